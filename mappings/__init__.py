@@ -1,0 +1,1 @@
+"""Index definitions for the search server, and Kibana's saved objects."""

@@ -1,0 +1,1 @@
+"""Work out where a photo was taken from its words."""

@@ -1,0 +1,1 @@
+"""Writes estimates to a photo library, and takes them back."""

@@ -1,0 +1,1 @@
+"""Where an index lives: a folder or a search server."""

@@ -1,0 +1,1 @@
+"""Measures, comparison, tuning and reports."""

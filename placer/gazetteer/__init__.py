@@ -1,0 +1,1 @@
+"""Place names, populations, and the name of a position."""

@@ -1,0 +1,1 @@
+"""Distances, the quadtree and the grids."""

@@ -1,0 +1,1 @@
+"""Turns the photo table into tables of terms, regions and photos."""

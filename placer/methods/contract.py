@@ -1,0 +1,45 @@
+"""What every method offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import polars as pl
+
+from placer.contract import Engine
+from placer.errors import UsageError
+from placer.parameters import Parameters
+
+# Titled tables, in reading order.
+Explanation = dict[str, pl.DataFrame]
+
+
+class Placer(Protocol):
+    """A method that is ready to answer."""
+
+    def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
+        """ANSWERS for PHOTOS, row for row, with up to `top` alternatives.
+
+        A photo's own position is never looked at, and its answer is the same in any batch.
+        """
+
+    def explain(self, photo: pl.DataFrame) -> Explanation:
+        """How the one row of `photo` gets its answer."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Parameters, ABC):
+    """A method's query-time parameters."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def prepare(self, engine: Engine | None, posts: pl.DataFrame) -> Placer:
+        """A post belongs with the photos of the same `user`; null matches null."""
+
+    def require(self, engine: Engine | None) -> Engine:
+        if engine is None:
+            raise UsageError(
+                f"{self.name} needs training photos: run `placer index`, then pass --index"
+            )
+        return engine

@@ -1,0 +1,117 @@
+"""Tables as folders of memory-mapped arrays. Opening one reads nothing, however large it is.
+
+A column of numbers is one raw file. A column of text, bytes or lists of numbers is two: the
+values end to end, and the offset at which each row starts. There are no nulls.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+from xxhash import xxh3_64_intdigest
+
+Array = npt.NDArray[Any]
+Rows = npt.NDArray[np.integer[Any]]
+
+_LAYOUT = "layout.json"
+
+
+def keys(texts: pl.Series) -> pl.Series:
+    """A 64-bit key for each text. Unlike polars' own hash, it is the same in every version."""
+    digests = map(xxh3_64_intdigest, texts.cast(pl.Binary).to_list())
+    return pl.Series("key", np.fromiter(digests, np.uint64, len(texts)))
+
+
+def spans(starts: Rows, ends: Rows) -> Rows:
+    """The ranges from each start to its end, end to end."""
+    lengths = (ends - starts).astype(np.int64)
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
+def save(folder: Path, batches: Iterable[pl.DataFrame]) -> None:
+    """Write batches of one schema as one table. For `find`, sort them by a column `key`."""
+    folder.mkdir(parents=True)
+    kinds: dict[str, str] = {}
+    arrays: dict[str, tuple[str, int]] = {}
+
+    def append(name: str, values: Array) -> None:
+        with (folder / name).open("ab") as file:
+            file.write(np.ascontiguousarray(values).data)
+        arrays[name] = values.dtype.str, arrays.get(name, ("", 0))[1] + len(values)
+
+    for batch in batches:
+        for column in batch:
+            name = column.name
+            kinds[name], values, lengths = _flatten(column)
+            if lengths is not None:
+                if name not in arrays:
+                    append(f"{name}.offsets", np.zeros(1, np.int64))
+                start = arrays.get(name, ("", 0))[1]
+                append(f"{name}.offsets", start + np.cumsum(lengths.to_numpy(), dtype=np.int64))
+            append(name, values)
+    (folder / _LAYOUT).write_text(json.dumps({"kinds": kinds, "arrays": arrays}))
+    for path in folder.iterdir():
+        with path.open("ab") as file:
+            os.fsync(file)
+
+
+def _flatten(column: pl.Series) -> tuple[str, Array, pl.Series | None]:
+    if column.dtype in (pl.String, pl.Binary):
+        data = column.cast(pl.Binary).fill_null(b"")
+        kind = "text" if column.dtype == pl.String else "bytes"
+        return kind, np.frombuffer(b"".join(data.to_list()), np.uint8), data.bin.size()
+    if isinstance(column.dtype, pl.List):
+        values = column.explode(empty_as_null=False, keep_nulls=False)
+        return "list", values.to_numpy(), column.list.len().fill_null(0)
+    return "number", column.to_numpy(), None
+
+
+class Table:
+    """A saved table. Opening a damaged one raises OSError, ValueError or KeyError."""
+
+    def __init__(self, folder: Path) -> None:
+        layout = json.loads((folder / _LAYOUT).read_bytes())
+        self._kinds: dict[str, str] = layout["kinds"]
+        self._arrays: dict[str, Array] = {
+            name: np.asarray(np.memmap(folder / name, dtype, "r", shape=size))
+            if size
+            else np.empty(0, dtype)
+            for name, (dtype, size) in layout["arrays"].items()
+        }
+
+    def __getitem__(self, column: str) -> Array:
+        """The numbers of a column; for lists, all of them end to end."""
+        return self._arrays[column]
+
+    def __len__(self) -> int:
+        column, kind = next(iter(self._kinds.items()))
+        return len(self[column]) if kind == "number" else len(self.offsets(column)) - 1
+
+    def offsets(self, column: str) -> Rows:
+        return self._arrays[f"{column}.offsets"]
+
+    def find(self, texts: pl.Series) -> Rows:
+        """The first row with each text's key, or -1."""
+        stored, wanted = self["key"], keys(texts).to_numpy()
+        if not len(stored):
+            return np.full(len(wanted), -1)
+        rows = np.minimum(np.searchsorted(stored, wanted), len(stored) - 1)
+        return np.where(stored[rows] == wanted, rows, -1)
+
+    def take(self, rows: Rows, columns: Sequence[str] = ()) -> pl.DataFrame:
+        """These rows. By default, of every column but the lists, which `offsets` serves."""
+        columns = columns or [name for name, kind in self._kinds.items() if kind != "list"]
+        return pl.DataFrame([self._column(name, rows) for name in columns])
+
+    def _column(self, name: str, rows: Rows) -> pl.Series:
+        if self._kinds[name] == "number":
+            return pl.Series(name, self[name][rows])
+        data, offsets = self[name].data, self.offsets(name)
+        bounds = zip(offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True)
+        values = pl.Series(name, [bytes(data[start:end]) for start, end in bounds], pl.Binary)
+        return values.cast(pl.String) if self._kinds[name] == "text" else values
