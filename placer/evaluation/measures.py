@@ -1,0 +1,88 @@
+"""The error of each answer, and the measures over a set of them. Shares run from 0 to 1."""
+
+import math
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from placer.contract import Floats
+from placer.geo.distance import EARTH_RADIUS_KM, geodesic_km, haversine_km
+from placer.tables import ANSWERS, CHANCE_KM, conform
+
+Distance = Literal["haversine", "geodesic"]
+
+WITHIN_KM = (0.1, 1, 10, 50, 100, 1000)
+# What a missing answer costs: no answer that is given can be further off.
+FARTHEST_KM = math.pi * EARTH_RADIUS_KM
+CALIBRATION_BINS = 10
+
+
+def score(
+    truth: pl.DataFrame, answers: pl.DataFrame, distance: Distance = "haversine"
+) -> pl.DataFrame:
+    """ANSWERS with `true_lat`, `true_lon` and `error_km`. `truth` has lat and lon, row for row."""
+    answers = conform(answers, ANSWERS)
+    measure = geodesic_km if distance == "geodesic" else haversine_km
+    ends = (frame[axis].to_numpy() for frame in (truth, answers) for axis in ("lat", "lon"))
+    return answers.with_columns(
+        true_lat=truth["lat"],
+        true_lon=truth["lon"],
+        error_km=np.nan_to_num(measure(*ends), nan=FARTHEST_KM),
+    )
+
+
+def summarise(scored: pl.DataFrame) -> dict[str, float]:
+    """Every measure that `scored`, from `score`, has the columns for."""
+    shares = outcomes(scored).mean().row(0, named=True)
+    median_km = float(np.median(scored["error_km"].to_numpy()))
+    return {**shares, "median_km": median_km, **calibration(scored)}
+
+
+def outcomes(scored: pl.DataFrame) -> pl.DataFrame:
+    """For each measure that is a mean over all photos, a column of each photo's part in it."""
+    return scored.select(
+        *((pl.col("error_km") <= km).alias(f"within_{km}km") for km in WITHIN_KM),
+        coverage=pl.col("status").eq_missing("placed"),
+    ).cast(pl.Float64)
+
+
+def calibration(scored: pl.DataFrame) -> dict[str, float]:
+    """How far the radii and probabilities can be trusted. Empty where a method gives none."""
+    measures = {}
+    circles = scored.filter(pl.col("status") == "placed").drop_nulls("radius_km")
+    if circles.height:
+        measures["within_radius"] = (circles["error_km"] <= circles["radius_km"]).to_numpy().mean()
+    for km in CHANCE_KM:
+        bins = reliability(scored, km)
+        if bins.height:
+            gaps = (bins["promised"] - bins["observed"]).abs()
+            measures[f"ece_{km}km"] = np.average(gaps, weights=bins["photos"])
+    if "ece_100km" in measures:
+        measures["confident_share"] = confident_share(
+            scored["p_100km"].fill_null(0).to_numpy(), scored["error_km"].to_numpy()
+        )
+    return {name: float(value) for name, value in measures.items()}
+
+
+def reliability(scored: pl.DataFrame, km: int) -> pl.DataFrame:
+    """Photos, mean promised chance and observed share within `km`, in bins of equal width."""
+    chance = pl.col(f"p_{km}km")
+    return (
+        scored.filter(chance.is_not_null())
+        .group_by(bin=(chance * CALIBRATION_BINS).floor().clip(0, CALIBRATION_BINS - 1))
+        .agg(photos=pl.len(), promised=chance.mean(), observed=(pl.col("error_km") <= km).mean())
+        .sort("bin")
+    )
+
+
+def confident_share(
+    chances: Floats, errors_km: Floats, precision: float = 0.9, km: float = 100
+) -> float:
+    """The largest share that a threshold on `chances` keeps, with `precision` within `km`."""
+    order = np.argsort(-chances)
+    kept = np.arange(1, len(order) + 1)
+    is_precise = np.cumsum(errors_km[order] <= km) / kept >= precision
+    # No threshold can part photos of equal chance.
+    is_cut = np.append(np.diff(chances[order]) != 0, True)
+    return float(kept[is_precise & is_cut].max(initial=0) / len(order))
