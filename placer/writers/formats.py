@@ -1,0 +1,51 @@
+"""The output formats, by name and by suffix."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from placer.errors import UsageError
+from placer.parameters import refuse_unknown
+from placer.writers.contract import Writer
+from placer.writers.csv import CsvWriter
+from placer.writers.json import GeoJsonWriter, JsonLinesWriter
+from placer.writers.output import open_output
+from placer.writers.table import TableWriter
+
+FORMATS: dict[str, type[Writer]] = {
+    "table": TableWriter,
+    "csv": CsvWriter,
+    "jsonl": JsonLinesWriter,
+    "geojson": GeoJsonWriter,
+}
+SUFFIXES = {
+    ".txt": "table",
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".geojson": "geojson",
+}
+
+
+@contextmanager
+def open_writer(path: Path | None, format_name: str | None = None) -> Iterator[Writer]:
+    """Write to `path`, or to standard output. With no format named, the suffix decides.
+
+    A wrong suffix or an unwritable file fails here, before the work. The file is replaced only
+    when the block ends without an error.
+    """
+    format_name = format_name or (_format_of(path) if path else "table")
+    refuse_unknown([format_name], list(FORMATS), "format")
+    with open_output(path) as output:
+        writer = FORMATS[format_name](output)
+        yield writer
+        writer.finish()
+
+
+def _format_of(path: Path) -> str:
+    if path.suffix.lower() not in SUFFIXES:
+        raise UsageError(
+            f"cannot tell the format of {path}: end its name in {', '.join(SUFFIXES)}, "
+            "or pass --format"
+        )
+    return SUFFIXES[path.suffix.lower()]
