@@ -1,0 +1,84 @@
+"""Any table as batches of cells under their headers: CSV, TSV, XLSX, Parquet or JSON."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import polars as pl
+
+from placer.errors import PlacerError
+from placer.readers import limits
+from placer.readers.delimited import read_delimited
+from placer.readers.files import File, unreadable
+from placer.readers.rows import ROW, numbered
+from placer.tally import Tally
+
+
+def header_key(header: str) -> str:
+    """What two spellings of a header share: "Date taken (UTC)" and "date_taken" give datetaken."""
+    plain = re.sub(r"(?<=\w)\s*[(\[].*", "", unicodedata.normalize("NFKC", header)).casefold()
+    return re.sub(r"[\W_]", "", plain)
+
+
+def read_cells(path: Path, expected: Collection[str], tally: Tally) -> pl.DataFrame:
+    """A whole table as trimmed text, null where empty, with each row's number in ROW.
+
+    The header is the row with most of the `expected` names. Those columns take that spelling,
+    whatever their case and spacing in the file. Numbers stay as written: see `numbers.to_number`.
+    """
+    spelling = {header_key(name): name for name in expected}
+    cells = pl.concat(cell_batches(File.at(path), spelling, tally), how="diagonal_relaxed")
+    headers = {header_key(header): header for header in reversed(cells.drop(ROW).columns)}
+    cells = cells.rename({headers[key]: name for key, name in spelling.items() if key in headers})
+    flat = [name for name, dtype in cells.drop(ROW).schema.items() if not dtype.is_nested()]
+    return cells.with_columns(
+        pl.col(name).cast(pl.String).str.strip_chars().replace("", None) for name in flat
+    )
+
+
+def cell_batches(file: File, known_keys: Collection[str], tally: Tally) -> Iterator[pl.DataFrame]:
+    """At least one batch, without empty rows. Cells are text, except where Parquet types them."""
+
+    def is_known(header: str) -> bool:
+        return header_key(header) in known_keys
+
+    head = file.head()
+    if head.startswith(b"PAR1"):
+        yield from _read_parquet(file)
+        return
+    if not head.strip():
+        raise PlacerError(f"{file.label} is empty: give a table with a header row")
+    header, batches = read_delimited(file, is_known, tally)
+    yield from _under_header(header, batches)
+
+
+def _under_header(header: list[str], batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    names: list[str] = []
+    for position, cell in enumerate(header, 1):
+        name = cell.strip() or f"column {position}"
+        names.append(f"{name} ({position})" if name in names or name == ROW else name)
+    for batch in batches:
+        texts = [batch[str(position)] for position in range(len(names))]
+        yield _without_filler(pl.DataFrame(dict(zip(names, texts, strict=True))), batch[ROW])
+
+
+def _without_filler(cells: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
+    """Drop empty rows, and the repeated headers of files that were joined."""
+    suspects = pl.int_range(cells.height, eager=True)
+    for name in cells.columns:
+        texts = cells[name].gather(suspects).str.strip_chars(" \t\u00a0\ufeff")
+        suspects = suspects.filter(texts.is_null() | (texts == "") | (texts == name))
+    cells = cells.with_columns(rows)
+    return (
+        cells.filter(~pl.int_range(pl.len()).is_in(suspects.implode())) if len(suspects) else cells
+    )
+
+
+def _read_parquet(file: File) -> Iterator[pl.DataFrame]:
+    try:
+        table = pl.scan_parquet(file.path, glob=False)
+        for start in range(0, table.select(pl.len()).collect().item() or 1, limits.BATCH_ROWS):
+            yield numbered(table.slice(start, limits.BATCH_ROWS).collect(), start + 1)
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise unreadable(file.label, error) from None

@@ -1,0 +1,162 @@
+"""Opening a file, plain or compressed, and reading it whole or in blocks of lines."""
+
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import orjson
+
+from placer.errors import PlacerError
+from placer.readers import limits
+
+T = TypeVar("T")
+
+HEAD_BYTES = 1 << 16
+DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+_DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+}
+
+
+@dataclass(frozen=True)
+class File:
+    """Bytes at `path`, which messages call `label`: they may have come out of an archive."""
+
+    path: Path
+    label: str
+
+    @classmethod
+    def at(cls, path: Path) -> "File":
+        return cls(path, str(path))
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The decompressed content. Any failure to read it becomes a PlacerError."""
+        try:
+            with self.path.open("rb") as packed:
+                start = packed.peek(8)
+                for magic, decompressor in _DECOMPRESSORS.items():
+                    if start.startswith(magic):
+                        with decompressor(packed) as stream:
+                            yield io.BufferedReader(_Guarded(stream, packed, self.label))
+                        return
+                yield packed
+        except DAMAGE as error:
+            raise unreadable(self.label, error) from None
+
+    def head(self, size: int = HEAD_BYTES) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+    def content(self) -> bytes:
+        with self.open() as stream:
+            too_large = self.path.stat().st_size > limits.DOCUMENT_BYTES
+            content = bytearray()
+            while not too_large and (block := stream.read(limits.MIB)):
+                content += block
+                too_large = len(content) > limits.DOCUMENT_BYTES
+        if too_large:
+            raise PlacerError(
+                f"{self.label} is over the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB "
+                "for one document: split it, or save it as CSV or JSON lines"
+            )
+        return bytes(content)
+
+    def blocks(self) -> Iterator[bytes]:
+        """The text as UTF-8, in blocks of whole lines that each end in a line feed."""
+        encoding = _encoding(self.head(limits.MIB), self.label)
+        with self.open() as stream:
+            text = io.TextIOWrapper(stream, encoding, errors="replace")
+            while block := text.read(limits.BLOCK_BYTES):
+                content = (block + text.readline(2 * limits.LINE_BYTES)).encode()
+                _check_lines(content, self.label)
+                yield content if content.endswith(b"\n") else content + b"\n"
+
+    def first_lines(self) -> list[str]:
+        """Enough of the text to recognise it by. The last line may be cut short."""
+        head = self.head(limits.MIB)
+        text = head[:HEAD_BYTES].decode(_encoding(head, self.label), errors="replace")
+        return io.StringIO(text, newline=None).read().split("\n")
+
+
+class _Guarded(io.RawIOBase):
+    """A decompressed stream that stops at a bomb."""
+
+    def __init__(self, stream: IO[bytes], packed: IO[bytes], label: str) -> None:
+        self._stream, self._packed, self._label = stream, packed, label
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(len(buffer))
+        check_expansion(self._stream.tell(), self._packed.tell(), self._label)
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def check_expansion(unpacked_bytes: int, packed_bytes: int, label: str) -> None:
+    if unpacked_bytes > max(limits.EXPANSION_FREE_BYTES, limits.EXPANSION * packed_bytes):
+        raise PlacerError(
+            f"{label} unpacks to over {limits.EXPANSION} times its size, as archive bombs do: "
+            "if you trust it, unpack it yourself"
+        )
+
+
+def unreadable(label: str, error: Exception) -> PlacerError:
+    if isinstance(error, FileNotFoundError):
+        return PlacerError(f"{label} does not exist: check the path")
+    if isinstance(error, OSError) and error.strerror:
+        return PlacerError(f"cannot read {label} ({error.strerror}): check the path and its rights")
+    cause = str(error).partition("\n")[0]
+    return PlacerError(f"{label} is damaged or cut short ({cause}): download or save it again")
+
+
+def parse_json(content: bytes, label: str) -> Any:
+    try:
+        return orjson.loads(content.removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError as error:
+        raise unreadable(label, error) from None
+
+
+def read_ahead(items: Iterator[T]) -> Iterator[T]:
+    """Make the next item on another thread while the caller works on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
+def _encoding(head: bytes, label: str) -> str:
+    from charset_normalizer import from_bytes
+
+    if len(head) == limits.MIB:  # Do not end within a character.
+        head = head[: head.rfind(b"\n") // 2 * 2 if b"\0" in head else head.rfind(b"\n")]
+    match = from_bytes(head, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=10).best()
+    if match is None:
+        raise PlacerError(f"{label} is in no format that placer reads: see docs/inputs.md")
+    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+
+
+def _check_lines(content: bytes, label: str) -> None:
+    start = 0
+    while len(content) - start > limits.LINE_BYTES:
+        start = content.rfind(b"\n", start, start + limits.LINE_BYTES + 1) + 1
+        if not start:
+            raise PlacerError(
+                f"{label} has a line over the limit of {limits.LINE_BYTES // limits.MIB} MiB: "
+                "give a file with one record a line"
+            )

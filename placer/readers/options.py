@@ -1,0 +1,24 @@
+"""What a user can say about their files."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from placer.parameters import Parameters, parameter
+
+DateOrder = Literal["day-first", "month-first"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Parameters):
+    date_order: DateOrder | None = parameter(
+        None, "How to read 03/04/2020, where no other date in the column settles it."
+    )
+    column: tuple[str, ...] = parameter(
+        (), "FIELD=HEADER: read a field from this column, as in lat=Breite. Repeats."
+    )
+    tag_separator: str | None = parameter(
+        None, "What parts the tags in a cell. By default a comma, a semicolon or a bar."
+    )
+    owner: str | None = parameter(
+        None, "The owner of the personal archives, and of photos and posts that name none."
+    )
