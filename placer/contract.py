@@ -85,11 +85,14 @@ class Tables(Protocol):
     def owners(self) -> pl.Series:
         """The distinct named owners."""
 
+    def positions(self) -> Iterator[pl.DataFrame]:
+        """In order: photo, id, user, lat, lon, region, length."""
+
     def photos(self) -> Iterator[pl.DataFrame]:
-        """In order: photo, id, user, lat, lon, region, length, and terms joined by spaces."""
+        """The same, with each photo's `terms` joined by spaces."""
 
     def terms(self) -> Iterator[pl.DataFrame]:
-        """TERMS, in the order of `placer.store.keys`, with their postings as ascending lists.
+        """`key` (`placer.store.keys`) ascending and TERMS, with their postings as ascending lists.
 
         The lists are `photos`, and `<partition>_regions` with `<partition>_counts`.
         """

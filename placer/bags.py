@@ -1,0 +1,67 @@
+"""A photo's words as terms. Each function gives the columns `row` and `term`, with repeats."""
+
+import polars as pl
+
+from placer import text
+from placer.contract import Engine
+from placer.tables import PHOTOS, conform
+
+MAX_TERM_CHARACTERS = 200
+
+
+def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct values, and each value's place among them."""
+    categories = pl.Categories.random()
+    numbers = values.cast(pl.Categorical(categories))
+    return categories.to_series().alias(values.name), numbers.to_physical()
+
+
+def items(lists: pl.Series, name: str) -> pl.DataFrame:
+    """One row for each item of each list, with the `row` of its list."""
+    rows = lists.alias(name).to_frame().with_row_index("row")
+    return rows.explode(name, empty_as_null=False, keep_nulls=False).drop_nulls()
+
+
+def tag_terms(tags: pl.Series) -> pl.DataFrame:
+    """From a column of tag lists. Each distinct tag is folded once."""
+    found = items(tags, "tag")
+    distinct, numbers = numbered(found["tag"])
+    terms = distinct.to_frame().select(_bounded(text.term(pl.col("tag")))).to_series()
+    return found.select("row", term=terms.gather(numbers)).drop_nulls()
+
+
+def word_terms(texts: pl.Series) -> pl.DataFrame:
+    """From a column of titles or posts."""
+    words = texts.to_frame("text").select(text.words(text.without_links(pl.col("text"))))
+    found = items(words.to_series(), "term")
+    return found.with_columns(_bounded(pl.col("term"))).drop_nulls()
+
+
+def modelled_terms(photos: pl.DataFrame, with_title: pl.Expr) -> list[pl.DataFrame]:
+    """What the two papers model: tags, and the title's words where `with_title` holds."""
+    titles = photos.select(pl.when(with_title).then("title")).to_series()
+    return [tag_terms(photos["tags"]), word_terms(titles)]
+
+
+def query_terms(photos: pl.DataFrame, all_titles: bool, title_fallback: bool) -> pl.DataFrame:
+    """The papers' query: each term once, with its `source`. No tags at all: the title."""
+    untagged = pl.col("tags").list.len() == 0
+    with_title = pl.col("is_video") | all_titles | (untagged & title_fallback)
+    tags, title = modelled_terms(photos, with_title)
+    terms = [tags.with_columns(source=pl.lit("tag")), title.with_columns(source=pl.lit("title"))]
+    return pl.concat(terms).unique(["row", "term"], keep="first", maintain_order=True)
+
+
+def with_unknown_tags_split(photos: pl.DataFrame, engine: Engine) -> pl.DataFrame:
+    """For typed text: a tag that is no known term counts as its words."""
+    tags = items(photos["tags"], "tag").with_columns(term=text.term(pl.col("tag"))).drop_nulls()
+    known = engine.terms(tags["term"].unique()).filter(pl.col("count") > 0)["term"]
+    whole = pl.col("term").is_in(known.implode())
+    parts = pl.when(whole).then(pl.concat_list("tag")).otherwise(text.words(pl.col("tag")))
+    split = tags.group_by("row").agg(tags=parts.explode(empty_as_null=False))
+    rows = photos.drop("tags").with_row_index("row")
+    return conform(rows.join(split, on="row", how="left", maintain_order="left"), PHOTOS)
+
+
+def _bounded(term: pl.Expr) -> pl.Expr:
+    return term.str.head(MAX_TERM_CHARACTERS)

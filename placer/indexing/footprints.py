@@ -1,0 +1,79 @@
+"""What `best` needs to know of each term: where its owners took their photos."""
+
+import numpy as np
+import polars as pl
+from numba import njit
+
+from placer import bags, text
+from placer.geo import spots
+from placer.geo.spots import BACKGROUND
+from placer.indexing.places import Places
+from placer.indexing.postings import Postings
+from placer.store import Array
+
+__all__ = ["BACKGROUND", "footprint_terms", "footprints"]
+
+_MAX_CHARACTERS = 200  # Of a title or caption. Later words are seldom about the place.
+_LEAST_SHARE = 1 / 24  # Of a term's owners, in a spot. It bounds the number of spots.
+_LEAST_OWNERS = 0.2
+# Numbers of four digits or more are years and frame counters.
+_WORD = r"\p{L}[\p{L}\p{M}]*|\d+|[,;:|()]"
+_NO_WORD = r"^(?:\d{4,}|[,;:|()])$"
+
+
+def footprint_terms(photos: pl.DataFrame) -> pl.DataFrame:
+    """Row and term: what a photo holds for `best` beside its modelled terms. Repeats are fine."""
+    tags = bags.items(photos["tags"], "text").filter(pl.col("text").str.contains(" ", literal=True))
+    phrases = [
+        tags.filter(~pl.col("text").str.contains("=", literal=True)),
+        bags.items(photos["albums"], "text"),
+        *(photos.select(text=name).with_row_index("row") for name in ("title", "caption")),
+    ]
+    return _word_runs(pl.concat(phrases).drop_nulls())
+
+
+def _word_runs(phrases: pl.DataFrame) -> pl.DataFrame:
+    """Runs of one to three words, joined as tags are."""
+    distinct, numbers = bags.numbered(phrases["text"])
+    plain = text.fold(text.without_links(pl.col("text").str.head(_MAX_CHARACTERS)))
+    lists = distinct.to_frame().select(plain.str.extract_all(_WORD)).to_series()
+    word, phrase = pl.col("word"), pl.col("row")
+    words = bags.items(lists, "word").with_columns(pl.when(~word.str.contains(_NO_WORD)).then(word))
+    runs = [pl.when(word.str.contains(r"^\D")).then(word)] + [
+        pl.when(phrase == phrase.shift(-last)).then(
+            pl.concat_str(word.shift(-step) for step in range(last + 1))
+        )
+        for last in (1, 2)
+    ]
+    terms = pl.concat(words.select(phrase=phrase, term=run).drop_nulls() for run in runs)
+    return phrases.select("row", phrase=numbers).join(terms, on="phrase").drop("phrase")
+
+
+def footprints(holders: Postings, places: Places) -> pl.Series:
+    """Each term's packed spots. `holders.values` index the arrays of `places`."""
+    photos, terms = holders.values, holders.terms
+    weights = _owner_shares(holders.offsets(), places.owner[photos], places.owner_count)
+    owners = np.bincount(terms, weights, holders.term_count)
+    least = np.maximum(owners * _LEAST_SHARE, _LEAST_OWNERS)
+    found = spots.summarise(terms, places.lat[photos], places.lon[photos], weights, least)
+    return spots.pack(*found, holders.term_count)
+
+
+@njit(cache=True, nogil=True)
+def _owner_shares(offsets: Array, owners: Array, owner_count: int) -> Array:
+    """An owner's photos of a term weigh 1 together, so that a bulk upload is one vote.
+
+    Photos with no owner, who is the last, may be anyone's: n of them weigh √n.
+    """
+    shares = np.empty(len(owners))
+    photos = np.zeros(owner_count, np.int32)
+    for term in range(len(offsets) - 1):
+        start, end = offsets[term], offsets[term + 1]
+        for at in range(start, end):
+            photos[owners[at]] += 1
+        for at in range(start, end):
+            count = photos[owners[at]]
+            shares[at] = 1 / (np.sqrt(count) if owners[at] == owner_count - 1 else count)
+        for at in range(start, end):
+            photos[owners[at]] = 0
+    return shares

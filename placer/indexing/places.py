@@ -1,0 +1,78 @@
+"""The training photos as arrays, and the regions that they fall in."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from placer.contract import REGIONS, Floats
+from placer.geo.grid import Cells, Grid
+from placer.geo.quadtree import Quadtree, z_codes
+from placer.indexing.settings import IndexSettings
+from placer.store import Array
+from placer.tables import conform
+
+_ROWS_AT_ONCE = 250_000  # Bounds the temporary arrays.
+
+
+@dataclass
+class Places:
+    """One entry a photo. Owners are numbered from 0 by name; photos with none share the last."""
+
+    lat: Floats
+    lon: Floats
+    owner: Array
+    length: Array  # The number of modelled terms.
+    owner_count: int
+
+    def keep(self, rows: Array) -> None:
+        """Reorder in place, one array at a time, to hold the peak of memory down."""
+        self.lat = self.lat[rows]
+        self.lon = self.lon[rows]
+        self.owner = self.owner[rows]
+        self.length = self.length[rows]
+
+
+@dataclass(frozen=True)
+class Partition:
+    regions: pl.DataFrame
+    of_photo: Array
+
+
+def cut_quadtree(places: Places, settings: IndexSettings) -> Partition:
+    codes = _cells(places, z_codes)
+    tree = Quadtree.grow(np.sort(codes), settings.split, settings.min_cell_degrees)
+    return _partition(places, codes, tree.starts, tree.bounds())
+
+
+def cut_grid(places: Places, grid: Grid) -> Partition:
+    cells = _cells(places, grid.cells)
+    used = pl.Series(cells).unique().sort().to_numpy()
+    return _partition(places, cells, used, grid.bounds(used))
+
+
+def commonest_position(places: Places) -> tuple[float, float]:
+    """Rounded to 0.1°. Of equals, the most southern, then western."""
+
+    def tenths(lat: Floats, lon: Floats) -> Cells:
+        return (np.round(lat * 10 + 900) * 3601 + np.round(lon * 10 + 1800)).astype(np.int64)
+
+    row, column = divmod(int(np.bincount(_cells(places, tenths)).argmax()), 3601)
+    return (row - 900) / 10, (column - 1800) / 10
+
+
+def _cells(places: Places, cell_of: Callable[[Floats, Floats], Cells]) -> Cells:
+    cells = np.empty(len(places.lat), np.int64)
+    for start in range(0, len(cells), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        cells[rows] = cell_of(places.lat[rows], places.lon[rows])
+    return cells
+
+
+def _partition(places: Places, cells: Cells, starts: Cells, bounds: pl.DataFrame) -> Partition:
+    region = (starts.searchsorted(cells, "right") - 1).astype(np.uint32)
+    regions = bounds.with_row_index("region").with_columns(
+        cell=starts, photos=np.bincount(region), length=np.bincount(region, places.length)
+    )
+    return Partition(conform(regions, REGIONS), region)

@@ -1,0 +1,50 @@
+"""Lists of numbers, one a term, kept end to end."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from placer.store import Array
+
+
+@dataclass(frozen=True)
+class Postings:
+    """Pairs of a term's number and a value, sorted by both."""
+
+    terms: Array
+    values: Array
+    term_count: int
+
+    @classmethod
+    def sort(cls, terms: Array, values: Array, term_count: int) -> Self:
+        # One sort of packed pairs is many times quicker than a sort by two keys.
+        pairs = terms.astype(np.uint64) << np.uint64(32)
+        pairs |= values
+        pairs.sort()
+        return cls((pairs >> np.uint64(32)).astype(np.uint32), pairs.astype(np.uint32), term_count)
+
+    def where(self, keep: Array) -> Self:
+        return type(self)(self.terms[keep], self.values[keep], self.term_count)
+
+    def firsts(self) -> Array:
+        """True for the first of each run of equal pairs."""
+        first = np.ones(len(self.terms), bool)
+        first[1:] = (self.terms[1:] != self.terms[:-1]) | (self.values[1:] != self.values[:-1])
+        return first
+
+    def counted(self) -> tuple[Self, Array]:
+        """The distinct pairs, and how often each occurs."""
+        starts = np.flatnonzero(self.firsts())
+        return self.where(starts), np.diff(starts, append=len(self.terms)).astype(np.uint32)
+
+    def offsets(self) -> Array:
+        return np.append(0, np.cumsum(np.bincount(self.terms, minlength=self.term_count)))
+
+    def lists(self, values: Array) -> pl.Series:
+        """`values`, one for each pair, as one list for each term."""
+        offsets = self.offsets()
+        bounds = pl.DataFrame({"start": offsets[:-1], "length": np.diff(offsets)})
+        whole = pl.lit(pl.Series(values)).implode()
+        return bounds.select(whole.list.slice("start", "length")).to_series()

@@ -1,0 +1,24 @@
+"""The parameters that an index is built with."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from placer.parameters import Parameters, parameter
+
+
+@dataclass(frozen=True, kw_only=True)
+class IndexSettings(Parameters):
+    split: int = parameter(5000, "A quadtree cell splits above this many photos.", low=1)
+    min_cell_degrees: float = parameter(
+        0.01, "Quadtree cells stay higher than this, in degrees.", low=0
+    )
+    grids: tuple[Literal[1, 5, 10, 50, 100], ...] = parameter(
+        (10,), "A grid size to build for serdyukov, in km: 1, 5, 10, 50 or 100. Repeats."
+    )
+    title_terms: bool = parameter(False, "Model the title words of photos too, not only of videos.")
+    min_accuracy: int = parameter(
+        11, "Train on positions of this Flickr accuracy or better, or of none.", low=0, high=16
+    )
+    batch_filter: bool = parameter(
+        False, "Count photos with the same owner, tags, date, hour and position once."
+    )

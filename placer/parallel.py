@@ -1,0 +1,30 @@
+"""Work spread over the cores. Threads suffice: NumPy, polars and the compiled loops free the GIL."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import polars as pl
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MAX_WORKERS = 8  # Each holds a batch in memory.
+
+
+def worker_count() -> int:
+    return min(pl.thread_pool_size(), MAX_WORKERS)
+
+
+def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map`, in parallel, and only a few items ahead of the consumer."""
+    workers = worker_count()
+    pending: deque[Future[R]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
