@@ -1,0 +1,18 @@
+"""Stores the tables of an index in a folder."""
+
+from pathlib import Path
+
+from placer import store
+from placer.contract import Tables
+from placer.engines.embedded.folder import new_generation, publish
+
+
+def write(folder: Path, tables: Tables) -> None:
+    with new_generation(folder) as generation:
+        store.save(generation / "terms", tables.terms())
+        photos = (batch.select("id", "lat", "lon", "length") for batch in tables.positions())
+        store.save(generation / "photos", photos)
+        store.save(generation / "owners", [store.keys(tables.owners()).sort().to_frame()])
+        for partition, regions in tables.regions.items():
+            store.save(generation / partition, [regions])
+        publish(generation, tables.manifest())

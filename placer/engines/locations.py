@@ -1,0 +1,62 @@
+"""Chooses the engine by the location: a URL is a search server, anything else a folder."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from placer.contract import Engine, Tables
+from placer.engines.elastic.cluster import Cluster
+from placer.engines.embedded import folder
+from placer.engines.embedded import writer as embedded
+from placer.engines.embedded.reader import EmbeddedEngine
+from placer.errors import PlacerError
+from placer.tally import Tally
+
+Location = str | Path
+
+
+def open_engine(location: Location) -> Engine:
+    if _is_url(location):
+        from placer.engines.elastic.reader import ElasticEngine
+
+        return ElasticEngine(str(location))
+    return EmbeddedEngine(Path(location).expanduser())
+
+
+@contextmanager
+def optional_engine(location: Location | None) -> Iterator[Engine | None]:
+    if location is None:
+        yield None
+    else:
+        with closing(open_engine(location)) as engine:
+            yield engine
+
+
+def check_target(location: Location) -> None:
+    """Fail before a long build, if its result could not be stored."""
+    if _is_url(location):
+        from placer.engines.elastic import writer
+
+        writer.check_target(str(location))
+    else:
+        folder.check_target(Path(location).expanduser())
+
+
+def write_index(location: Location, tables: Tables, cluster: Cluster, tally: Tally) -> None:
+    if _is_url(location):
+        from placer.engines.elastic import writer
+
+        writer.write(str(location), tables, cluster, tally)
+    else:
+        embedded.write(Path(location).expanduser(), tables)
+
+
+def _is_url(location: Location) -> bool:
+    if isinstance(location, Path):
+        return False
+    if re.match(r"(?i)https?://", location):
+        return True
+    if not location or re.match(r"\w\w+://|[\w.:@-]+:\d{2,5}(/|$)", location):
+        raise PlacerError("give the index as a folder, or as a URL like http://localhost:9200/name")
+    return False
