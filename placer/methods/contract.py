@@ -9,6 +9,7 @@ import polars as pl
 from placer.contract import Engine
 from placer.errors import UsageError
 from placer.parameters import Parameters
+from placer.tally import Tally
 
 # Titled tables, in reading order.
 Explanation = dict[str, pl.DataFrame]
@@ -32,9 +33,10 @@ class Method(Parameters, ABC):
     """A method's query-time parameters."""
 
     name: ClassVar[str]
+    reads_phrases: ClassVar[bool] = False  # Whether it finds the terms inside a longer tag itself.
 
     @abstractmethod
-    def prepare(self, engine: Engine | None, posts: pl.DataFrame) -> Placer:
+    def prepare(self, engine: Engine | None, posts: pl.DataFrame, tally: Tally) -> Placer:
         """A post belongs with the photos of the same `user`; null matches null."""
 
     def require(self, engine: Engine | None) -> Engine:

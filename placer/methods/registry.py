@@ -1,0 +1,19 @@
+"""The methods by name."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from placer.methods.contract import Method
+from placer.methods.hauff import Hauff
+from placer.parameters import refuse_unknown
+
+METHODS: dict[str, type[Method]] = {method.name: method for method in (Hauff,)}
+DEFAULT_METHOD = "best"
+
+
+def make_method(method: str | Method, settings: Mapping[str, Any] | None = None) -> Method:
+    """A named method takes those of `settings` that are its own."""
+    if isinstance(method, Method):
+        return method
+    refuse_unknown([method], list(METHODS), "method")
+    return METHODS[method].pick(settings or {})
