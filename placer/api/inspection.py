@@ -1,0 +1,43 @@
+"""Looking inside an index."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from placer.bags import tag_terms
+from placer.contract import QUADTREE, Manifest
+from placer.engines.locations import Location, open_engine
+from placer.errors import NoIndexError, NoServerError, PlacerError
+
+
+@dataclass(frozen=True)
+class Info:
+    state: Literal["no server", "no index", "ready"]
+    advice: str = ""
+    manifest: Manifest | None = None
+
+
+def info(index: Location) -> Info:
+    """Whether an index can serve, and what it holds."""
+    try:
+        with closing(open_engine(index)) as engine:
+            return Info("ready", manifest=engine.manifest)
+    except NoServerError as error:
+        return Info("no server", str(error))
+    except NoIndexError as error:
+        return Info("no index", str(error))
+
+
+def term(tag: str, *, index: Location, top: int = 10) -> dict[str, pl.DataFrame]:
+    """Titled tables: a tag's statistics, and the regions that use it most."""
+    terms = tag_terms(pl.Series([[tag]]))["term"]
+    with closing(open_engine(index)) as engine:
+        statistics = engine.terms(terms).drop("footprint")
+        if statistics.is_empty():
+            raise PlacerError(f"no training photo has the term {tag!r}: try another spelling")
+        counts = engine.counts(terms, QUADTREE).sort("count", "region", descending=[True, False])
+        regions = engine.regions(QUADTREE).drop("cell")
+    used = counts.drop("term").head(top).join(regions, on="region", maintain_order="left")
+    return {"Term": statistics, "Regions that use it most": used}

@@ -1,0 +1,61 @@
+"""The `placer` command."""
+
+import io
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from placer.cli.console import say
+from placer.cli.index import index
+from placer.cli.inspect import info, term
+from placer.cli.place import explain, place
+from placer.errors import PlacerError, UsageError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(place)
+app.command()(explain)
+app.command()(index)
+app.command()(term)
+app.command()(info)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"placer {version('photo-placer')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _placer(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Work out where a photo was taken from its words."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # Whatever the locale says.
+    try:
+        app(arguments, prog_name="placer")
+    except PlacerError as error:
+        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        _fail(
+            f"{where}{error.strerror or error}: check the path, its permissions and free space", 1
+        )
+
+
+def _fail(message: str, exit_code: int) -> NoReturn:
+    say(f"placer: {message}")
+    sys.exit(exit_code)

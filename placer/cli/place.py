@@ -1,0 +1,111 @@
+"""`placer place` and `placer explain`"""
+
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from placer.api.inputs import Source
+from placer.api.placing import Job
+from placer.cli.console import reporting, show
+from placer.cli.options import MethodName, OptionalIndex, Posts, Settings, with_settings
+from placer.errors import UsageError
+from placer.methods.registry import METHODS
+from placer.readers.options import Reading
+from placer.writers.formats import open_writer
+
+Texts = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[TEXT]...", help="One photo's words, with commas between its tags."),
+]
+Inputs = Annotated[
+    list[Path] | None,
+    typer.Option("--input", help="A table, folder or archive of photos. Repeats."),
+]
+
+
+@with_settings(*METHODS.values(), Reading)
+def place(
+    texts: Texts = None,
+    inputs: Inputs = None,
+    posts: Posts = None,
+    index: OptionalIndex = None,
+    method: MethodName = None,
+    always: Annotated[bool, typer.Option("--always", help="Give unknowns a best guess.")] = False,
+    top: Annotated[int, typer.Option(min=0, max=20, help="List this many alternatives.")] = 0,
+    format_name: Annotated[
+        str | None,
+        typer.Option("--format", metavar="FORMAT", help="table, csv, jsonl, geojson or html."),
+    ] = None,
+    outputs: Annotated[
+        list[Path] | None,
+        typer.Option("--output", help="A file to write, in the format of its suffix. Repeats."),
+    ] = None,
+    *,
+    settings: Settings,
+) -> None:
+    """Work out where photos were taken.
+
+    Example: placer place --input ~/Pictures --posts twitter.zip --output placed.csv
+    """
+    photos, statuses = _photos(texts, inputs), Counter[str]()
+    _refuse_overwriting([*(inputs or []), *(posts or [])], outputs or [])
+    with reporting() as tally, ExitStack() as files:
+        job = Job(
+            photos, index, settings.method(method), posts or (), Reading.pick(settings), tally
+        )
+        targets: list[Path | None] = [*outputs] if outputs else [None]
+        writers = [files.enter_context(open_writer(path, format_name)) for path in targets]
+        for results, batch in job.results(always, top):
+            statuses.update(dict(results["status"].value_counts().iter_rows()))
+            for writer in writers:
+                writer.write(results, batch)
+        if inputs:
+            tally.note(
+                f"Placed {statuses['placed']:,}; {statuses['unknown']:,} unknown; "
+                f"{statuses['known']:,} had a position"
+            )
+
+
+@with_settings(*METHODS.values(), Reading)
+def explain(
+    texts: Texts = None,
+    inputs: Inputs = None,
+    photo_id: Annotated[
+        str | None,
+        typer.Option("--id", help="The photo of --input to explain. Default: the first."),
+    ] = None,
+    posts: Posts = None,
+    index: OptionalIndex = None,
+    method: MethodName = None,
+    *,
+    settings: Settings,
+) -> None:
+    """Show how one photo is placed.
+
+    Example: placer explain "alfama, tram" --index my-index --method hauff
+    """
+    if len(texts or []) > 1:
+        raise UsageError("explain takes one photo: put its words in one pair of quotes")
+    photos = _photos(texts, inputs)
+    with reporting() as tally:
+        job = Job(
+            photos, index, settings.method(method), posts or (), Reading.pick(settings), tally
+        )
+        explanation = job.explanation(photo_id)
+    for title, table in explanation.items():
+        show(title, table)
+
+
+def _photos(texts: list[str] | None, inputs: list[Path] | None) -> Source:
+    if bool(texts) == bool(inputs):
+        raise UsageError('give either words, as in "tram, lisbon", or photos with --input')
+    return texts or inputs or []
+
+
+def _refuse_overwriting(inputs: list[Path], outputs: list[Path]) -> None:
+    for output in filter(Path.exists, outputs):
+        if any(path.exists() and path.samefile(output) for path in inputs):
+            raise UsageError(f"{output} is also an input, and would be lost: name another output")
