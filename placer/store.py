@@ -1,4 +1,4 @@
-"""Tables as folders of memory-mapped arrays. Opening one reads nothing, however large it is.
+"""Tables as folders of memory-mapped arrays. Opening one is quick, however large it is.
 
 A column of numbers is one raw file. A column of text, bytes or lists of numbers is two: the
 values end to end, and the offset at which each row starts. There are no nulls.
@@ -19,6 +19,7 @@ Array = npt.NDArray[Any]
 Rows = npt.NDArray[np.integer[Any]]
 
 _LAYOUT = "layout.json"
+_CHECKED = 512
 
 
 def keys(texts: pl.Series) -> pl.Series:
@@ -54,7 +55,10 @@ def save(folder: Path, batches: Iterable[pl.DataFrame]) -> None:
                 start = arrays.get(name, ("", 0))[1]
                 append(f"{name}.offsets", start + np.cumsum(lengths.to_numpy(), dtype=np.int64))
             append(name, values)
-    (folder / _LAYOUT).write_text(json.dumps({"kinds": kinds, "arrays": arrays}))
+    checksum = _checksum(_mapped(folder, arrays))
+    (folder / _LAYOUT).write_text(
+        json.dumps({"kinds": kinds, "arrays": arrays, "checksum": checksum})
+    )
     for path in folder.iterdir():
         with path.open("ab") as file:
             os.fsync(file)
@@ -71,18 +75,30 @@ def _flatten(column: pl.Series) -> tuple[str, Array, pl.Series | None]:
     return "number", column.to_numpy(), None
 
 
+def _mapped(folder: Path, arrays: dict[str, tuple[str, int]]) -> dict[str, Array]:
+    return {
+        name: np.asarray(np.memmap(folder / name, dtype, "r", shape=size))
+        if size
+        else np.empty(0, dtype)
+        for name, (dtype, size) in arrays.items()
+    }
+
+
+def _checksum(arrays: dict[str, Array]) -> int:
+    """Of both ends of each array: an interrupted copy shows there, and opening stays quick."""
+    ends = (end for array in arrays.values() for end in (array[:_CHECKED], array[-_CHECKED:]))
+    return xxh3_64_intdigest(b"".join(end.tobytes() for end in ends))
+
+
 class Table:
     """A saved table. Opening a damaged one raises OSError, ValueError or KeyError."""
 
     def __init__(self, folder: Path) -> None:
         layout = json.loads((folder / _LAYOUT).read_bytes())
         self._kinds: dict[str, str] = layout["kinds"]
-        self._arrays: dict[str, Array] = {
-            name: np.asarray(np.memmap(folder / name, dtype, "r", shape=size))
-            if size
-            else np.empty(0, dtype)
-            for name, (dtype, size) in layout["arrays"].items()
-        }
+        self._arrays = _mapped(folder, layout["arrays"])
+        if _checksum(self._arrays) != layout["checksum"]:
+            raise ValueError(f"{folder} has changed since it was saved")
 
     def __getitem__(self, column: str) -> Array:
         """The numbers of a column; for lists, all of them end to end."""
