@@ -1,4 +1,4 @@
-"""Work spread over the cores. Threads suffice: NumPy, polars and the compiled loops free the GIL."""
+"""Work on every core. Threads suffice: NumPy, polars and the compiled loops free the GIL."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

@@ -5,8 +5,6 @@ from uuid import uuid4
 import pytest
 from hypothesis import HealthCheck, settings
 
-from placer.cli.main import main
-
 pytest_plugins = ["tests.server_fixtures"]
 
 ROOT = Path(__file__).parent.parent
@@ -60,6 +58,7 @@ def location(new_location):
 @pytest.fixture
 def cli(capsys):
     """Runs the command line, and gives its exit code, output and messages."""
+    from placer.cli.main import main
 
     def run(*arguments):
         with pytest.raises(SystemExit) as ended:
