@@ -1,0 +1,18 @@
+"""Which files are pictures, by name. Reading them checks their content."""
+
+from pathlib import Path
+
+# Lightroom keeps the metadata of these in sidecars, and that of all others inside the file.
+CAMERA_RAW = frozenset({
+    ".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".erf", ".fff", ".iiq", ".k25", ".kdc", ".mef",
+    ".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf",
+    ".srw", ".x3f",
+})  # fmt: skip
+RAW = CAMERA_RAW | {".dng", ".gpr"}
+COMMON = frozenset({".jpg", ".jpeg", ".jpe", ".png", ".tif", ".tiff", ".webp"})
+PICTURES = COMMON | RAW | {".heic", ".heif", ".hif", ".avif", ".jxl", ".gif", ".psd"}
+
+
+def is_picture(path: Path) -> bool:
+    """macOS leaves a `._name.jpg` beside each picture on other systems' disks: that is none."""
+    return path.suffix.lower() in PICTURES and not path.name.startswith("._")

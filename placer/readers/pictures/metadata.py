@@ -1,0 +1,73 @@
+"""What one block of metadata (XMP, EXIF or IPTC) says about a picture."""
+
+import math
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+from charset_normalizer import from_bytes
+
+SAME_DEGREES = 6e-5  # About 6 m. Programs round a position when they save it again.
+SECONDS_PER_DEGREE = 3600
+
+
+class MetadataError(Exception):
+    """One file cannot be read or written. The message is the reason, the same for all its like."""
+
+
+class Position(NamedTuple):
+    lat: float
+    lon: float
+
+    def is_copy_of(self, original: Self) -> bool:
+        return all(map(_is_rounding_of, self, original))
+
+    def is_on_earth(self) -> bool:
+        return abs(self.lat) <= 90 and abs(self.lon) <= 180
+
+
+# A position is there, but cannot be understood. It is not used, and not replaced either.
+GARBLED = Position(math.nan, math.nan)
+
+
+@dataclass
+class Metadata:
+    keywords: list[str] = field(default_factory=list)
+    hierarchies: list[list[str]] = field(default_factory=list)  # Each from its root to its leaf.
+    places: list[str] = field(default_factory=list)
+    people: list[str] = field(default_factory=list)
+    title: str = ""
+    caption: str = ""
+    comment: str = ""
+    camera: str = ""
+    times: list[str] = field(default_factory=list)  # Of capture, the most trusted first.
+    digitised: str = ""  # The same for a camera's file, but years later for a scan.
+    position: Position | None = None
+    error_m: float | None = None
+    estimates: list[Position] = field(default_factory=list)  # All that placer ever wrote here.
+    decision: str = ""  # The user's, on the last of them.
+    for_extension: str = ""  # Of the picture that a shared sidecar belongs to.
+
+
+def position_from(lat: float | None, lon: float | None) -> Position | None:
+    """Cameras with no fix write zeros, or nothing."""
+    if not lat and not lon:
+        return None
+    if lat is None or lon is None or not Position(lat, lon).is_on_earth():
+        return GARBLED
+    return Position(lat, lon)
+
+
+@lru_cache(maxsize=4096)
+def decode(text: bytes) -> str:
+    """EXIF and IPTC seldom declare their encoding, or declare the wrong one."""
+    text = text.replace(b"\0", b"")
+    if text.isascii():
+        return text.decode()
+    return str(from_bytes(text, cp_isolation=["utf_8", "cp1252"], threshold=10).best() or "")
+
+
+def _is_rounding_of(copy: float, original: float) -> bool:
+    seconds = copy * SECONDS_PER_DEGREE
+    is_whole = math.isfinite(seconds) and abs(seconds - round(seconds)) < 0.01
+    return abs(copy - original) <= (1 / SECONDS_PER_DEGREE if is_whole else SAME_DEGREES)

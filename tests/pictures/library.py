@@ -1,0 +1,78 @@
+"""Small photo libraries, and ExifTool's view of them."""
+
+import json
+import subprocess
+
+import polars as pl
+from PIL import Image
+
+from placer.readers.pictures.folder import read_pictures
+from placer.tally import Tally
+
+NAMESPACES = {
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "exif": "http://ns.adobe.com/exif/1.0/",
+    "lr": "http://ns.adobe.com/lightroom/1.0/",
+    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
+}
+
+
+def xmp(body="", attributes=""):
+    declared = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items())
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        f'<rdf:Description rdf:about="" {declared} {attributes}>{body}</rdf:Description>'
+        "</rdf:RDF></x:xmpmeta>"
+    ).encode()
+
+
+def bag(name, *items):
+    listed = "".join(f"<rdf:li>{item}</rdf:li>" for item in items)
+    return f"<{name}><rdf:Bag>{listed}</rdf:Bag></{name}>"
+
+
+def picture(path, *tags):
+    """A RAW file is a TIFF under its name, as most are."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    kind = Image.registered_extensions().get(path.suffix.lower(), "TIFF")
+    Image.linear_gradient("L").resize((32, 24)).convert("RGB").save(path, kind)
+    if tags:
+        edit(path, *tags)
+    return path
+
+
+def edit(path, *tags):
+    subprocess.run(["exiftool", "-q", "-overwrite_original", *tags, path], check=True)
+
+
+def tags_of(*paths):
+    """Every stored tag of each file, by group and name."""
+    options = ["-json", "-n", "-G1", "-a", "-e", "--System:all", "--XMPToolkit"]
+    reply = subprocess.run(["exiftool", *options, *paths], check=True, capture_output=True)
+    return json.loads(reply.stdout)
+
+
+def read(folder, tally=None):
+    """Each photo's row, by file name."""
+    files = sorted(path for path in folder.rglob("*") if not path.is_dir())
+    batches = list(read_pictures(folder, files, tally or Tally()))
+    rows = pl.concat(batches).to_dicts() if batches else []
+    return {row["path"].rpartition("/")[2]: row for row in rows}
+
+
+def tree(folder):
+    """Each file's bytes, permissions and time."""
+    return {
+        path.relative_to(folder): (path.read_bytes(), path.stat().st_mode, path.stat().st_mtime_ns)
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
+
+
+def results(*rows):
+    """Each row is a picture, or a picture and the columns that differ from a tight estimate."""
+    usual = {"status": "placed", "lat": 38.6916, "lon": -9.216, "radius_km": 5.0, "decision": ""}
+    pairs = [row if isinstance(row, tuple) else (row, {}) for row in rows]
+    return pl.DataFrame([{"path": path.as_uri(), **usual, **given} for path, given in pairs])
