@@ -7,9 +7,12 @@ from typing import Annotated, NoReturn
 import typer
 
 from placer.cli.console import say
+from placer.cli.evaluate import evaluate
 from placer.cli.index import index
 from placer.cli.inspect import info, term
 from placer.cli.place import explain, place
+from placer.cli.split import split
+from placer.cli.tune import tune
 from placer.errors import PlacerError, UsageError
 
 app = typer.Typer(
@@ -23,6 +26,9 @@ app.command()(explain)
 app.command()(index)
 app.command()(term)
 app.command()(info)
+app.command()(evaluate)
+app.command()(split)
+app.command()(tune)
 
 
 def _print_version(asked: bool) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from placer.contract import Floats
+from placer.evaluation.cells import cell_outcomes
 from placer.geo.distance import EARTH_RADIUS_KM, geodesic_km, haversine_km
 from placer.tables import ANSWERS, CHANCE_KM, conform
 
@@ -43,6 +44,7 @@ def outcomes(scored: pl.DataFrame) -> pl.DataFrame:
     """For each measure that is a mean over all photos, a column of each photo's part in it."""
     return scored.select(
         *((pl.col("error_km") <= km).alias(f"within_{km}km") for km in WITHIN_KM),
+        *cell_outcomes(scored.columns),
         coverage=pl.col("status").eq_missing("placed"),
     ).cast(pl.Float64)
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from placer.methods.contract import Method
 from placer.methods.hauff import Hauff
+from placer.methods.serdyukov import Serdyukov
 from placer.parameters import refuse_unknown
 
-METHODS: dict[str, type[Method]] = {method.name: method for method in (Hauff,)}
+METHODS: dict[str, type[Method]] = {method.name: method for method in (Hauff, Serdyukov)}
 DEFAULT_METHOD = "best"
 
 

@@ -1,0 +1,110 @@
+"""`placer evaluate`"""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from placer.cli.console import reporting
+from placer.cli.options import OptionalIndex, Posts, Settings, with_settings
+from placer.cli.place import _refuse_overwriting
+from placer.errors import UsageError
+from placer.evaluation import evaluating
+from placer.evaluation.comparison import Scoring
+from placer.evaluation.report import choose_format
+from placer.evaluation.runs import parameter_names
+from placer.indexing.settings import IndexSettings
+from placer.methods.registry import DEFAULT_METHOD, METHODS, make_method
+from placer.readers.options import Reading
+from placer.writers.output import open_output
+
+
+@with_settings(Scoring, *METHODS.values(), IndexSettings, Reading)
+def evaluate(
+    test: Annotated[list[Path], typer.Argument(help="Photos with their true positions.")],
+    index: OptionalIndex = None,
+    train: Annotated[
+        list[Path] | None,
+        typer.Option(help="Photos to build temporary indexes from, in place of --index. Repeats."),
+    ] = None,
+    posts: Posts = None,
+    methods: Annotated[
+        list[str] | None,
+        typer.Option("--method", metavar="NAME", help="best, hauff or serdyukov. Repeats."),
+    ] = None,
+    runs: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A run file, or a paper: hauff2012, serdyukov2009."),
+    ] = None,
+    results: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[NAME=]FILE", help="Another system's id, lat and lon. Repeats."),
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The run to compare with. Default: the first."),
+    ] = None,
+    format_name: Annotated[
+        str | None, typer.Option("--format", metavar="FORMAT", help="table, json, html or latex.")
+    ] = None,
+    outputs: Annotated[
+        list[Path] | None,
+        typer.Option("--output", help="A file to write, in the format of its suffix. Repeats."),
+    ] = None,
+    *,
+    settings: Settings,
+) -> None:
+    """Measure methods on photos whose positions are known.
+
+    Example: placer evaluate examples/test.tsv --index my-index --method hauff --method best
+    """
+    files = _named_files(results or [])
+    _refuse_overwriting([*test, *(train or []), *(posts or []), *files.values()], outputs or [])
+    targets: list[Path | None] = [*outputs] if outputs else [None]
+    formats = [choose_format(path, format_name) for path in targets]
+    if runs is None:
+        _refuse_idle_options(settings, methods or ([] if files else [None]))
+    known = ["method", *parameter_names(*METHODS)]
+    with reporting() as tally, ExitStack() as stack:
+        opened = [stack.enter_context(open_output(path)) for path in targets]
+        report = evaluating.evaluate(
+            test,
+            index=index,
+            train=train,
+            methods=methods or (),
+            runs=runs,
+            results=files,
+            baseline=baseline,
+            posts=posts or (),
+            settings={name: value for name, value in settings.items() if name in known},
+            scoring=Scoring.pick(settings),
+            reading=Reading.pick(settings),
+            tally=tally,
+        )
+        for output, form in zip(opened, formats, strict=True):
+            output.write(report.render(form))
+        if outputs or formats != ["table"]:
+            tally.notes += report.remarks()
+
+
+def _named_files(entries: list[str]) -> dict[str, Path]:
+    files = {}
+    for entry in entries:
+        name, _, path = entry.partition("=")
+        if not path or Path(entry).exists():
+            name, path = Path(entry).stem, entry
+        if name in files:
+            raise UsageError(f"two result files are called {name!r}: give each as NAME=FILE")
+        files[name] = Path(path).expanduser()
+    return files
+
+
+def _refuse_idle_options(settings: Settings, methods: Sequence[str | None]) -> None:
+    """An option that none of the methods has would silently do nothing."""
+    names = [method or settings.get("method", DEFAULT_METHOD) for method in methods]
+    used = {option for name in names for option in make_method(name, settings).names()}
+    for method in METHODS.values():
+        for option in sorted(settings.options.keys() & set(method.names()) - used):
+            raise UsageError(f"--{option.replace('_', '-')} needs --method {method.name}")

@@ -1,0 +1,184 @@
+"""Scored runs side by side: the tables of a report."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from placer.evaluation import bootstrap, labels
+from placer.evaluation.bootstrap import Estimate
+from placer.evaluation.measures import Distance, summarise
+from placer.parameters import Parameters, parameter, refuse_unknown
+
+SAME_KM = 0.001  # Result files round their positions.
+TERM_GROUPS = ("0", "1", "2", "3", "4 or more")
+HOME_KM = (1, 10, 100, 1000)
+HOME_GROUPS = ("0–1", "1–10", "10–100", "100–1000", "over 1000")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring(Parameters):
+    distance: Distance = parameter("haversine", "Measure errors on a sphere, or on WGS84.")
+    keep_known_owners: bool = parameter(
+        False, "Test owners who are in the index too. This flatters every method."
+    )
+    test_batch_filter: bool = parameter(
+        False, "Count test photos with the same owner, tags, date, hour and position once."
+    )
+    resamples: int = parameter(
+        1000, "Bootstrap resamples of the owners; 0 for no intervals.", low=0, high=100_000
+    )
+    seed: int = parameter(0, "Seeds the bootstrap.", low=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section(Parameters):
+    """What one table of a report shows."""
+
+    title: str = parameter("Accuracy", "The table's caption.")
+    kind: Literal["table", "vocabulary", "sweep", "by_terms", "by_home", "by_cells"] = parameter(
+        "table", "How the photos are split, and what is plotted."
+    )
+    runs: tuple[str, ...] = parameter((), "The runs to show; all by default.")
+    baseline: str | None = parameter(None, "The run to compare with; the report's by default.")
+    measures: tuple[str, ...] = parameter((), "The columns; those that suit `kind` by default.")
+    swept: str | None = parameter(None, "For a sweep: the parameter in which the runs differ.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        refuse_unknown(self.measures, list(labels.LABELS), "measure")
+
+
+@dataclass(frozen=True)
+class ScoredRun:
+    photos: pl.DataFrame  # From `measures.score`, a row for each test photo.
+    settings: dict[str, Any] = field(default_factory=dict)
+    vocabulary: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Row:
+    run: str
+    group: str  # Empty where the row is about all photos.
+    photos: int
+    estimates: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    kind: str
+    baseline: str | None
+    grouped_by: str
+    measures: list[str]
+    rows: list[Row]
+
+
+_DEFAULT_MEASURES = {"vocabulary": labels.VOCABULARY, "by_cells": labels.CELL_RANGE}
+_GROUPED_BY = {"by_terms": "Terms", "by_home": "Km from home"}
+_CELL_MEASURES = labels.CELLS | labels.CELL_RANGE
+
+
+class Comparison:
+    """`truth` has each test photo's `user`; the runs' photos have `home_km` too."""
+
+    def __init__(
+        self, truth: pl.DataFrame, runs: Mapping[str, ScoredRun], scoring: Scoring
+    ) -> None:
+        self.truth, self.runs, self.scoring = truth, runs, scoring
+        self._all_draws = self._draws({name: run.photos for name, run in runs.items()}, truth)
+
+    def table(self, section: Section, baseline: str | None) -> Table:
+        """`section` and `baseline` name only runs that were scored."""
+        wanted = section.measures or _DEFAULT_MEASURES.get(section.kind, labels.DISTANCES)
+        if section.kind in _GROUPED_BY:
+            rows = list(self._grouped_rows(section, baseline))
+        else:
+            scored = {name: run.photos for name, run in self.runs.items()}
+            rows = [self._row(name, baseline, scored, self._all_draws) for name in section.runs]
+        if section.swept:
+            values = (self.runs[row.run].settings.get(section.swept) for row in rows)
+            rows = [replace(row, group=str(value)) for row, value in zip(rows, values, strict=True)]
+        measures = [name for name in wanted if any(name in row.estimates for row in rows)]
+        shown = [
+            replace(row, estimates={m: row.estimates[m] for m in measures if m in row.estimates})
+            for row in rows
+        ]
+        grouped_by = section.swept or _GROUPED_BY.get(section.kind, "")
+        rows = [row for row in shown if row.estimates]
+        return Table(section.title, section.kind, baseline, grouped_by, measures, rows)
+
+    def _grouped_rows(self, section: Section, baseline: str | None) -> Iterator[Row]:
+        if section.kind == "by_home":
+            away_km = self.runs[section.runs[0]].photos["home_km"]
+            groups = sum(((away_km > km).cast(pl.Int8) for km in HOME_KM), pl.Series([0]))
+            titles = HOME_GROUPS
+        else:
+            counts = self.runs[baseline or section.runs[0]].photos["term_count"]
+            groups, titles = counts.clip(upper_bound=len(TERM_GROUPS) - 1), TERM_GROUPS
+        needed = {*section.runs, baseline} & set(self.runs)
+        for number, title in enumerate(titles):
+            inside = groups.eq_missing(number)
+            if inside.any():
+                scored = {name: self.runs[name].photos.filter(inside) for name in needed if name}
+                draws = self._draws(scored, self.truth.filter(inside))
+                for name in section.runs:
+                    yield replace(self._row(name, baseline, scored, draws), group=title)
+
+    def _draws(
+        self, scored: Mapping[str, pl.DataFrame], truth: pl.DataFrame
+    ) -> dict[str, pl.DataFrame]:
+        owners = bootstrap.owner_numbers(truth["user"])
+        if not self.scoring.resamples or owners.max() == 0:
+            return {name: pl.DataFrame() for name in scored}
+        return bootstrap.resample(scored, owners, self.scoring.resamples, self.scoring.seed)
+
+    def _row(
+        self,
+        name: str,
+        baseline: str | None,
+        scored: Mapping[str, pl.DataFrame],
+        draws: Mapping[str, pl.DataFrame],
+    ) -> Row:
+        values = summarise(scored[name]) | self.runs[name].vocabulary
+        estimates = {measure: Estimate(value) for measure, value in values.items()}
+        for measure in draws[name].columns:
+            span = bootstrap.interval(draws[name][measure].to_numpy())
+            estimates[measure] = Estimate(values[measure], span)
+        if baseline and baseline != name:
+            grids = {self.runs[run].settings.get("grid") for run in (name, baseline)}
+            for measure, value in summarise(scored[baseline]).items():
+                # Accuracy in one size of cell is no measure of accuracy in another.
+                if measure in values and (len(grids) == 1 or measure not in _CELL_MEASURES):
+                    estimates[measure] = _against(
+                        estimates[measure], measure, value, draws[name], draws[baseline]
+                    )
+            changes = _changes(scored[name]["error_km"] - scored[baseline]["error_km"])
+            estimates |= {measure: Estimate(value) for measure, value in changes.items()}
+        return Row(name, "", scored[name].height, estimates)
+
+
+def _against(
+    estimate: Estimate, measure: str, value: float, draws: pl.DataFrame, base_draws: pl.DataFrame
+) -> Estimate:
+    estimate = replace(estimate, difference=estimate.value - value)
+    if measure not in draws.columns:
+        return estimate
+    differences = (draws[measure] - base_draws[measure]).to_numpy()
+    return replace(
+        estimate,
+        difference_interval=bootstrap.interval(differences),
+        p_value=bootstrap.p_value(differences),
+    )
+
+
+def _changes(change_km: pl.Series) -> dict[str, float]:
+    changes = change_km.to_numpy()
+    found: dict[str, float] = {"same": int((np.abs(changes) <= SAME_KM).sum())}
+    for name, moved in (("better", changes < -SAME_KM), ("worse", changes > SAME_KM)):
+        found[name] = int(moved.sum())
+        if moved.any():
+            found[f"{name}_km"] = float(changes[moved].mean())
+    return found

@@ -1,0 +1,210 @@
+"""`evaluate`: from test photos and runs to a report."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from placer.api.inputs import Source, owned_posts, photo_batches
+from placer.contract import Engine, grid_partition
+from placer.engines.locations import Location, open_engine
+from placer.errors import PlacerError, UsageError
+from placer.evaluation.comparison import ScoredRun, Scoring
+from placer.evaluation.measures import score
+from placer.evaluation.remembering import RememberingEngine
+from placer.evaluation.report import Report, digest
+from placer.evaluation.result_files import read_answers
+from placer.evaluation.runs import Experiment, MethodRun, Runs, plan
+from placer.evaluation.trial import Trial, fair_photos, temporary_index
+from placer.indexing.settings import IndexSettings
+from placer.methods.contract import Method
+from placer.methods.serdyukov import Serdyukov
+from placer.readers.options import Reading
+from placer.tables import PHOTOS
+from placer.tally import Tally
+
+
+def evaluate(
+    test: Source,
+    *,
+    index: Location | None = None,
+    train: Source | None = None,
+    methods: Sequence[str | Method] = (),
+    runs: Runs | None = None,
+    results: Mapping[str, str | Path | pl.DataFrame] | None = None,
+    baseline: str | None = None,
+    posts: Source = (),
+    settings: Mapping[str, Any] | None = None,
+    scoring: Scoring | None = None,
+    reading: Reading | None = None,
+    tally: Tally | None = None,
+) -> Report:
+    """Place photos whose positions are known, without them, and measure the errors.
+
+    The methods use `index`, or temporary indexes of `train`. `runs` is a run file, a paper's name
+    or methods by name; `results` are other systems' answers by name. `settings` holds parameters
+    of the index and of the methods that are given by name.
+    """
+    scoring, reading, tally = scoring or Scoring(), reading or Reading(), tally or Tally()
+    if index is not None and train is not None:
+        raise UsageError(
+            "--index (or PLACER_INDEX) and --train both name training photos: give one"
+        )
+    experiment = plan(methods, runs, results or {}, baseline, settings or {})
+    batches = photo_batches(test, reading, tally, need=("lat", "lon"))
+    photos = pl.concat([PHOTOS.to_frame(), *batches])
+    own_posts = owned_posts(posts, photos["user"], reading, tally)
+    with ExitStack() as stack:
+        indexes = _Indexes(index, train, reading, tally, stack)
+        skipped = _skipped(experiment, photos, own_posts, indexes.given, must_run=runs is None)
+        wanted = {name: run for name, run in experiment.runs.items() if name not in skipped}
+        engines = indexes.engines({n: r for n, r in wanted.items() if isinstance(r, MethodRun)})
+        truth, notes = fair_photos(photos, indexes.all(), scoring)
+        bench = _Bench(Trial(truth, own_posts, scoring.distance), experiment, notes, tally)
+        # Files first: a fault in one should not wait for the slow runs.
+        scored = {n: bench.read(n, r) for n, r in wanted.items() if not isinstance(r, MethodRun)}
+        for name, run in wanted.items():
+            if isinstance(run, MethodRun):
+                scored[name] = bench.run(name, run, engines[name])
+    return Report.of(
+        truth,
+        {name: scored[name] for name in wanted},
+        title=experiment.title,
+        baseline=experiment.baseline,
+        sections=experiment.sections,
+        scoring=scoring,
+        inputs=bench.digests,
+        skipped=skipped,
+        notes=notes,
+    )
+
+
+class _Indexes:
+    """The one index that was given, or one for each distinct setting that the runs ask for."""
+
+    def __init__(
+        self,
+        index: Location | None,
+        train: Source | None,
+        reading: Reading,
+        tally: Tally,
+        stack: ExitStack,
+    ) -> None:
+        self._train, self._reading, self._tally, self._stack = train, reading, tally, stack
+        self._built: dict[IndexSettings, Engine] = {}
+        self.given: Engine | None = None
+        if index is not None:
+            self.given = stack.enter_context(closing(RememberingEngine(open_engine(index))))
+
+    def engines(self, runs: Mapping[str, MethodRun]) -> dict[str, Engine | None]:
+        if self._train is None:
+            return dict.fromkeys(runs, self.given)
+        methods = [run.method() for run in runs.values()]
+        grids = sorted({method.grid for method in methods if isinstance(method, Serdyukov)})
+        engines: dict[str, Engine | None] = {}
+        for name, run in runs.items():
+            settings = replace(IndexSettings.pick(run.settings), grids=tuple(grids))
+            if settings not in self._built:
+                # The photos are counted once, however often they are read.
+                tally = Tally(self._tally.on_progress) if self._built else self._tally
+                batches = photo_batches(self._train, self._reading, tally, need=("lat", "lon"))
+                built = temporary_index(batches, settings, tally)
+                self._built[settings] = self._stack.enter_context(built)
+            engines[name] = self._built[settings]
+        return engines
+
+    def all(self) -> list[Engine]:
+        return [self.given] if self.given else list(self._built.values())
+
+
+class _Bench:
+    """Scores runs, and keeps the digests of what they read."""
+
+    def __init__(
+        self, trial: Trial, experiment: Experiment, notes: list[str], tally: Tally
+    ) -> None:
+        self._trial, self._notes, self._tally = trial, notes, tally
+        self._counted = {
+            name
+            for section in experiment.sections
+            if section.kind == "vocabulary"
+            for name in section.runs or experiment.runs
+        }
+        self.digests = {"posts": digest(trial.posts)} if trial.posts.height else {}
+
+    def read(self, name: str, source: Path | pl.DataFrame) -> ScoredRun:
+        truth = self._trial.truth
+        answers, notes = read_answers(source, name, truth["id"], self._tally)
+        self._notes += notes
+        self.digests[f"results of {name}"] = digest(answers)
+        settings = {"results": source.name} if isinstance(source, Path) else {}
+        return ScoredRun(score(truth, answers, self._trial.distance), settings)
+
+    def run(self, name: str, run: MethodRun, engine: Engine | None) -> ScoredRun:
+        self._tally.on_progress(f"Running {name}")
+        method, trial = run.method(), replace(self._trial, without=run.conditions.without)
+        scored = trial.scored(method, engine, self._tally)
+        settings = {"method": method.name, **asdict(method), "without": trial.without}
+        for parameter, value in settings.items():
+            if isinstance(value, Path):
+                settings[parameter] = value.name
+                self._record(value.name, value)
+        if engine:
+            settings |= engine.manifest.settings
+            if engine.manifest.digest not in self.digests.values():
+                label = f"index of {name}" if "index" in self.digests else "index"
+                self.digests[label] = engine.manifest.digest
+        vocabulary = trial.vocabulary(method, engine) if name in self._counted else {}
+        return ScoredRun(scored, settings, vocabulary)
+
+    def _record(self, label: str, path: Path) -> None:
+        if label not in self.digests and path.exists():
+            hashed = hashlib.sha256()
+            for file in filter(Path.is_file, sorted(path.iterdir()) if path.is_dir() else [path]):
+                with file.open("rb") as stream:
+                    hashed.update(hashlib.file_digest(stream, "sha256").digest())
+            self.digests[label] = hashed.hexdigest()[:16]
+
+
+def _skipped(
+    experiment: Experiment,
+    photos: pl.DataFrame,
+    posts: pl.DataFrame,
+    engine: Engine | None,
+    must_run: bool,
+) -> dict[str, str]:
+    """The runs that lack an input, each with the reason."""
+    lacking = {
+        "posts": posts.join(photos, on="user", how="semi", nulls_equal=True).is_empty()
+        and "no posts by the test's owners: pass --posts",
+        "dates": photos["taken"].is_null().all() and "no test photo has a date",
+        "homes": photos["home"].is_null().all() and "no test photo has a home",
+    }
+    skipped = {}
+    for name, run in experiment.runs.items():
+        if isinstance(run, MethodRun):
+            lacking["climate"] = "climate" not in run.settings and "no weather: pass --climate"
+            reasons = [lacking[need] for need in run.conditions.needs]
+            if reason := next(filter(None, reasons), None) or _mismatch(run, engine):
+                skipped[name] = str(reason)
+    if skipped and (must_run or len(skipped) == len(experiment.runs)):
+        name, reason = next(iter(skipped.items()))
+        raise PlacerError(f"cannot run {name}: {reason}")
+    return skipped
+
+
+def _mismatch(run: MethodRun, engine: Engine | None) -> str | None:
+    if engine is None:
+        return None
+    method, manifest = run.method(), engine.manifest
+    if isinstance(method, Serdyukov) and grid_partition(method.grid) not in manifest.partitions:
+        return f"the index has no {method.grid} km grid: add --grids {method.grid}, or use --train"
+    for name, value in run.index_settings().items():
+        if name != "grids" and manifest.settings[name] != value:
+            built = f"{name} = {manifest.settings[name]}, not {value}"
+            return f"the index was built with {built}: build it again, or use --train"
+    return None

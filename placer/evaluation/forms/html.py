@@ -1,0 +1,56 @@
+"""The report as one page that needs no network and runs no script."""
+
+from base64 import b64encode
+from html import escape
+from importlib.resources import files
+
+from placer.evaluation.comparison import Table
+from placer.evaluation.forms import layout, plots
+from placer.evaluation.report import Report
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def render(report: Report) -> str:
+    style = files("placer.evaluation.forms").joinpath("report.css").read_text(encoding="utf-8")
+    parts = [
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"{_tag('title', report.title)}\n<style>\n{style}</style>",
+        _tag("h1", report.title),
+        _tag("p", " ".join(layout.summary(report))),
+        _tag("p", "Under a value: its interval, then its difference from the baseline."),
+        f"<ul>{''.join(_tag('li', line) for line in report.remarks())}</ul>",
+    ]
+    for table in report.tables:
+        parts += [_tag("h2", layout.caption(table)), _table(table)]
+        if picture := plots.of_table(table, report):
+            parts.append(_image(table.title, picture))
+    for title, picture in plots.overview(report):
+        parts += [_tag("h2", title), _image(title, picture)]
+    settings = (_tag("dt", run) + _tag("dd", text) for run, text in layout.settings(report).items())
+    parts += [_tag("h2", "Settings"), f"<dl>{''.join(settings)}</dl>"]
+    return "\n".join([*parts, _tag("footer", layout.provenance(report)), "</html>\n"])
+
+
+def _table(table: Table) -> str:
+    head = "".join(_tag("th", heading) for heading in layout.headings(table))
+    rows = (f"<tr>{''.join(map(_cell, layout.cells(table, row)))}</tr>\n" for row in table.rows)
+    return (
+        f'<div class="scroll"><table><thead><tr>{head}</tr></thead>\n{"".join(rows)}</table></div>'
+    )
+
+
+def _cell(cell: layout.Cell) -> str:
+    value = _tag("b", f"{cell.value}*") if cell.is_significant else escape(cell.value)
+    details = "".join(_tag("small", text) for text in (cell.interval, cell.difference) if text)
+    return f"<td>{value}{details}</td>"
+
+
+def _image(title: str, svg: bytes) -> str:
+    return f'<img alt="{escape(title)}" src="data:image/svg+xml;base64,{b64encode(svg).decode()}">'
+
+
+def _tag(name: str, text: str) -> str:
+    return f"<{name}>{escape(text)}</{name}>"

@@ -1,0 +1,92 @@
+"""What every form prints, as plain text."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from placer.evaluation.bootstrap import CONFIDENCE
+from placer.evaluation.comparison import Row, Table
+from placer.evaluation.labels import LABELS
+from placer.evaluation.report import Report
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: str
+    is_significant: bool = False
+    interval: str = ""
+    difference: str = ""
+
+
+def headings(table: Table) -> list[str]:
+    groups = [table.grouped_by, "Photos"] if table.grouped_by else []
+    return ["Run", *groups, *(LABELS[measure].heading for measure in table.measures)]
+
+
+def cells(table: Table, row: Row) -> list[Cell]:
+    groups = [Cell(row.group), Cell(f"{row.photos:,}")] if table.grouped_by else []
+    return [Cell(row.run), *groups, *(_cell(row, measure) for measure in table.measures)]
+
+
+def caption(table: Table) -> str:
+    estimates = [estimate for row in table.rows for estimate in row.estimates.values()]
+    compares = "same" in table.measures or any(each.p_value is not None for each in estimates)
+    return f"{table.title} (baseline: {table.baseline})" if compares else table.title
+
+
+def summary(report: Report) -> list[str]:
+    record = report.record
+    lines = ["{photos:,} photos of {owners:,} owners; errors by {distance}.".format(**record)]
+    rows = [row for table in report.tables for row in table.rows]
+    estimates = [estimate for row in rows for estimate in row.estimates.values()]
+    if any(estimate.interval for estimate in estimates):
+        lines.append(f"{CONFIDENCE:.0%} intervals from {record['resamples']:,} resamples.")
+    if any(estimate.p_value is not None for estimate in estimates):
+        lines.append(f"* differs from the baseline (paired, p < {1 - CONFIDENCE:.2f}).")
+    return lines
+
+
+def provenance(report: Report) -> str:
+    record = report.record
+    digests = ", ".join(f"{name} {digest}" for name, digest in record["inputs"].items())
+    return f"placer {record['version']}; seed {record['seed']}; digests: {digests}"
+
+
+def settings(report: Report) -> dict[str, str]:
+    """What the runs of a method share, then what sets each run apart."""
+    by_method: dict[str, dict[str, dict[str, Any]]] = {}
+    for name, run in report.runs.items():
+        if run.settings:
+            by_method.setdefault(run.settings.get("method", "file"), {})[name] = run.settings
+    lines = {}
+    for method, runs in by_method.items():
+        first, *others = runs.values()
+        shared = {k: v for k, v in first.items() if all(o.get(k) == v for o in others)}
+        if others:
+            lines[f"All {method} runs"] = _pairs(shared)
+        for name, own in runs.items():
+            lines[name] = _pairs({k: v for k, v in own.items() if not others or k not in shared})
+    return lines
+
+
+def _pairs(values: dict[str, Any]) -> str:
+    def plain(value: Any) -> str:
+        return f"[{' '.join(map(str, value))}]" if isinstance(value, list | tuple) else str(value)
+
+    return ", ".join(f"{name}={plain(value)}" for name, value in values.items())
+
+
+def _cell(row: Row, measure: str) -> Cell:
+    estimate, label = row.estimates.get(measure), LABELS[measure]
+    if estimate is None:
+        return Cell("–")
+    difference = ""
+    if estimate.difference is not None and estimate.difference_interval:
+        span = label.span(estimate.difference_interval, "+")
+        difference = f"{label.write(estimate.difference, '+')} ({span})"
+    interval = label.span(estimate.interval) if estimate.interval else ""
+    return Cell(label.write(estimate.value), estimate.is_significant, interval, difference)
+
+
+def printable(text: str) -> str:
+    """One line, with no control character for a terminal or TeX to act on."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

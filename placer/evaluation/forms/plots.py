@@ -1,0 +1,222 @@
+"""The report's figures, as SVG."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from itertools import cycle
+from typing import Any
+
+import matplotlib
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
+
+from placer.contract import Floats
+from placer.evaluation.bootstrap import Estimate
+from placer.evaluation.cells import WITHIN_CELLS
+from placer.evaluation.comparison import Row, Table
+from placer.evaluation.forms.layout import printable
+from placer.evaluation.labels import LABELS
+from placer.evaluation.measures import FARTHEST_KM, reliability
+from placer.evaluation.report import Report
+from placer.tables import CHANCE_KM
+from placer.writers.outlines import country_outlines
+
+MAX_CURVES = 12
+MAX_POINTS = 20_000
+NEAREST_KM = 0.01  # Where logarithmic axes start.
+
+_STYLE: Any = {
+    "text.parse_math": False,  # A run may be called $5 or $10.
+    "svg.fonttype": "none",  # The browser's fonts know every script.
+    "svg.hashsalt": "placer",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e9ed",
+    "font.family": "sans-serif",
+    "font.size": 9,
+}
+
+
+def of_table(table: Table, report: Report) -> bytes | None:
+    draw = {
+        "sweep": _sweep,
+        "vocabulary": _vocabulary,
+        "by_terms": _groups,
+        "by_home": _homes,
+        "by_cells": _cells,
+    }.get(table.kind)
+    return _svg(draw, table, report) if draw else None
+
+
+def overview(report: Report) -> Iterator[tuple[str, bytes]]:
+    leading = dict.fromkeys(row.run for table in report.tables[:1] for row in table.rows)
+    names = list(leading or report.runs)[:MAX_CURVES]
+    yield "Error curves", _svg(_curves, report, names)
+    for name, measures in report.measures.items():
+        if any(f"ece_{km}km" in measures for km in CHANCE_KM):
+            yield f"Calibration of {name}", _svg(_calibration, report.runs[name].photos)
+    nearest = min(names, key=lambda name: np.median(report.runs[name].photos["error_km"]))
+    for name in dict.fromkeys([names[0], nearest]):
+        yield f"Errors of {name}, at the true positions", _svg(_map, report.runs[name].photos)
+
+
+def _svg(draw: Any, *arguments: Any) -> bytes:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # They only size the text here.
+        figure = Figure(figsize=(9, 3.8), layout="constrained")
+        draw(figure, *arguments)
+        picture = io.BytesIO()
+        figure.savefig(picture, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+    return picture.getvalue()
+
+
+def _curves(figure: Figure, report: Report, names: list[str]) -> None:
+    axes, distances = figure.subplots(), np.geomspace(NEAREST_KM, FARTHEST_KM * 0.999, 200)
+    lines = []
+    for name, style in zip(names, cycle(["-", "--", ":"])):
+        errors = np.sort(report.runs[name].photos["error_km"].to_numpy())
+        shares = np.searchsorted(errors, distances, side="right") / len(errors)
+        lines += axes.plot(distances, 100 * shares, style)
+    axes.set(xlabel="Error, km", ylabel="Photos within it, %", ylim=(0, 100))
+    _logarithmic(axes, "x")
+    _legend(figure, lines, names)
+
+
+def _calibration(figure: Figure, scored: pl.DataFrame) -> None:
+    figure.set_figheight(2.6)
+    for axes, km in zip(figure.subplots(1, len(CHANCE_KM), sharey=True), CHANCE_KM, strict=True):
+        bins = reliability(scored, km)
+        axes.plot([0, 1], [0, 1], color="grey", linewidth=0.8)
+        axes.plot(bins["promised"], bins["observed"], linewidth=1)
+        axes.scatter(bins["promised"], bins["observed"], 6 + 200 * bins["photos"] / scored.height)
+        axes.set(title=f"Within {km} km", xlabel="Promised", aspect="equal")
+    figure.axes[0].set_ylabel("Observed (area: photos)")
+
+
+def _map(figure: Figure, scored: pl.DataFrame) -> None:
+    figure.set_figheight(4.2)
+    axes, shown = figure.subplots(), _thinned(scored)
+    rings = [ring for country in country_outlines(0.3).values() for ring in country]
+    axes.add_collection(PolyCollection(rings, facecolor="#eef0f3", edgecolor="#b8bfc9", lw=0.3))
+    dots = axes.scatter(
+        shown["true_lon"],
+        shown["true_lat"],
+        c=shown["error_km"].clip(0.1),
+        norm=LogNorm(0.1, FARTHEST_KM),
+        cmap="viridis_r",
+        s=9,
+        linewidths=0,
+        rasterized=True,
+        zorder=3,
+    )
+    axes.set(xlim=(-180, 180), ylim=(-90, 90), aspect="equal")
+    axes.set_axis_off()
+    figure.colorbar(dots, label="Error, km", shrink=0.7, format="{x:,g}")
+
+
+def _sweep(figure: Figure, table: Table, _: Report) -> None:
+    panels = figure.subplots(1, len(table.measures), squeeze=False)[0]
+    figure.set_figheight(3)
+    for axes, measure in zip(panels, table.measures, strict=True):
+        values, low, high = _with_intervals(table.rows, measure)
+        steps = [printable(row.group) for row in table.rows]
+        axes.plot(steps, values, "o-", markersize=3)
+        axes.fill_between(steps, low, high, alpha=0.15)
+        axes.set(xlabel=table.grouped_by, ylabel=LABELS[measure].heading)
+
+
+def _vocabulary(figure: Figure, table: Table, _: Report) -> None:
+    axes, names = figure.subplots(), [printable(row.run) for row in table.rows]
+    places, height = np.arange(len(names)), 0.8 / len(table.measures)
+    bars = []
+    for number, measure in enumerate(table.measures):
+        counts = _with_intervals(table.rows, measure)[0]
+        bars.append(axes.barh(places + number * height, counts, height))
+        axes.bar_label(bars[-1], fmt="{:,.0f}", padding=2, fontsize=8)
+    axes.set_yticks(places + 0.4 - height / 2, names)
+    axes.margins(x=0.1)
+    axes.invert_yaxis()
+    _legend(figure, bars, [LABELS[measure].heading for measure in table.measures])
+
+
+def _groups(figure: Figure, table: Table, _: Report, axes: Axes | None = None) -> None:
+    axes = axes or figure.subplots()
+    measure = "median_km" if "median_km" in table.measures else table.measures[0]
+    groups = {row.group: row.photos for row in table.rows}
+    names, marks = list(dict.fromkeys(row.run for row in table.rows)), []
+    for number, name in enumerate(names):
+        rows = [row for row in table.rows if row.run == name]
+        values, low, high = _with_intervals(rows, measure)
+        places = np.array([list(groups).index(row.group) for row in rows], np.float64)
+        places += (number - (len(names) - 1) / 2) * 0.5 / len(names)
+        marks += axes.plot(places, values, "o")
+        axes.vlines(places, low, high, color=marks[-1].get_color())
+    axes.set_xticks(range(len(groups)), [f"{group}\n({n:,})" for group, n in groups.items()])
+    axes.set(xlabel=f"{table.grouped_by} (photos)", ylabel=LABELS[measure].heading)
+    if measure == "median_km":
+        _logarithmic(axes, "y")
+    _legend(figure, marks, names)
+
+
+def _homes(figure: Figure, table: Table, report: Report) -> None:
+    """Beside the groups: each photo that the last run moved, against the baseline."""
+    last = table.rows[-1].run
+    if table.baseline in (None, last):
+        return _groups(figure, table, report)
+    left, axes = figure.subplots(1, 2)
+    _groups(figure, table, report, left)
+    scored = report.runs[last].photos.with_columns(
+        before=report.runs[str(table.baseline)].photos["error_km"]
+    )
+    moved = _thinned(scored.filter(pl.col("before") != pl.col("error_km")).drop_nulls("home_km"))
+    x, y, away = (moved[name].clip(NEAREST_KM) for name in ("before", "error_km", "home_km"))
+    dots = axes.scatter(x, y, c=away, norm=LogNorm(1, FARTHEST_KM), s=10, rasterized=True)
+    axes.plot([NEAREST_KM, FARTHEST_KM], [NEAREST_KM, FARTHEST_KM], color="grey", linewidth=0.8)
+    axes.set(xlabel=printable(f"Error of {table.baseline}, km"))
+    axes.set(ylabel=printable(f"Error of {last}, km"))
+    _logarithmic(axes, "xy")
+    figure.colorbar(dots, label="Km from home", format="{x:,g}")
+    return None
+
+
+def _cells(figure: Figure, table: Table, _: Report) -> None:
+    axes, lines = figure.subplots(), []
+    steps = {f"within_{k}_cells": k for k in WITHIN_CELLS} | {"accuracy": 0}
+    for row, style in zip(table.rows, cycle(["o-", "s--"])):
+        points = [(steps[m], each.value) for m, each in row.estimates.items() if m in steps]
+        lines += axes.plot(*np.reshape(points, (-1, 2)).T, style, markersize=3)
+    axes.set(xlabel="k, cells", ylabel="Accuracy within k cells")
+    _legend(figure, lines, [row.run for row in table.rows])
+
+
+def _with_intervals(rows: list[Row], measure: str) -> Floats:
+    """Three rows: the values, and the low and high ends."""
+    estimates = (row.estimates.get(measure, Estimate(np.nan)) for row in rows)
+    triples = [(each.value, *(each.interval or (each.value, each.value))) for each in estimates]
+    return np.array(triples, np.float64).T * LABELS[measure].scale
+
+
+def _thinned(table: pl.DataFrame) -> pl.DataFrame:
+    return table.gather_every(table.height // MAX_POINTS + 1)
+
+
+def _logarithmic(axes: Axes, which: str) -> None:
+    for name in which:
+        axes.set(**{f"{name}scale": "log"})
+        axis = getattr(axes, f"{name}axis")
+        axis.set_major_formatter("{x:,g}")
+        axis.set_minor_formatter(NullFormatter())
+
+
+def _legend(figure: Figure, handles: list[Any], names: list[str]) -> None:
+    shortened = [printable(name)[:60] for name in names]
+    place: Any = "outside right upper" if len(figure.axes) == 1 else "outside upper left"
+    columns = 1 if len(figure.axes) == 1 else len(names)
+    figure.legend(handles, shortened, loc=place, ncols=columns, frameon=False)

@@ -1,0 +1,51 @@
+"""The method's parameters. The paper's symbols stand in brackets."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import polars as pl
+
+from placer.contract import Engine, grid_partition
+from placer.errors import PlacerError
+from placer.methods.contract import Method, Placer
+from placer.parameters import parameter
+from placer.tally import Tally
+
+
+@dataclass(frozen=True, kw_only=True)
+class Serdyukov(Method):
+    name: ClassVar[str] = "serdyukov"
+
+    grid: Literal[1, 5, 10, 50, 100] = parameter(10, "The size of the cells, in km.")
+    smoothing: float = parameter(1000.0, "Dirichlet smoothing of a cell's model (λ).", low=1e-6)
+    extensions: tuple[Literal["ts", "cs", "csr", "tb", "as"], ...] = parameter(
+        (),
+        "Smooth terms (ts) or scores (cs; csr: upwards only) with neighbours, boost place names "
+        "(tb), or smooth ambiguous terms more (as). Repeats.",
+    )
+    own_term_weight: float = parameter(
+        0.7, "For ts: the weight of a cell's own terms against its neighbours' (μ).", low=0, high=1
+    )
+    own_score_weight: float = parameter(
+        0.5, "For cs and csr: the weight of a cell's own score (α).", low=0, high=1
+    )
+    neighbour_steps: int = parameter(1, "Cells this near are neighbours (d).", low=1, high=5)
+    place_name_boost: float = parameter(
+        3.0, "For tb: the extra weight of a place name (β).", low=0, high=1e9
+    )
+    ambiguity_weight: float = parameter(
+        100.0, "For as: extra smoothing for each degree of a term's deviation (γ).", low=0, high=1e9
+    )
+    gazetteer: Path | None = parameter(None, "A GeoNames file to use instead of the built-in one.")
+    title_fallback: bool = parameter(True, "Query a photo that has no tags with its title words.")
+
+    def prepare(self, engine: Engine | None, posts: pl.DataFrame, tally: Tally) -> Placer:
+        from placer.methods.serdyukov.placing import GridPlacer
+
+        engine = self.require(engine)
+        if grid_partition(self.grid) not in engine.manifest.partitions:
+            raise PlacerError(
+                f"the index has no {self.grid} km grid: build it again with --grids {self.grid}"
+            )
+        return GridPlacer(self, engine)
