@@ -1,0 +1,1 @@
+"""The engine on a search server: Elasticsearch or OpenSearch."""

@@ -1,0 +1,17 @@
+"""How an index is laid out on a search server, and how it is loaded."""
+
+from dataclasses import dataclass
+
+from placer.parameters import Parameters, parameter
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cluster(Parameters):
+    shards: int = parameter(1, "Shards of each index on a search server.", low=1, high=1024)
+    replicas: int | None = parameter(
+        None, "Further copies of each shard. By default one, where there is a second node.", low=0
+    )
+    bulk_threads: int = parameter(4, "Bulk requests under way at once.", low=1, high=64)
+    keep_previous: bool = parameter(
+        True, "Keep the replaced server index until the next build, for runs that still read it."
+    )

@@ -1,0 +1,209 @@
+"""Generations: the indexes of one build, and how they come to be served and go.
+
+The alias on a generation's manifest index is its state: `NAME-loading`, then `NAME`, then
+`NAME-previous`, then none. Each step is one atomic request that needs the alias before it, so a
+generation without an alias can never return, and anyone may delete it at any time.
+"""
+
+import secrets
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib.resources import files
+from typing import Any
+
+import orjson
+
+from placer.engines.elastic.cluster import Cluster
+from placer.engines.elastic.connection import RefusalError, Server
+from placer.engines.elastic.searching import Json
+from placer.errors import PlacerError
+
+MANIFEST = "manifest"
+# Each kind of document, and its file in mappings/.
+KINDS = {
+    "regions": "regions",
+    "cells": "regions",
+    "photos": "photos",
+    "terms": "terms",
+    "owners": "owners",
+}
+
+
+class SupersededError(PlacerError):
+    def __init__(self, server: Server) -> None:
+        super().__init__(f"a later build of {server.address} took over: let that one finish")
+
+
+@dataclass
+class Generation:
+    name: str
+    id: str
+    started: int = 0  # By the server's clock.
+    aliases: dict[str, list[str]] = field(default_factory=dict)  # By index, as last seen.
+
+    def index(self, kind: str) -> str:
+        return f"{self.name}-{kind}-{self.id}"
+
+    def inlet(self, kind: str) -> str:
+        """The alias to load through. Loading a deleted index by name would create it anew."""
+        return f"{self.index(kind)}-inlet"
+
+    def holds(self, alias: str) -> bool:
+        return alias in self.aliases.get(self.index(MANIFEST), [])
+
+
+def definition(kind: str, cluster: Cluster) -> Json:
+    """The settings and mappings of an index."""
+    file = files("placer.mappings") / f"{KINDS.get(kind, kind)}.json"
+    body: Json = orjson.loads(file.read_bytes())
+    body["settings"]["number_of_shards"] = 1 if kind == MANIFEST else cluster.shards
+    if cluster.replicas is None:
+        body["settings"]["auto_expand_replicas"] = "0-1"
+    else:
+        body["settings"]["number_of_replicas"] = cluster.replicas
+    return body
+
+
+class Generations:
+    """Those of the index that `server` is connected to."""
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._name = self._live = server.address.name
+        self._loading, self._previous = f"{self._name}-loading", f"{self._name}-previous"
+        self._served = {MANIFEST: self._live} | {kind: f"{self._name}-{kind}" for kind in KINDS}
+
+    def survey(self) -> list[Generation]:
+        """Oldest first. Fails if something that placer did not make has one of its names."""
+        parts = ("aliases", "data_stream", "mappings._meta", "settings.index.creation_date")
+        indexes = self._server.request(
+            "GET",
+            f"/{self._name}*",
+            expand_wildcards="all",
+            filter_path=",".join(f"*.{part}" for part in parts),
+        )
+        reserved = {self._loading, self._previous, *self._served.values()}
+        found: dict[str, Generation] = {}
+        for index, about in indexes.items():
+            aliases = list(about.get("aliases", {}))
+            if generation := self._maker(index, about):
+                generation = found.setdefault(generation.id, generation)
+                generation.aliases[index] = aliases
+                if index == generation.index(MANIFEST):
+                    generation.started = int(about["settings"]["index"]["creation_date"])
+            elif taken := reserved & {index, about.get("data_stream"), *aliases}:
+                raise PlacerError(
+                    f"{self._server.address.root} has an index or alias {min(taken)} that placer"
+                    f" did not make for {self._name}: choose another name"
+                )
+        return sorted(found.values(), key=lambda generation: (generation.started, generation.id))
+
+    def _maker(self, index: str, about: Json) -> Generation | None:
+        # The name counts too: a user's clone or restored copy has the same mark.
+        match about.get("mappings", {}).get("_meta"):
+            case {"placer": {"generation": str(generation_id), "kind": str(kind)}}:
+                generation = Generation(self._name, generation_id)
+                return generation if generation.index(kind) == index else None
+        return None
+
+    def new(self) -> Generation:
+        return Generation(self._name, f"{datetime.now(UTC):%Y%m%d%H%M%S}{secrets.token_hex(4)}")
+
+    def begin(self, mine: Generation, cluster: Cluster) -> None:
+        """Create its indexes. Earlier builds that are unfinished, dead or alive, are ended."""
+        self.sweep()
+        self._create(mine, MANIFEST, cluster, [self._loading])
+        self.require_loading(mine)
+        for earlier in self.survey():
+            if earlier.id == mine.id:
+                break
+            self.withdraw(earlier)
+        self.sweep()
+        for kind in KINDS:
+            self._create(mine, kind, cluster, [])
+
+    def _create(self, mine: Generation, kind: str, cluster: Cluster, aliases: list[str]) -> None:
+        body = definition(kind, cluster)
+        body["mappings"]["_meta"] = {"placer": {"generation": mine.id, "kind": kind}}
+        body["aliases"] = {alias: {} for alias in [mine.inlet(kind), *aliases]}
+        try:
+            created = self._server.request("PUT", f"/{mine.index(kind)}", body)
+        except RefusalError as refusal:
+            if refusal.kind != "resource_already_exists_exception":  # Only a resent request.
+                raise
+        else:
+            if not created["shards_acknowledged"]:
+                raise PlacerError(
+                    f"the server at {self._server.address.root} finds no node for a new index:"
+                    " check its disk space, and GET _cluster/allocation/explain"
+                )
+
+    def require_loading(self, mine: Generation) -> None:
+        if not any(g.id == mine.id and g.holds(self._loading) for g in self.survey()):
+            raise SupersededError(self._server)
+
+    def withdraw(self, generation: Generation) -> None:
+        """Unless it is served already, make sure that it never will be."""
+        try:
+            self._change([_remove(generation.index(MANIFEST), self._loading)])
+        except RefusalError as refusal:
+            if refusal.status != 404:
+                raise
+
+    def publish(self, mine: Generation, keep_previous: bool) -> None:
+        """Move all aliases in one step. Only the server's state tells whether that happened."""
+        failure = PlacerError(f"{self._server.address.root} did not move the aliases: try again")
+        for _ in self._server.attempts():
+            generations = self.survey()
+            now = next((generation for generation in generations if generation.id == mine.id), mine)
+            if now.holds(self._live) or now.holds(self._previous):
+                return
+            if not now.holds(self._loading):
+                raise SupersededError(self._server)
+            try:
+                if self._change(self._swap(mine, generations, keep_previous))["acknowledged"]:
+                    return
+            except RefusalError as refusal:
+                if refusal.status not in (400, 404, 500):  # These follow from a rival's swap.
+                    raise
+                failure = refusal
+        raise failure
+
+    def _swap(self, mine: Generation, generations: list[Generation], keep: bool) -> list[Json]:
+        actions = [_remove(mine.index(MANIFEST), self._loading)]
+        moving = {self._previous, *self._served.values()}
+        for generation in generations:
+            for index, aliases in generation.aliases.items():
+                actions += [_remove(index, alias) for alias in aliases if alias in moving]
+            if keep and generation.holds(self._live):
+                actions.append(_add(generation.index(MANIFEST), self._previous))
+        for kind, alias in self._served.items():
+            actions += [_remove(mine.index(kind), mine.inlet(kind)), _add(mine.index(kind), alias)]
+        return actions
+
+    def _change(self, actions: list[Json]) -> Any:
+        return self._server.request("POST", "/_aliases", {"actions": actions})
+
+    def sweep(self) -> None:
+        """Delete the generations that nothing points to."""
+        for generation in self.survey():
+            in_use = {alias for aliases in generation.aliases.values() for alias in aliases}
+            if not in_use & {self._loading, self._previous, *self._served.values()}:
+                self.delete(generation)
+
+    def delete(self, generation: Generation) -> None:
+        indexes = ",".join(sorted({*generation.aliases, *map(generation.index, self._served)}))
+        try:
+            self._server.request("DELETE", f"/{indexes}", ignore_unavailable="true")
+        except RefusalError as refusal:
+            if refusal.status != 404:  # Another build was sweeping too.
+                raise
+
+
+def _remove(index: str, alias: str) -> Json:
+    return {"remove": {"index": index, "alias": alias, "must_exist": True}}
+
+
+def _add(index: str, alias: str) -> Json:
+    # An alias can have one write index only, so two swaps that race cannot both add it.
+    return {"add": {"index": index, "alias": alias, "is_write_index": True}}

@@ -1,0 +1,253 @@
+"""The engine's reading side. It finds the served generation once, and asks only that."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from placer.contract import FORMAT, QUADTREE, REGIONS, TERMS, Floats, Manifest
+from placer.engines.elastic import scoring
+from placer.engines.elastic.connection import RefusalError, connect
+from placer.engines.elastic.documents import owner_keys
+from placer.engines.elastic.generations import KINDS, Generation
+from placer.engines.elastic.searching import (
+    MOST_HITS,
+    Json,
+    Search,
+    all_hits,
+    count_documents,
+    top_hits,
+)
+from placer.errors import NoIndexError, PlacerError
+
+_LOOKUPS_A_SEARCH = 2000
+_LONGEST_TERM_BYTES = 1000
+# A prior travels with each search. Past this size it is cheaper to fetch every competing region.
+_MOST_PRIOR_REGIONS = 100_000
+_POSITION = pl.Struct({"lat": pl.Float64, "lon": pl.Float64})
+_ID = {"id": pl.String(), "position": _POSITION}
+
+
+class ElasticEngine:
+    def __init__(self, url: str) -> None:
+        self._server = connect(url)
+        self._regions: dict[str, pl.DataFrame] = {}
+        try:
+            self._open()
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self) -> None:
+        stored = self._stored_manifest()
+        if isinstance(stored["format"], int) and stored["format"] > FORMAT:
+            raise PlacerError(
+                f"the index at {self._server.address} is from a newer placer: upgrade placer"
+            )
+        try:
+            self.manifest = Manifest(**{f.name: stored[f.name] for f in fields(Manifest)})
+            expected = {kind: stored["documents"][kind] for kind in KINDS}
+        except (KeyError, TypeError):
+            raise self._damaged("its manifest is incomplete") from None
+        self._generation = Generation(self._server.address.name, stored["generation"])
+        for kind, count in expected.items():
+            with self._index(kind) as index:
+                if (found := count_documents(self._server, index)) != count:
+                    raise self._damaged(f"it has {found:,} {kind}, not {count:,}")
+
+    def _stored_manifest(self) -> Json:
+        address = self._server.address
+        try:
+            (hits,) = top_hits(self._server, address.name, [Search({})], 2)
+        except RefusalError as refusal:
+            if refusal.status != 404:
+                raise
+            raise NoIndexError(f"no index at {address}: build one with `placer index`") from None
+        stored: Json = hits[0].get("_source", {}) if len(hits) == 1 else {}
+        if not {"format", "generation"} <= stored.keys():
+            raise PlacerError(
+                f"{address} is not placer's index, or is damaged: check the name, or build it again"
+            )
+        return stored
+
+    def _damaged(self, how: str) -> PlacerError:
+        return PlacerError(
+            f"the index at {self._server.address} is damaged ({how}): build it again"
+        )
+
+    @contextmanager
+    def _index(self, kind: str) -> Iterator[str]:
+        try:
+            yield self._generation.index(kind)
+        except RefusalError as refusal:
+            if refusal.kind != "index_not_found_exception":
+                raise
+            if self._stored_manifest()["generation"] == self._generation.id:
+                raise self._damaged(f"its {kind} are gone") from None
+            raise PlacerError(
+                f"the index at {self._server.address} was rebuilt, and the generation that this"
+                " run began with is deleted: run again"
+            ) from None
+
+    def terms(self, terms: pl.Series) -> pl.DataFrame:
+        schema = pl.Schema({**TERMS, "footprint": pl.String()})
+        found = self._look_up("terms", "term", _askable(terms), schema)
+        return found.with_columns(pl.col("footprint").str.decode("base64"))
+
+    def known_owners(self, users: pl.Series) -> pl.Series:
+        users = users.drop_nulls().cast(pl.String)
+        found = self._look_up("owners", "key", owner_keys(users), pl.Schema({"user": pl.String}))
+        return users.filter(users.is_in(found["user"].implode()))
+
+    def _look_up(self, kind: str, key: str, values: pl.Series, schema: pl.Schema) -> pl.DataFrame:
+        searches = (
+            Search({"query": {"terms": {key: some}}, "sort": ["_doc"]}) for some in _slices(values)
+        )
+        with self._index(kind) as index:
+            pages = top_hits(self._server, index, searches, _LOOKUPS_A_SEARCH)
+            return pl.concat([schema.to_frame(), *(_sources(page, schema) for page in pages)])
+
+    def regions(self, partition: str) -> pl.DataFrame:
+        if partition not in self._regions:
+            kind, only = _home(partition)
+            ranges = (
+                {"range": {"region": {"gte": first, "lt": first + MOST_HITS}}}
+                for first in range(0, self.manifest.partitions[partition], MOST_HITS)
+            )
+            # Sort values come from columns, which are faster to read than the documents.
+            columns = {"sort": REGIONS.names(), "stored_fields": "_none_"}
+            searches = (
+                Search({"query": {"bool": {"filter": [r, *only]}}} | columns) for r in ranges
+            )
+            with self._index(kind) as index:
+                self._regions[partition] = pl.concat(
+                    pl.DataFrame([hit["sort"] for hit in page], REGIONS, orient="row")
+                    for page in top_hits(self._server, index, searches, MOST_HITS)
+                )
+        return self._regions[partition]
+
+    def rank_regions(
+        self, bags: pl.DataFrame, partition: str, smoothing: float, log_prior: Floats, top: int
+    ) -> pl.DataFrame:
+        queries, distinct = _distinct_bags(bags)
+        kind, only = _home(partition)
+        varies = bool(np.ptp(log_prior))
+        is_sent = varies and len(log_prior) <= _MOST_PRIOR_REGIONS
+        handicaps = scoring.pack_prior(log_prior) if is_sent else None
+        searches = [scoring.region_search(bag, only, smoothing, handicaps) for bag, *_ in distinct]
+        with self._index(kind) as index:
+            if top > MOST_HITS or (varies and not is_sent):
+                pages = all_hits(self._server, index, searches)
+            else:
+                pages = enumerate(top_hits(self._server, index, searches, top))
+            rows = [(number, *hit["sort"]) for number, page in pages for hit in page]
+        schema = {"bag": pl.UInt32, "score": pl.Float64, "region": pl.UInt32}
+        found = _scored(queries, pl.DataFrame(rows, schema, orient="row"), smoothing)
+        prior = log_prior.max() if is_sent else pl.Series(log_prior[found["region"].to_numpy()])
+        return (
+            found.select("query", "region", pl.col("score") + prior)
+            .sort("query", "score", "region", descending=[False, True, False])
+            .filter(pl.int_range(pl.len()).over("query") < top)
+        )
+
+    def rank_photos(self, bags: pl.DataFrame, smoothing: float) -> pl.DataFrame:
+        queries, distinct = _distinct_bags(bags, "region")
+        searches = (scoring.photo_search(bag, region, smoothing) for bag, region in distinct)
+        with self._index("photos") as index:
+            rows = [
+                {"bag": number, "score": hit["sort"][0], **hit["_source"]}
+                for number, page in enumerate(top_hits(self._server, index, searches, 1))
+                for hit in page
+            ]
+        found = pl.DataFrame(rows, {"bag": pl.UInt32, "score": pl.Float64, **_ID})
+        best = _scored(queries, found, smoothing).unnest("position")
+        return best.select("query", "id", "lat", "lon", "score").sort("query")
+
+    def counts(self, terms: pl.Series, partition: str) -> pl.DataFrame:
+        kind, only = _home(partition)
+        terms = _askable(terms)
+        searches = [scoring.count_search(term, only) for term in terms]
+        found = [np.empty((0, 3), np.uint32)]
+        with self._index(kind) as index:
+            for number, page in all_hits(self._server, index, searches):
+                rows = [
+                    (number, hit["sort"][0], round(hit["_score"] / scoring.COUNTING_BOOST))
+                    for hit in page
+                ]
+                found.append(np.array(rows, np.uint32).reshape(-1, 3))
+        number, region, count = np.concatenate(found).T
+        return pl.DataFrame({"term": terms.gather(number), "region": region, "count": count})
+
+    def photo_counts(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        number = pl.UInt32()
+        schema = pl.Schema(
+            {
+                "terms": pl.List(pl.String),
+                "region": number,
+                "photo": number,
+                **_ID,
+                "length": number,
+            }
+        )
+        pairs = pairs.select(pl.col("term").cast(pl.String), pl.col("region").cast(number))
+        searches = [
+            scoring.holder_search(some, region)
+            for (region,), wanted in pairs.group_by("region")
+            for some in _slices(_askable(wanted["term"]))
+        ]
+
+        def holders(page: list[Json]) -> pl.DataFrame:
+            photos = _sources(page, schema).rename({"terms": "term"}).unnest("position")
+            return photos.explode("term", empty_as_null=False)
+
+        with self._index("photos") as index:
+            pages = (holders(page) for _, page in all_hits(self._server, index, searches))
+            found = pl.concat([holders([]), *pages])
+        return found.join(pairs, on=["term", "region"], how="semi").unique(["term", "photo"])
+
+    def close(self) -> None:
+        self._server.close()
+
+
+def _home(partition: str) -> tuple[str, list[Json]]:
+    """The kind of document that a partition's regions are, and the filter that picks them."""
+    if partition == QUADTREE:
+        return "regions", []
+    return "cells", [{"term": {"partition": partition}}]
+
+
+def _askable(terms: pl.Series) -> pl.Series:
+    """No index holds longer terms, and the server refuses to look for some."""
+    terms = terms.cast(pl.String)
+    return terms.filter(terms.str.len_bytes() <= _LONGEST_TERM_BYTES)
+
+
+def _slices(values: pl.Series) -> Iterator[list[str]]:
+    for first in range(0, len(values), _LOOKUPS_A_SEARCH):
+        yield values.slice(first, _LOOKUPS_A_SEARCH).to_list()
+
+
+def _sources(page: list[Json], schema: pl.Schema) -> pl.DataFrame:
+    return pl.DataFrame([hit["_source"] for hit in page], schema)
+
+
+def _distinct_bags(bags: pl.DataFrame, *also: str) -> tuple[pl.DataFrame, list[tuple[Any, ...]]]:
+    """Query, bag, weight; and each bag with its values of `also`. Photos often share a bag."""
+    parts = ("term", "weight", "boost")
+    queries = bags.sort("term").group_by("query").agg(*parts, *(pl.first(name) for name in also))
+    numbers: dict[tuple[Any, ...], int] = {}
+    bag_numbers = [
+        numbers.setdefault((tuple(zip(*row[1:4], strict=True)), *row[4:]), len(numbers))
+        for row in queries.iter_rows()
+    ]
+    bag = pl.Series("bag", bag_numbers, pl.UInt32)
+    return queries.select("query", pl.col("weight").list.sum()).with_columns(bag), list(numbers)
+
+
+def _scored(queries: pl.DataFrame, hits: pl.DataFrame, smoothing: float) -> pl.DataFrame:
+    found = queries.join(hits, on="bag")
+    server_scores, weights = found["score"].to_numpy(), found["weight"].to_numpy()
+    return found.with_columns(score=scoring.contract_scores(server_scores, weights, smoothing))

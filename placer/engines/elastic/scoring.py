@@ -1,0 +1,100 @@
+"""The two Dirichlet rankings as searches. Terms only ever stand in `term` queries, as data.
+
+The similarity in mappings/regions.json gives ln(1 + count·boost) for a term of a region. A photo
+holds a term once, so there it is a constant. A script adds the length term and the prior.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from placer.contract import Floats
+from placer.engines.elastic.searching import Json, Search
+
+# Term, weight, boost.
+Bag = Sequence[tuple[str, float, float]]
+
+_SCORE = "double s = _score - params.weight * Math.log1p(doc['length'].value / params.smoothing);"
+_PRIOR = (
+    "int at = 8 * (int) doc['region'].value;"
+    "s -= Float.intBitsToFloat(Integer.parseInt(params.handicaps.substring(at, at + 8), 16));"
+)
+# Scores may not be negative, so those are folded in below a tiny knee, in their order. An offset
+# would do too, but would use up the digits of a 32-bit float.
+_KNEE = 2.0**-40
+_POSITIVE = f"double k = {_KNEE}; return s < 0 ? k * k / (k - s) : k + s;"
+
+# ln(1 + count·boost) is exactly count·boost for so small a power of two.
+COUNTING_BOOST = 2.0**-80
+
+
+def pack_prior(log_prior: Floats) -> str:
+    """How far each region lies below the likeliest. One string parses faster than a list."""
+    return str((log_prior.max() - log_prior).astype(">f4").tobytes().hex())
+
+
+def region_search(bag: Bag, only: list[Json], smoothing: float, handicaps: str | None) -> Search:
+    by_weight = defaultdict(list)
+    for term, weight, boost in bag:
+        by_weight[weight].append(_counted(term, boost))
+    # A weight given as a boost would end up inside the logarithm.
+    clauses = [
+        clause
+        for weight, terms in by_weight.items()
+        for clause in (terms if weight == 1 else [_weighted(terms, weight)])
+    ]
+    query = _ranking(clauses, only, bag, smoothing, handicaps)
+    return Search({"query": query, "sort": ["_score", "region"], "stored_fields": "_none_"})
+
+
+def photo_search(bag: Bag, region: int, smoothing: float) -> Search:
+    clauses = [
+        {"constant_score": {"filter": {"term": {"terms": term}}, "boost": weight * math.log1p(k)}}
+        for term, weight, k in bag
+    ]
+    query = _ranking(clauses, [{"term": {"region": region}}], bag, smoothing, None)
+    # Under heavy smoothing, lengths can differ by less than a 32-bit score shows.
+    sort = ["_score", "length", "photo"]
+    return Search({"query": query, "sort": sort, "_source": ["id", "position"]}, str(region))
+
+
+def count_search(term: str, only: list[Json]) -> Search:
+    """Each region that holds the term scores its count × COUNTING_BOOST."""
+    query = {"bool": {"must": _counted(term, COUNTING_BOOST), "filter": only}}
+    return Search(
+        {"query": query, "sort": ["region"], "track_scores": True, "stored_fields": "_none_"}
+    )
+
+
+def holder_search(terms: list[str], region: int) -> Search:
+    query = {"bool": {"filter": [{"term": {"region": region}}, {"terms": {"terms": terms}}]}}
+    return Search({"query": query, "sort": ["photo"]}, str(region))
+
+
+def contract_scores(server_scores: Floats, weights: Floats, smoothing: float) -> Floats:
+    """Undo what the script did for the server's sake. `weights` are the sums of the bags'."""
+    signed = np.where(
+        server_scores < _KNEE, _KNEE - _KNEE**2 / server_scores, server_scores - _KNEE
+    )
+    return signed - weights * math.log(smoothing)
+
+
+def _counted(term: str, boost: float) -> Json:
+    return {"term": {"terms": {"value": term, "boost": boost}}}
+
+
+def _weighted(clauses: list[Json], weight: float) -> Json:
+    return {"function_score": {"query": {"bool": {"should": clauses}}, "weight": weight}}
+
+
+def _ranking(
+    clauses: list[Json], only: list[Json], bag: Bag, smoothing: float, handicaps: str | None
+) -> Json:
+    params: Json = {"weight": math.fsum(weight for _, weight, _ in bag), "smoothing": smoothing}
+    if handicaps:
+        params["handicaps"] = handicaps
+    script = {"source": _SCORE + (_PRIOR if handicaps else "") + _POSITIVE, "params": params}
+    holders = {"bool": {"should": clauses, "minimum_should_match": 1, "filter": only}}
+    return {"script_score": {"query": holders, "script": script}}

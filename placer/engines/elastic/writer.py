@@ -1,0 +1,125 @@
+"""Loads an index into a search server. Readers see the old one until the new one is whole."""
+
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from dataclasses import asdict
+from functools import partial
+
+import orjson
+
+from placer.contract import Tables
+from placer.engines.elastic.batches import chunks, deliver, in_parallel
+from placer.engines.elastic.cluster import Cluster
+from placer.engines.elastic.connection import RefusalError, Server, connect
+from placer.engines.elastic.documents import bulk_items
+from placer.engines.elastic.generations import KINDS, MANIFEST, Generation, Generations
+from placer.engines.elastic.searching import count_documents
+from placer.errors import NoServerError, PlacerError
+from placer.tally import Tally
+
+_DOCUMENTS_A_REQUEST = 5000
+_BYTES_A_REQUEST = 2 << 20
+
+
+def check_target(url: str) -> None:
+    """Fail now if the server is out of reach, or the name is someone else's."""
+    with closing(connect(url)) as server:
+        Generations(server).survey()
+
+
+def write(url: str, tables: Tables, cluster: Cluster, tally: Tally) -> None:
+    with closing(connect(url)) as server:
+        generations = Generations(server)
+        mine = generations.new()
+        try:
+            generations.begin(mine, cluster)
+            _load(server, mine, tables, cluster, tally)
+        except BaseException as failure:
+            if not isinstance(failure, NoServerError):
+                _abandon(generations, mine, failure)
+            raise
+        generations.publish(mine, cluster.keep_previous)
+        try:
+            generations.sweep()
+        except PlacerError as failure:
+            tally.note(f"The index is ready, but old generations stay for now: {failure}")
+
+
+def remove(url: str) -> None:
+    """Delete every generation of an index, and nothing that placer did not make."""
+    with closing(connect(url)) as server:
+        generations = Generations(server)
+        for generation in generations.survey():
+            generations.delete(generation)
+
+
+def _abandon(generations: Generations, mine: Generation, failure: BaseException) -> None:
+    """Delete a failed build. If its indexes vanished under it, say why."""
+    try:
+        if isinstance(failure, RefusalError) and failure.status == 404:
+            generations.require_loading(mine)
+    finally:
+        with suppress(PlacerError):  # The next build sweeps up.
+            generations.delete(mine)
+
+
+def _load(server: Server, mine: Generation, tables: Tables, cluster: Cluster, tally: Tally) -> None:
+    sent = dict.fromkeys(KINDS, 0)
+    for kind in KINDS:
+        for count in _bulk(server, mine.inlet(kind), bulk_items(tables, kind), cluster):
+            sent[kind] += count
+            tally.on_progress(f"Loaded {sent[kind]:,} {kind}")
+    manifest = {"generation": mine.id, "documents": sent, **asdict(tables.manifest())}
+    item = b'{"index":{"_id":"0"}}\n%b\n' % orjson.dumps(manifest)
+    sent[MANIFEST] = sum(_bulk(server, mine.inlet(MANIFEST), [item], cluster))
+    tally.on_progress("Checking the loaded index")
+    _verify(server, mine, sent, tally)
+
+
+def _bulk(server: Server, alias: str, items: Iterable[bytes], cluster: Cluster) -> Iterable[int]:
+    """The number of documents that each request stored."""
+    store = partial(deliver, server, partial(_send, server, alias))
+    requests = chunks(items, _DOCUMENTS_A_REQUEST, _BYTES_A_REQUEST)
+    return map(len, in_parallel(store, requests, cluster.bulk_threads))
+
+
+def _send(server: Server, alias: str, items: list[bytes]) -> list[RefusalError | None]:
+    answer = server.request(
+        "POST",
+        f"/{alias}/_bulk",
+        b"".join(items),
+        require_alias="true",
+        filter_path="items.*.status,items.*.error",
+    )
+    results = (item["index"] for item in answer["items"])
+    return [
+        None if result["status"] < 300 else RefusalError(server.address, result["status"], result)
+        for result in results
+    ]
+
+
+def _verify(server: Server, mine: Generation, sent: dict[str, int], tally: Tally) -> None:
+    shards = _refresh(server, ",".join(map(mine.index, sent)))
+    if shards["successful"] < shards["total"]:
+        tally.note(
+            f"Only {shards['successful']} of the index's {shards['total']} shard copies are ready:"
+            " the cluster is still copying, or has too few nodes for its replicas"
+        )
+    for kind, count in sent.items():
+        if (found := count_documents(server, mine.index(kind))) != count:
+            raise PlacerError(
+                f"the server at {server.address.root} holds {found:,} of the {count:,} {kind} sent,"
+                " so the index was not replaced: check its health, then build again"
+            )
+
+
+def _refresh(server: Server, indexes: str) -> dict[str, int]:
+    """A copy that missed the refresh would answer searches, without its documents."""
+    for _ in server.attempts():
+        shards: dict[str, int] = server.request("POST", f"/{indexes}/_refresh")["_shards"]
+        if not shards["failed"]:
+            return shards
+    raise PlacerError(
+        f"{shards['failed']} shards at {server.address.root} keep failing, so the index was not"
+        " replaced: check the server's health, then build again"
+    )
