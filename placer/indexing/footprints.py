@@ -15,6 +15,7 @@ __all__ = ["BACKGROUND", "footprint_terms", "footprints"]
 
 _MAX_CHARACTERS = 200  # Of a title or caption. Later words are seldom about the place.
 _LEAST_SHARE = 1 / 24  # Of a term's owners, in a spot. It bounds the number of spots.
+_LEAST_BACKGROUND_SHARE = 1 / 160
 _LEAST_OWNERS = 0.2
 # Numbers of four digits or more are years and frame counters.
 _WORD = r"\p{L}[\p{L}\p{M}]*|\d+|[,;:|()]"
@@ -49,12 +50,14 @@ def _word_runs(phrases: pl.DataFrame) -> pl.DataFrame:
     return phrases.select("row", phrase=numbers).join(terms, on="phrase").drop("phrase")
 
 
-def footprints(holders: Postings, places: Places) -> pl.Series:
+def footprints(holders: Postings, places: Places, names: pl.Series | None = None) -> pl.Series:
     """Each term's packed spots. `holders.values` index the arrays of `places`."""
     photos, terms = holders.values, holders.terms
     weights = _owner_shares(holders.offsets(), places.owner[photos], places.owner_count)
     owners = np.bincount(terms, weights, holders.term_count)
-    least = np.maximum(owners * _LEAST_SHARE, _LEAST_OWNERS)
+    is_background = False if names is None else (names == BACKGROUND).to_numpy()
+    share = np.where(is_background, _LEAST_BACKGROUND_SHARE, _LEAST_SHARE)
+    least = np.maximum(owners * share, _LEAST_OWNERS)
     found = spots.summarise(terms, places.lat[photos], places.lon[photos], weights, least)
     return spots.pack(*found, holders.term_count)
 

@@ -1,0 +1,127 @@
+"""Questions to a built gazetteer. Each takes a batch."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from placer.gazetteer.kinds import HUBS_PER_AREA, LANGUAGES, Kind
+from placer.geo.distance import haversine_km, unit_vectors
+from placer.geo.quadtree import z_codes
+from placer.store import Array, Rows, Table, spans
+from placer.text import term
+
+_NAMES_AT_ONCE = 500_000
+_DISTRICT_KM = 3  # Up to this radius, a name says which part of a city.
+_TOWN_KM = 40
+_REMOTE_KM = 400  # Further than this from any town, a position has no name.
+
+
+class Gazetteer:
+    """Rows of `places` are the built-in towns, then areas, then the places of a dump."""
+
+    def __init__(self, folder: Path) -> None:
+        self.places = Table(folder / "places")
+        self.names = Table(folder / "names")
+        self.words = Table(folder / "words")
+        self.town_map = Table(folder / "towns")
+        self.areas = Table(folder / "areas")
+
+    def towns(self) -> pl.DataFrame:
+        """Name, lat, lon, population: every town whose population is known."""
+        rows = np.flatnonzero((self.places["kind"] == Kind.TOWN) & (self.places["population"] > 0))
+        return self.places.take(rows, ["name", "lat", "lon", "population"])
+
+    def place_names(self) -> pl.Series:
+        """The distinct terms of every place's main name."""
+        parts = np.array_split(np.arange(len(self.places)), len(self.places) // _NAMES_AT_ONCE + 1)
+        names = (
+            self.places.take(rows, ["name"]).select(term=term(pl.col("name"))) for rows in parts
+        )
+        return pl.concat(names).to_series().drop_nulls().unique().sort()
+
+    def namesakes(self, first_rows: Rows) -> tuple[Rows, Rows]:
+        """For what `names.find` gave: each index into it, beside each row of `names` it has."""
+        counts = np.where(first_rows >= 0, self.names["namesakes"][first_rows], 0)
+        return np.repeat(np.arange(len(counts)), counts), spans(first_rows, first_rows + counts)
+
+    def zipfs(self, word_rows: Rows) -> Array:
+        """For what `words.find` gave: the Zipf frequency in each of LANGUAGES, or 0."""
+        known, offsets = np.flatnonzero(word_rows >= 0), self.words.offsets("zipfs")
+        starts, ends = offsets[word_rows[known]], offsets[word_rows[known] + 1]
+        entries = spans(starts, ends)
+        zipfs = np.zeros((len(word_rows), len(LANGUAGES)), np.float32)
+        cells = np.repeat(known, ends - starts), self.words["languages"][entries]
+        zipfs[cells] = self.words["zipfs"][entries] / 10
+        return zipfs
+
+    def hubs(self, areas: Rows) -> Rows:
+        """The three chief towns of each area, then a central one."""
+        return self.areas["hubs"].reshape(-1, HUBS_PER_AREA)[areas - len(self.town_map)]
+
+    def languages(self, countries: Rows) -> Array:
+        """One bit for each of LANGUAGES that the country uses."""
+        rows = np.maximum(countries - len(self.town_map), 0)
+        return np.where(countries >= 0, self.areas["languages"][rows], 0)
+
+    def nearest_towns(self, lat: Array, lon: Array) -> Rows:
+        """Walk the Delaunay graph towards each position: such a walk ends at the nearest town."""
+        towns, offsets = self.town_map, self.town_map.offsets("neighbours")
+        x, y, z = unit_vectors(lat, lon).T
+        at = np.minimum(np.searchsorted(towns["cell"], z_codes(lat, lon)), len(towns) - 1)
+        # Of towns at one position, only one is in the graph.
+        while (isolated := offsets[at + 1] - offsets[at] == 1).any():
+            at[isolated] -= 1
+        walking = np.arange(len(at))
+        while len(walking):
+            starts, ends = offsets[at[walking]], offsets[at[walking] + 1]
+            options, who = towns["neighbours"][spans(starts, ends)], walking.repeat(ends - starts)
+            cosines = sum(
+                towns[axis][options] * v[who] for axis, v in zip("xyz", (x, y, z), strict=True)
+            )
+            firsts = np.cumsum(ends - starts) - (ends - starts)
+            closest = cosines == np.maximum.reduceat(cosines, firsts).repeat(ends - starts)
+            steps = np.maximum.reduceat(np.where(closest, options, -1), firsts)
+            moved = steps != at[walking]
+            at[walking] = steps
+            walking = walking[moved]
+        return at
+
+    def describe(self, lat: ArrayLike, lon: ArrayLike, radius_km: ArrayLike) -> pl.Series:
+        """A name that fits each radius: "Alfama, Lisbon, Portugal", or only "Portugal".
+
+        It is null far from any town, and for a missing position. A missing radius counts as small.
+        """
+        lat, lon, radius = np.broadcast_arrays(
+            *(np.atleast_1d(np.asarray(values, float)) for values in (lat, lon, radius_km))
+        )
+        places, radius = self.places, np.nan_to_num(radius, nan=_DISTRICT_KM + 1)
+        town = self.nearest_towns(np.nan_to_num(lat), np.nan_to_num(lon))
+        away_km = haversine_km(lat, lon, places["lat"][town], places["lon"][town])
+        city = self.town_map["city"][town]
+        county, state, country = (places[level][town] for level in ("county", "state", "country"))
+
+        in_town = (radius <= _TOWN_KM) & (away_km <= 8 + 2 * places["extent_km"][city])
+        in_district = in_town & (radius <= _DISTRICT_KM) & (city != town)
+        in_county = ~in_town & (np.maximum(radius, away_km) <= 1.5 * places["extent_km"][county])
+        # A large city needs no state, unless its country is vast.
+        famous = (places["population"][city] > 300_000) & (places["extent_km"][country] < 1000)
+        in_state = np.where(
+            in_town, ~famous, in_county | (radius <= 1.5 * places["extent_km"][state])
+        )
+        parts = (in_district, town), (in_town, city), (in_county, county), (in_state, state)
+        return self._joined(
+            [np.where(fits & (away_km < _REMOTE_KM), rows, -1) for fits, rows in parts]
+            + [np.where(away_km < _REMOTE_KM, country, -1)]
+        )
+
+    def _joined(self, parts: list[Rows]) -> pl.Series:
+        rows, index = np.unique(np.concatenate(parts), return_inverse=True)
+        names = self.places.take(np.maximum(rows, 0), ["name"])["name"].to_list()
+        known = [name if row >= 0 else "" for name, row in zip(names, rows.tolist(), strict=True)]
+        lines = (
+            ", ".join(dict.fromkeys(known[part] for part in line if known[part])) or None
+            for line in index.reshape(len(parts), -1).T.tolist()
+        )
+        return pl.Series("place", lines, pl.String)

@@ -1,0 +1,117 @@
+"""Every name of a place as a term, and the order of namesakes."""
+
+import polars as pl
+
+from placer.gazetteer.kinds import Form, Kind
+from placer.store import keys
+from placer.text import words
+
+MAX_NAMESAKES = 100
+
+_SHORT_WORDS = {"saint": "st", "sainte": "ste", "sankt": "st", "mount": "mt", "fort": "ft"}
+_UNIT_SUFFIX = r"^(\p{Han}{2,})[市県县縣区區町村府都省]$|^(\p{Hangul}{2,})[시군구]$"
+_QUALIFIER = r"\s*\(.*\)$|\s+(?:am|an der|im|ob der|upon|on|sur|en) .+$|-(?:upon|on|sur|en)-.+$"
+_FORM_WEIGHTS = {Form.MAIN: 1.0, Form.ALTERNATE: 0.3, Form.SHORTENED: 0.3, Form.CODE: 0.1}
+
+
+def names(places: pl.DataFrame) -> pl.DataFrame:
+    """Key, place, form, words, weight: one row for each distinct term of each place."""
+    name = pl.col("name")
+    aliases = (
+        places.select("place", name="aliases")
+        .explode("name", empty_as_null=False)
+        # GeoNames writes machine transliterations in lower case. Nobody types them.
+        .filter(~name.str.contains(r"^[a-z '`-]*$"))
+    )
+    is_code = name.str.contains(r"^[A-Z]{2,4}$")
+    spelt = pl.concat(
+        [
+            _spelt(places, Form.MAIN),
+            _spelt(aliases.filter(~is_code), Form.ALTERNATE),
+            _spelt(aliases.filter(is_code), Form.CODE),
+        ]
+    )
+    parts = [spelt, *_shortened(places, aliases, spelt)]
+    if "abbreviations" in places.columns:
+        codes = places.select("place", name="abbreviations").explode("name", empty_as_null=False)
+        parts += [_spelt(codes, Form.CODE), _without_unit_words(places, spelt)]
+    terms = (
+        pl.concat(parts)
+        .select(
+            "place",
+            "form",
+            term=pl.col("words").list.join(""),
+            words=pl.col("words").list.len().clip(upper_bound=255).cast(pl.UInt8),
+        )
+        .filter(pl.col("term").str.len_chars() > 1, pl.col("term").str.contains(r"\p{L}"))
+    )
+    share = pl.col("form").replace_strict({int(form): w for form, w in _FORM_WEIGHTS.items()})
+    # An area's weight is that of all its towns, yet its name often means only the chief one.
+    discount = pl.when(pl.col("kind").is_in([Kind.COUNTY, Kind.STATE])).then(0.2).otherwise(1)
+    return (
+        terms.with_columns(keys(terms["term"]))
+        .sort("form", maintain_order=True)
+        .unique(["key", "place"], keep="first")
+        .join(places.select("place", "weight", "kind"), on="place")
+        .select(
+            "key",
+            pl.col("place").cast(pl.Int32),
+            "form",
+            "words",
+            (pl.col("weight") * share * discount).cast(pl.Float32),
+        )
+    )
+
+
+def ranked(rows: pl.DataFrame) -> pl.DataFrame:
+    """Sort by key, the weightiest namesake first, and add how many there are and each's share."""
+    weight = pl.col("weight")
+    return (
+        rows.sort("key", "weight", "place", descending=[False, True, False])
+        .filter(pl.int_range(pl.len()).over("key") < MAX_NAMESAKES)
+        .with_columns(
+            namesakes=pl.len().over("key").cast(pl.UInt8), share=weight / weight.sum().over("key")
+        )
+        .drop("weight")
+    )
+
+
+def _spelt(named: pl.DataFrame, form: Form) -> pl.DataFrame:
+    return named.select("place", form=pl.lit(int(form), pl.UInt8), words=words(pl.col("name")))
+
+
+def _shortened(
+    places: pl.DataFrame, aliases: pl.DataFrame, spelt: pl.DataFrame
+) -> list[pl.DataFrame]:
+    """St Louis for Saint Louis, 鎌倉 for 鎌倉市, Stratford for Stratford-upon-Avon."""
+    name, first = pl.col("name"), pl.col("words").list.first()
+    abbreviated = spelt.filter(first.is_in(list(_SHORT_WORDS))).with_columns(
+        words=pl.concat_list(first.replace(_SHORT_WORDS), pl.col("words").list.slice(1))
+    )
+    cuts = [(aliases, _UNIT_SUFFIX, "${1}${2}"), (places, _QUALIFIER, "")]
+    return [abbreviated] + [
+        _spelt(
+            named.filter(name.str.contains(cut)).select("place", name.str.replace(cut, rest)),
+            Form.SHORTENED,
+        )
+        for named, cut, rest in cuts
+    ]
+
+
+def _without_unit_words(areas: pl.DataFrame, spelt: pl.DataFrame) -> pl.DataFrame:
+    """Drop "County", "Provincia di" and whatever else many areas of one country share."""
+    word = pl.col("words")
+    each = (
+        spelt.with_row_index("name")
+        .join(areas.select("place", "country", "kind"), on="place", maintain_order="left")
+        .filter(pl.col("kind") != int(Kind.COUNTRY))
+        .with_columns(peers=pl.col("place").n_unique().over("country", "kind"))
+        .explode("words", empty_as_null=False)
+    )
+    users = pl.col("place").n_unique().over("country", "kind", "words")
+    return (
+        each.filter((users < 5) | (users < pl.col("peers") * 0.12))
+        .group_by("name", maintain_order=True)
+        .agg(pl.col("place").first(), word)
+        .select("place", form=pl.lit(int(Form.SHORTENED), pl.UInt8), words=word)
+    )

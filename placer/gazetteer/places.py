@@ -1,0 +1,125 @@
+"""The built-in places: towns first, then the areas that hold them, linked by row."""
+
+import numpy as np
+import polars as pl
+from scipy.spatial import ConvexHull, KDTree
+
+from placer.gazetteer.kinds import AREAS, HUBS_PER_AREA, Kind
+from placer.geo.distance import EARTH_RADIUS_KM, chord, unit_vectors
+from placer.geo.quadtree import z_codes
+
+PLACES = pl.Schema(
+    {
+        "name": pl.String(),
+        "kind": pl.UInt8(),
+        "lat": pl.Float64(),
+        "lon": pl.Float64(),
+        "population": pl.UInt32(),
+        "fame": pl.UInt16(),  # How many names it has: the world translates what it talks about.
+        "weight": pl.Float32(),  # A rough measure of how much it is photographed.
+        "extent_km": pl.Float32(),
+        **dict.fromkeys(AREAS, pl.Int32()),
+    }
+)
+SURROUNDINGS_KM = (10, 100, 1000)
+
+_AXES = ("x", "y", "z")
+
+
+def measured(places: pl.DataFrame) -> pl.DataFrame:
+    """Add fame, weight and extent to towns or landmarks."""
+    fame = pl.col("aliases").list.len() + 1
+    size = (pl.col("population") + 300).sqrt()
+    return places.with_columns(fame=fame, weight=size * fame / 100, extent_km=0.3 + 0.007 * size)
+
+
+def linked(places: pl.DataFrame, areas: pl.DataFrame) -> pl.DataFrame:
+    """Turn the codes of county, state and country into rows."""
+    return places.with_columns(
+        pl.col(*AREAS).replace_strict(areas["code"], areas["place"], default=-1).fill_null(-1)
+    )
+
+
+def located_areas(areas: pl.DataFrame, towns: pl.DataFrame) -> pl.DataFrame:
+    """The areas that hold a town. An area lies where its towns do; `hubs` are the chief ones."""
+    vectors = unit_vectors(towns["lat"].to_numpy(), towns["lon"].to_numpy())
+    members = pl.concat(
+        towns.with_row_index("town")
+        .hstack(pl.DataFrame(vectors, _AXES))
+        .select("town", "lat", "lon", "population", "weight", *_AXES, code=level)
+        for level in AREAS
+    )
+    weight, town = pl.col("weight"), pl.col("town")
+    squares = [
+        (pl.col(axis) - ((pl.col(axis) * weight).sum() / weight.sum()).over("code")) ** 2
+        for axis in _AXES
+    ]
+    off_centre = pl.col("off_centre_km")
+    central = (off_centre + off_centre.mean() / 4 + 1) / weight.pow(0.25)
+    summary = (
+        members.with_columns(off_centre_km=pl.sum_horizontal(squares).sqrt() * EARTH_RADIUS_KM)
+        .group_by("code")
+        .agg(
+            pl.col("lat", "lon").get(central.arg_min()),
+            pl.col("population", "weight").sum(),
+            fame=pl.len().clip(upper_bound=60_000),
+            extent_km=off_centre.quantile(0.85) + 5,
+            centre=town.get(central.arg_min()),
+            hubs=town.sort_by(weight, descending=True, maintain_order=True).head(HUBS_PER_AREA - 1),
+        )
+    )
+    code, centre = pl.col("code"), pl.col("centre")
+    return (
+        areas.join(summary, on="code", maintain_order="left")
+        .with_row_index("place", offset=len(towns))
+        .with_columns(
+            hubs=pl.concat_list("hubs", *[centre] * HUBS_PER_AREA).list.head(HUBS_PER_AREA),
+            county=pl.when(pl.col("kind") == int(Kind.COUNTY)).then(code),
+            state=code.str.extract(r"^(\w+\.\w+)"),
+            country=code.str.head(2),
+        )
+    )
+
+
+def town_map(towns: pl.DataFrame) -> pl.DataFrame:
+    """For each town: its neighbours, the city that it is part of, and the weight around it."""
+    lat, lon = towns["lat"].to_numpy(), towns["lon"].to_numpy()
+    vectors = unit_vectors(lat, lon)
+    return pl.DataFrame(vectors, _AXES).with_columns(
+        cell=z_codes(lat, lon),
+        neighbours=_neighbours(vectors),
+        city=_cities(towns, vectors),
+        **{f"weight_{km}km": _weight_around(towns, vectors, km) for km in SURROUNDINGS_KM},
+    )
+
+
+def _neighbours(vectors: np.ndarray) -> pl.Series:
+    """On a sphere, the convex hull is the Delaunay triangulation. A town neighbours itself."""
+    corners = ConvexHull(vectors).simplices
+    own = np.arange(len(vectors), dtype=np.int32)
+    one, other = corners.ravel(), np.roll(corners, 1, axis=1).ravel()
+    edges = pl.DataFrame({"from": np.r_[own, one, other], "to": np.r_[own, other, one]})
+    return edges.group_by("from").agg(pl.col("to").unique().sort()).sort("from")["to"]
+
+
+def _cities(towns: pl.DataFrame, vectors: np.ndarray) -> np.ndarray:
+    population, extent_km, state, county = (
+        towns[name].to_numpy() for name in ("population", "extent_km", "state", "county")
+    )
+    tree, cities = KDTree(vectors), np.arange(len(towns), dtype=np.int32)
+    large = np.flatnonzero(population >= 50_000)
+    for city in large[np.argsort(population[large], kind="stable")]:
+        near = np.array(tree.query_ball_point(vectors[city], chord(extent_km[city])))
+        inside = (state[near] == state[city]) & (county[city] < 0) | (county[near] == county[city])
+        cities[near[inside & (population[near] * 3 < population[city])]] = city
+    return cities
+
+
+def _weight_around(towns: pl.DataFrame, vectors: np.ndarray, km: float) -> np.ndarray:
+    """Summed over cubes of a third of the distance, which is close enough and far quicker."""
+    cubes = (vectors / chord(km / 3)).round().astype(np.int64) @ [1 << 32, 1 << 16, 1]
+    _, first, cube = np.unique(cubes, return_index=True, return_inverse=True)
+    weights = np.bincount(cube, towns["weight"].to_numpy())
+    one, other = KDTree(vectors[first]).query_pairs(chord(km), output_type="ndarray").T
+    around = np.bincount(np.r_[one, other], weights[np.r_[other, one]], len(weights))
+    return np.asarray((weights + around)[cube], np.float32)
