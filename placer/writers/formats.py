@@ -1,6 +1,6 @@
 """The output formats, by name and by suffix."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,14 +9,22 @@ from placer.parameters import refuse_unknown
 from placer.writers.contract import Writer
 from placer.writers.csv import CsvWriter
 from placer.writers.json import GeoJsonWriter, JsonLinesWriter
-from placer.writers.output import open_output
+from placer.writers.output import Output, open_output
 from placer.writers.table import TableWriter
 
-FORMATS: dict[str, type[Writer]] = {
+
+def _review_writer(output: Output) -> Writer:
+    from placer.writers.review.writer import ReviewWriter
+
+    return ReviewWriter(output)
+
+
+FORMATS: dict[str, Callable[[Output], Writer]] = {
     "table": TableWriter,
     "csv": CsvWriter,
     "jsonl": JsonLinesWriter,
     "geojson": GeoJsonWriter,
+    "html": _review_writer,
 }
 SUFFIXES = {
     ".txt": "table",
@@ -24,6 +32,8 @@ SUFFIXES = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".geojson": "geojson",
+    ".html": "html",
+    ".htm": "html",
 }
 
 

@@ -1,0 +1,81 @@
+// The list holds only the rows in view, however many photos there are.
+
+const ROW_HEIGHT = 60; // As in list.css.
+const SPARE_ROWS = 4;
+const drawnRows = new Map();
+
+function badgeOf(photo) {
+  const state = stateOf(photo);
+  if (state !== "placed") return el(`span.badge.${state}`, STATES[state]);
+  if (photo.radius_km === null) return null;
+  const reach = photo.radius_km <= 25 ? "near" : photo.radius_km <= 250 ? "far" : "vague";
+  return el(`span.badge.${reach}`, `± ${distanceWords(photo.radius_km)}`);
+}
+
+function photoRowParts(photo) {
+  const spot = spotOf(photo);
+  const guess = stateOf(photo) === "unknown" ? "Perhaps " : "";
+  const place = spot ? guess + placeName(spot) : photo.tags.join(", ");
+  return [el("span.lines", el("b", nameOf(photo)), el("span", place)), badgeOf(photo)];
+}
+
+function groupRowParts(group) {
+  const counts = countStates(group.photos);
+  const places = placesOf(group);
+  const more = places.length > 1 ? ` +${places.length - 1}` : "";
+  const where = places.length && placeName(places[0].spot) + more;
+  const summary = dotted(countOf(group.photos.length, "photo"), where);
+  const done = counts.accepted + counts.moved + counts.rejected > 0;
+  return [
+    el("span.lines", el("b", group.title()), el("span", summary)),
+    counts.placed ? el("span.left", `${NUMBER.format(counts.placed)} left`) : done && el("span.done", "✓"),
+  ];
+}
+
+/** The picture stays, so that it is not loaded again. */
+function fillRow(row, index) {
+  const { group, photo } = items[index];
+  row.className = `row ${photo ? `photo is-${stateOf(photo)}` : "group"}`;
+  row.setAttribute("aria-selected", index === cursor);
+  row.lastChild.replaceWith(el("span.about", photo ? photoRowParts(photo) : groupRowParts(group)));
+}
+
+function newRow(index) {
+  const { photo } = items[index];
+  const row = el("div", photo && pictureOf(photo), el("span"));
+  Object.assign(row, { id: `row-${index}`, onclick: () => select(index) });
+  row.setAttribute("role", "option");
+  row.style.top = `${index * ROW_HEIGHT}px`;
+  fillRow(row, index);
+  return row;
+}
+
+function drawRowsInView() {
+  const { scrollTop, clientHeight } = $("list");
+  const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS);
+  const end = Math.min(items.length, (scrollTop + clientHeight) / ROW_HEIGHT + SPARE_ROWS);
+  for (const [index, row] of drawnRows) {
+    if (index >= first && index < end) continue;
+    row.remove();
+    drawnRows.delete(index);
+  }
+  for (let index = first; index < end; index++) {
+    if (!drawnRows.has(index)) drawnRows.set(index, $("rows").appendChild(newRow(index)));
+  }
+}
+
+function resetList() {
+  drawnRows.clear();
+  $("rows").replaceChildren();
+  $("rows").style.height = `${items.length * ROW_HEIGHT}px`;
+}
+
+/** Also scrolls to the cursor, with a row to spare on each side. */
+function drawList() {
+  const list = $("list");
+  const lowest = (cursor + 2) * ROW_HEIGHT - list.clientHeight;
+  list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), (cursor - 1) * ROW_HEIGHT);
+  list.setAttribute("aria-activedescendant", `row-${cursor}`);
+  drawnRows.forEach(fillRow);
+  drawRowsInView();
+}
