@@ -2,16 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import polars as pl
 
-from placer.errors import PlacerError
 from placer.readers import limits
 from placer.readers.delimited import read_delimited
-from placer.readers.files import File, unreadable
+from placer.readers.files import File, UnusableFileError, unreadable
+from placer.readers.json_table import is_json, read_json_table
 from placer.readers.rows import ROW, numbered
+from placer.readers.workbook import is_workbook, read_workbook
 from placer.tally import Tally
 
 
@@ -43,17 +44,24 @@ def cell_batches(file: File, known_keys: Collection[str], tally: Tally) -> Itera
     def is_known(header: str) -> bool:
         return header_key(header) in known_keys
 
-    head = file.head()
-    if head.startswith(b"PAR1"):
+    if file.head(4) == b"PAR1":
         yield from _read_parquet(file)
-        return
-    if not head.strip():
-        raise PlacerError(f"{file.label} is empty: give a table with a header row")
-    header, batches = read_delimited(file, is_known, tally)
-    yield from _under_header(header, batches)
+    elif is_workbook(file):
+        yield from _under_header(*read_workbook(file, is_known, tally))
+    elif not file.is_text():
+        raise UnusableFileError(
+            f"{file.label} is in no format that placer reads: give a table as CSV, TSV, XLSX, "
+            "Parquet or JSON lines, or an export as it was downloaded"
+        )
+    elif not "".join(file.first_lines()).strip():
+        raise UnusableFileError(f"{file.label} is empty: give a table with a header row")
+    elif is_json(file):
+        yield from read_json_table(file, tally)
+    else:
+        yield from _under_header(*read_delimited(file, is_known, tally))
 
 
-def _under_header(header: list[str], batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def _under_header(header: list[str], batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     names: list[str] = []
     for position, cell in enumerate(header, 1):
         name = cell.strip() or f"column {position}"

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from placer.errors import PlacerError, UsageError
+from placer.errors import UsageError
 from placer.parameters import refuse_unknown
 from placer.readers.cells import header_key
+from placer.readers.files import UnusableFileError
 from placer.readers.options import Reading
 from placer.readers.rows import ROW
 
@@ -85,7 +86,7 @@ class Columns:
         found = self.match(headers).keys()
         if found & set(fields) or ("position" in found and fields[0] in ("lat", "lon")):
             return
-        raise PlacerError(
+        raise UnusableFileError(
             f"{label} has no {' or '.join(fields[:3])} column among {_listed(headers)}: "
             f"name it with --column {fields[0]}=HEADER"
         )

@@ -14,7 +14,7 @@ from placer.tables import PRECISION
 
 _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.0+)?Z?)?$"
 _CLOCK = (
-    r"(?i)T?(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?"
+    r"(?i)T?(?<hour>\d{1,2}):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d{1,6})?)\d*)?"
     r"\s*(?:(?<half>[ap])\.?m\b\.?)?\s*(?<utc>Z\b|UTC|GMT)?"
     r"\s*(?:(?<sign>[+-])(?<zone_hours>\d\d?):?(?<zone_minutes>\d\d)?\b)?"
 )

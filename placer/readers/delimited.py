@@ -49,7 +49,7 @@ def split_rows(
     blocks = _whole_records(file.blocks(), separator) if quoted else file.blocks()
     row = 1
     for block in read_ahead(blocks):
-        for part in _bounded(block, width):
+        for part in _bounded(block, width, quoted=quoted):
             cells = pl.read_csv(
                 first_line + part,
                 separator=separator,
@@ -82,7 +82,7 @@ def read_lines(file: File) -> Iterator[pl.DataFrame]:
         raise PlacerError(f"{file.label} is empty: download or save it again")
 
 
-def _bounded(block: bytes, width: int) -> Iterator[bytes]:
+def _bounded(block: bytes, width: int, *, quoted: bool) -> Iterator[bytes]:
     """Cut a block of very short lines, whose cells would take far more room than its bytes."""
     most_rows = min(limits.BATCH_ROWS, limits.BLOCK_BYTES // max(width, 1))
     content = np.frombuffer(block, np.uint8)
@@ -91,7 +91,8 @@ def _bounded(block: bytes, width: int) -> Iterator[bytes]:
         yield block
         return
     ends = np.flatnonzero(is_end)
-    ends = ends[np.searchsorted(np.flatnonzero(content == _QUOTE), ends) % 2 == 0]
+    if quoted:
+        ends = ends[np.searchsorted(np.flatnonzero(content == _QUOTE), ends) % 2 == 0]
     cuts = [0, *(ends[most_rows - 1 : -1 : most_rows] + 1), len(block)]
     for start, stop in pairwise(cuts):
         yield block[start:stop]

@@ -4,6 +4,8 @@ import bz2
 import gzip
 import io
 import lzma
+import re
+import sys
 import tarfile
 import zipfile
 import zlib
@@ -11,10 +13,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, TypeVar
-
-import orjson
 
 from placer.errors import PlacerError
 from placer.readers import limits
@@ -27,7 +28,12 @@ _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ\x00": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda packed: _open_zstd(packed),
 }
+
+
+class UnusableFileError(PlacerError):
+    """A file that is not what was asked for. In a folder of other files, it can be skipped."""
 
 
 @dataclass(frozen=True)
@@ -76,9 +82,8 @@ class File:
 
     def blocks(self) -> Iterator[bytes]:
         """The text as UTF-8, in blocks of whole lines that each end in a line feed."""
-        encoding = _encoding(self.head(limits.MIB), self.label)
         with self.open() as stream:
-            text = io.TextIOWrapper(stream, encoding, errors="replace")
+            text = io.TextIOWrapper(stream, self._encoding or "utf_8", errors="replace")
             while block := text.read(limits.BLOCK_BYTES):
                 content = (block + text.readline(2 * limits.LINE_BYTES)).encode()
                 _check_lines(content, self.label)
@@ -86,9 +91,25 @@ class File:
 
     def first_lines(self) -> list[str]:
         """Enough of the text to recognise it by. The last line may be cut short."""
-        head = self.head(limits.MIB)
-        text = head[:HEAD_BYTES].decode(_encoding(head, self.label), errors="replace")
+        text = self.head().decode(self._encoding or "ascii", errors="replace")
         return io.StringIO(text, newline=None).read().split("\n")
+
+    def mentions(self, key: str) -> bool:
+        """Whether a JSON key stands near the start, in UTF-8 or UTF-16."""
+        return bool(re.search(rb'"%s"\s*:' % key.encode(), self.head().replace(b"\0", b"")))
+
+    def is_text(self) -> bool:
+        return self._encoding is not None and not re.search("[\0-\6]", self.first_lines()[0])
+
+    @cached_property
+    def _encoding(self) -> str | None:
+        from charset_normalizer import from_bytes
+
+        head = self.head(limits.MIB)
+        if len(head) == limits.MIB and b"\0" not in head:  # Do not end within a character.
+            head = head.rstrip(bytes(range(128, 256)))
+        match = from_bytes(head, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=10).best()
+        return match and {"utf_8": "utf_8_sig"}.get(match.encoding, match.encoding)
 
 
 class _Guarded(io.RawIOBase):
@@ -105,6 +126,19 @@ class _Guarded(io.RawIOBase):
         check_expansion(self._stream.tell(), self._packed.tell(), self._label)
         buffer[: len(data)] = data
         return len(data)
+
+
+@contextmanager
+def _open_zstd(packed: IO[bytes]) -> Iterator[Any]:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with zstd.open(packed) as stream:
+            yield stream
+    except zstd.ZstdError as error:
+        raise OSError(str(error)) from None
 
 
 def check_expansion(unpacked_bytes: int, packed_bytes: int, label: str) -> None:
@@ -124,13 +158,6 @@ def unreadable(label: str, error: Exception) -> PlacerError:
     return PlacerError(f"{label} is damaged or cut short ({cause}): download or save it again")
 
 
-def parse_json(content: bytes, label: str) -> Any:
-    try:
-        return orjson.loads(content.removeprefix(b"\xef\xbb\xbf"))
-    except orjson.JSONDecodeError as error:
-        raise unreadable(label, error) from None
-
-
 def read_ahead(items: Iterator[T]) -> Iterator[T]:
     """Make the next item on another thread while the caller works on this one."""
     with ThreadPoolExecutor(1) as pool:
@@ -138,17 +165,6 @@ def read_ahead(items: Iterator[T]) -> Iterator[T]:
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
-
-
-def _encoding(head: bytes, label: str) -> str:
-    from charset_normalizer import from_bytes
-
-    if len(head) == limits.MIB:  # Do not end within a character.
-        head = head[: head.rfind(b"\n") // 2 * 2 if b"\0" in head else head.rfind(b"\n")]
-    match = from_bytes(head, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=10).best()
-    if match is None:
-        raise PlacerError(f"{label} is in no format that placer reads: see docs/inputs.md")
-    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 
 def _check_lines(content: bytes, label: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from placer.readers.options import Reading
-from placer.readers.owners import claim_photos, claim_posts
+from placer.readers.owners import claimed, own_names
 from placer.readers.rows import numbered, with_ids
 from placer.readers.table import photos_of, posts_of, with_picture_paths
 from placer.tally import Tally
@@ -19,10 +19,10 @@ def photos_from_frame(
 ) -> pl.DataFrame:
     (photos,) = photos_of(lambda _: iter([numbered(frame, 1)]), _LABEL, reading, tally, need)
     tally.count("photos", photos["taken"])
-    return claim_photos(with_ids(with_picture_paths(photos, Path()), 1), reading)
+    return claimed(with_ids(with_picture_paths(photos, Path()), 1), own_names([], reading))
 
 
 def posts_from_frame(frame: pl.DataFrame, reading: Reading, tally: Tally) -> pl.DataFrame:
     (posts,) = posts_of(lambda _: iter([numbered(frame, 1)]), _LABEL, reading, tally)
     tally.count("posts", posts["time"])
-    return claim_posts(posts, reading)
+    return claimed(posts, own_names(posts["user"].unique().to_list(), reading))

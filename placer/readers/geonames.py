@@ -9,6 +9,7 @@ from placer.errors import PlacerError
 from placer.readers.delimited import split_rows
 from placer.readers.files import File
 from placer.readers.rows import ROW, Origin
+from placer.readers.sources import is_data, open_sources
 from placer.tally import Tally
 
 _WIDTH = 19
@@ -30,13 +31,16 @@ _FIELDS = {
 
 
 def read_geonames(path: Path, tally: Tally) -> Iterator[pl.DataFrame]:
-    file = File.at(path)
-    if not _is_geonames(file):
-        raise PlacerError(
-            f"{path} is not a GeoNames dump of {_WIDTH} columns: give a file such as "
-            "cities1000.zip from download.geonames.org/export/dump"
-        )
-    yield from _places(file, tally)
+    """Batches of places, from a dump as it is downloaded (zipped) or unpacked."""
+    with open_sources([path], is_data, tally) as (source,):
+        dumps = [file for file in source.data_files() if _is_geonames(file)]
+        if not dumps:
+            raise PlacerError(
+                f"{path} is not a GeoNames dump of {_WIDTH} columns: give a file such as "
+                "cities1000.zip from download.geonames.org/export/dump"
+            )
+        for dump in dumps:
+            yield from _places(dump, tally)
 
 
 def _is_geonames(file: File) -> bool:

@@ -1,6 +1,6 @@
 """GHCN-Monthly v3 and v4: each station's mean temperature by month."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -9,6 +9,7 @@ from placer.errors import PlacerError
 from placer.readers.delimited import read_lines
 from placer.readers.files import File
 from placer.readers.rows import ROW, Origin
+from placer.readers.sources import open_sources
 from placer.tally import Tally
 
 _MISSING = -9999
@@ -18,18 +19,17 @@ _STATION = _LINE.str.head(11)
 
 def read_ghcn(path: Path, tally: Tally) -> pl.DataFrame:
     """Columns station, lat, lon, month and celsius, the mean over the years on record."""
-    files = [File.at(found) for found in _beside(path)]
-    pairs = _pairs(files)
-    if not pairs:
-        raise PlacerError(
-            f"{path} is no GHCN-Monthly data set: give a .dat file with its .inv file beside it, "
-            "their folder, or the archive as downloaded"
+    with open_sources(_with_partner(path), lambda _: True, tally) as sources:
+        pairs = _pairs([member for source in sources for member in source.members])
+        if not pairs:
+            raise PlacerError(
+                f"{path} is no GHCN-Monthly data set: give a .dat file with its .inv file beside "
+                "it, their folder, or the archive as downloaded"
+            )
+        sums = pl.concat(
+            pl.concat(_sums(data, tally)).join(_stations(inventory, tally), "station", "left")
+            for data, inventory in pairs
         )
-    sums = pl.concat(
-        batch.join(_stations(inventory, tally), on="station", how="left")
-        for data, inventory in pairs
-        for batch in [pl.concat(_sums(data, tally))]
-    )
     unplaced = sums.filter(pl.col("lat").is_null())["station"].n_unique()
     tally.skip("weather station that the .inv file lacks", count=unplaced)
     means = (
@@ -43,10 +43,10 @@ def read_ghcn(path: Path, tally: Tally) -> pl.DataFrame:
     return means.select("station", "lat", "lon", "month", "celsius").sort("station", "month")
 
 
-def _beside(path: Path) -> list[Path]:
-    if path.is_dir():
-        return sorted(path.rglob("*"))
-    File.at(path).head()
+def _with_partner(path: Path) -> list[Path]:
+    """The .dat and the .inv, given either."""
+    if not path.is_file():
+        return [path]
     return sorted(other for other in path.parent.iterdir() if _stem(other.name) == _stem(path.name))
 
 
@@ -54,7 +54,7 @@ def _stem(name: str) -> str:
     return name.lower().removesuffix(".gz").removesuffix(".dat").removesuffix(".inv")
 
 
-def _pairs(files: list[File]) -> list[tuple[File, File]]:
+def _pairs(files: Sequence[File]) -> list[tuple[File, File]]:
     by_name = {file.label.lower().removesuffix(".gz"): file for file in files}
     return [
         (file, by_name[_stem(name) + ".inv"])

@@ -19,6 +19,8 @@ class Reading(Parameters):
     tag_separator: str | None = parameter(
         None, "What parts the tags in a cell. By default a comma, a semicolon or a bar."
     )
-    owner: str | None = parameter(
-        None, "The owner of the personal archives, and of photos and posts that name none."
+    owner: tuple[str, ...] = parameter(
+        (),
+        "Who owns the personal archives, and the photos and posts that name no owner. "
+        "Repeat it with each name that this one person goes by.",
     )

@@ -4,7 +4,7 @@ A table names its owners plainly. A personal archive names an account, as in "tw
 one person's accounts all differ, so one account per service is taken to be one person.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 
 import polars as pl
@@ -17,25 +17,35 @@ SERVICES = ("bluesky", "flickr", "instagram", "mastodon", "twitter")
 GUEST = "shared:"  # Starts the owner of a photo that someone else shared into a library.
 
 
-def account(service: str, name: str | None) -> str:
-    return f"{service}:{name or ''}"
+Names = dict[str | None, str | None]  # From one spelling of an owner to the one to use.
 
 
-def claim_photos(photos: pl.DataFrame, reading: Reading) -> pl.DataFrame:
-    if reading.owner is None:
-        return photos
-    return photos.with_columns(pl.col("user").fill_null(pl.lit(reading.owner)))
+def account(service: str, *names: object) -> str | None:
+    """The owner's name for an account: its handle, then any id, as in "twitter:odile/9000001"."""
+    known = [str(name) for name in names if name]
+    return f"{service}:{'/'.join(known)}" if known else None
 
 
-def claim_posts(posts: pl.DataFrame, reading: Reading) -> pl.DataFrame:
-    """Give `reading.owner` the unnamed posts and the archives, or only the archive it names."""
-    if reading.owner is None:
-        return posts
-    accounts = [user for user in posts["user"].unique() if _service(user)]
-    named = [user for user in accounts if _same(user, reading.owner)]
-    rivals = {_service(user) for user in named}
-    own = named + [user for user in accounts if _service(user) not in rivals]
-    return _reassigned(posts, dict.fromkeys([*own, None], reading.owner))
+def with_latest_names(posts: pl.DataFrame) -> pl.DataFrame:
+    """An account keeps its id when its handle changes."""
+    key = pl.col("user").str.extract(r"^twitter:.*/(\d+)$")
+    latest = pl.col("user").sort_by("time").last().over(key)
+    return posts.with_columns(pl.when(key.is_not_null()).then(latest).otherwise("user"))
+
+
+def own_names(users: Collection[str | None], reading: Reading) -> Names:
+    """Those of `users` that `--owner` claims: the ones it names, no name, and lone accounts."""
+    if not reading.owner:
+        return {}
+    stated = {alias for name in reading.owner for alias in _aliases(name)}
+    named = {user for user in users if user and _aliases(user) & stated}
+    lone = _lone_accounts({user for user in users if _service(user)}, named)
+    return dict.fromkeys([None, *reading.owner, *named, *lone], reading.owner[0])
+
+
+def claimed(table: pl.DataFrame, names: Names) -> pl.DataFrame:
+    old, new = (pl.Series(list(users), dtype=pl.String) for users in (names, names.values()))
+    return table.with_columns(pl.col("user").replace(old, new)) if names else table
 
 
 def match_owners(photo_owners: pl.Series, posts: pl.DataFrame, tally: Tally) -> pl.DataFrame:
@@ -48,49 +58,53 @@ def match_owners(photo_owners: pl.Series, posts: pl.DataFrame, tally: Tally) -> 
     if not owners or not authors:
         return posts
     pairs = _one_person(*owners, authors) if len(owners) == 1 else _by_name(owners, authors)
-    posts = _reassigned(posts, pairs)
+    posts = claimed(posts, pairs)
     strangers = {pairs.get(author, author) for author in authors} - owners
     if strangers:
         tally.note(f"Not used: the posts of {_listed(strangers)}, who own none of the photos.")
     return posts
 
 
-def _one_person(owner: str | None, authors: set[str | None]) -> dict[str | None, str | None]:
-    named = {author for author in authors if owner and author and _same(author, owner)}
-    rivals = {_service(author) for author in named}
-    others = {author for author in authors - named if _service(author) not in rivals}
+def _one_person(owner: str | None, authors: set[str | None]) -> Names:
+    named = {
+        author for author in authors if owner and author and _aliases(author) & _aliases(owner)
+    }
     if owner is not None and not _service(owner):  # Another plain name is another person.
-        others = {author for author in others if author is None or _service(author)}
-    counts = Counter(_service(author) for author in others)
-    if unclear := [author for author in others if counts[_service(author)] > 1]:
+        authors = {author for author in authors if author is None or _service(author)}
+    return dict.fromkeys([*named, *_lone_accounts(authors, named)], owner)
+
+
+def _lone_accounts(
+    users: Collection[str | None], named: Collection[str | None]
+) -> list[str | None]:
+    """The users of services where none is `named`. Two on one service may be two people."""
+    settled = {_service(user) for user in named}
+    others = [user for user in users if _service(user) not in settled]
+    counts = Counter(_service(user) for user in others)
+    if unclear := [user for user in others if counts[_service(user)] > 1]:
         raise PlacerError(
-            f"the posts are by several people ({_listed(unclear)}), and nothing says whose the "
-            "photos are: give --owner NAME, or only that person's posts"
+            f"the input is by several people ({_listed(unclear)}), and nothing says whose the "
+            "photos are: give --owner NAME, once for each of these names that is theirs"
         )
-    return dict.fromkeys(named | others, owner)
+    return others
 
 
-def _by_name(owners: set[str | None], authors: set[str | None]) -> dict[str | None, str | None]:
-    by_name: dict[str, list[str]] = {}
+def _by_name(owners: set[str | None], authors: set[str | None]) -> Names:
+    by_alias: defaultdict[str, set[str]] = defaultdict(set)
     for owner in filter(None, owners):
-        by_name.setdefault(_name(owner), []).append(owner)
-    pairs: dict[str | None, str | None] = {}
-    for author in authors - (owners - {None}):
-        namesakes = by_name.get(_name(author), []) if author else []
-        if len(namesakes) == 1:
-            pairs[author] = namesakes[0]
-        elif author is None or _service(author):
-            raise PlacerError(
-                f"the photos have several owners ({_listed(owners)}), and nothing says whose "
-                f"the posts{f' of {author}' if author else ''} are: give --owner NAME, or a "
-                "table of posts with a user column"
-            )
+        for alias in _aliases(owner) if _service(owner) else [owner.casefold()]:
+            by_alias[alias].add(owner)
+    pairs: Names = {}
+    for author in filter(None, authors):
+        namesakes = {owner for alias in _aliases(author) for owner in by_alias.get(alias, ())}
+        if author in owners or len(namesakes) == 1:
+            pairs[author] = author if author in owners else namesakes.pop()
+    if None in authors or (not pairs and any(map(_service, authors))):
+        raise PlacerError(
+            f"the photos have several owners ({_listed(owners)}), and nothing says whose the "
+            "posts are: give --owner NAME, or name the owner of every post"
+        )
     return pairs
-
-
-def _reassigned(posts: pl.DataFrame, pairs: dict[str | None, str | None]) -> pl.DataFrame:
-    old, new = (pl.Series(list(users), dtype=pl.String) for users in (pairs, pairs.values()))
-    return posts.with_columns(pl.col("user").replace(old, new)) if pairs else posts
 
 
 def _service(user: str | None) -> str | None:
@@ -98,12 +112,10 @@ def _service(user: str | None) -> str | None:
     return service if colon and service in SERVICES else None
 
 
-def _name(user: str) -> str:
-    return (user.partition(":")[2] if _service(user) else user).removeprefix("@").casefold()
-
-
-def _same(user: str, other: str) -> bool:
-    return _name(user) == _name(other)
+def _aliases(user: str) -> set[str]:
+    """The ways to write an owner's name: an account goes by its handle or its id."""
+    names = user.partition(":")[2].split("/") if _service(user) else [user.removeprefix("@")]
+    return {name.casefold() for name in [user, *names]}
 
 
 def _listed(users: Collection[str | None]) -> str:

@@ -1,21 +1,89 @@
 """Posts from any input, recognised by content."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
 
 import polars as pl
 
-from placer.readers.files import File
+from placer.errors import PlacerError
+from placer.readers.cleaning import clean_posts
+from placer.readers.files import UnusableFileError
+from placer.readers.formats import bluesky, instagram, mastodon, twitter
 from placer.readers.options import Reading
-from placer.readers.owners import claim_posts
+from placer.readers.owners import claimed, own_names, with_latest_names
+from placer.readers.sources import Source, is_data, open_sources
 from placer.readers.table import read_post_table
 from placer.tables import POSTS
 from placer.tally import Tally
+from placer.text import without_links
+
+_ARCHIVE_READERS = (twitter.read_archive, mastodon.read, bluesky.read, instagram.read_posts)
+_SCRIPT_OR_CAR = re.compile(
+    f"{twitter.TWEETS_NAME}|{twitter.OTHER_NAMES}|{bluesky.REPOSITORY_NAME}"
+)
+_PRIVATE = re.compile(
+    r"(?i)^(?:messages|direct[-_]messages?.*|(?:recently_)?deleted.*|likes?\..*)$"
+)
 
 
 def read_posts(paths: Sequence[Path], reading: Reading, tally: Tally) -> pl.DataFrame:
-    batches = [batch for path in paths for batch in read_post_table(File.at(path), reading, tally)]
-    posts = pl.concat([POSTS.to_frame(), *batches])
+    """POSTS. Reposts, direct messages and deleted posts are left out."""
+    archived, tabled = [POSTS.to_frame()], []
+    tweet_ids: set[str] = set()
+    with open_sources(paths, _is_wanted, tally) as sources:
+        for source in (alone for group in sources for alone in group.one_by_one()):
+            found = [
+                _cleaned(raw, tally) for read in _ARCHIVE_READERS for raw in read(source, tally)
+            ]
+            archived += found
+            if not found:
+                tabled += _read_tables(source, tweet_ids, reading, tally)
+    posts = with_latest_names(pl.concat([_without_copies(pl.concat(archived), tally), *tabled]))
     if paths:
         tally.count("posts", posts["time"])
-    return claim_posts(posts, reading)
+    return claimed(posts, own_names(posts["user"].unique().to_list(), reading))
+
+
+def _is_wanted(name: PurePosixPath) -> bool:
+    is_known = is_data(name) or _SCRIPT_OR_CAR.fullmatch(name.name)
+    return bool(is_known) and not any(map(_PRIVATE.match, name.parts))
+
+
+def _cleaned(raw: pl.DataFrame, tally: Tally) -> pl.DataFrame:
+    text = without_links(pl.col("text").cast(pl.String, strict=False))
+    text = text.str.replace_all(" +", " ").str.replace_all(r"(?: ?\n ?)+", "\n")
+    return clean_posts(raw.with_columns(text), "", Reading(), tally)
+
+
+def _without_copies(posts: pl.DataFrame, tally: Tally) -> pl.DataFrame:
+    """Posts that were imported from one service into another count once, with their position."""
+    copies = pl.struct(pl.col("time").dt.truncate("1s"), "text")
+    best = pl.col("lat").is_null().cast(pl.Int8).rank("ordinal").over(copies) == 1
+    kept = posts.filter(best)
+    tally.skip("duplicate post", count=posts.height - kept.height)
+    return kept
+
+
+def _read_tables(
+    source: Source, tweet_ids: set[str], reading: Reading, tally: Tally
+) -> Iterator[pl.DataFrame]:
+    files = [file for file in source.data_files() if file.is_named or _is_wanted(file.name)]
+    read = 0
+    for file in files:
+        try:
+            if twitter.is_api_output(file):
+                for raw in twitter.read_api_output(file, tweet_ids, tally):
+                    yield _cleaned(raw, tally)
+            else:
+                yield from read_post_table(file, reading, tally)
+            read += 1
+        except UnusableFileError as error:
+            if file.is_named or len(files) == 1:
+                raise
+            tally.skip("file that holds no posts", str(error))
+    if not read:
+        raise PlacerError(
+            f"{source.label} holds no posts: give an archive of Twitter, Mastodon, Bluesky or "
+            "Instagram, or a table with time and text columns"
+        )

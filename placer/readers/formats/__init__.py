@@ -1,0 +1,1 @@
+"""One format a file: each maps its records to raw fields, for `cleaning`."""

@@ -1,0 +1,108 @@
+"""One person's photos: exports, and the pictures that no export describes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from placer.readers.archives import unpack
+from placer.readers.files import File
+from placer.readers.formats import flickr_export, instagram, takeout
+from placer.readers.formats.export import is_video
+from placer.readers.pictures.kinds import is_picture
+from placer.readers.sources import Member, Source
+from placer.tables import PHOTOS
+from placer.tally import Tally
+
+
+def read_libraries(sources: Sequence[Source], tally: Tally) -> list[pl.DataFrame | None]:
+    """The photos of each source, or None where it holds neither an export nor pictures."""
+    flickr_pictures = flickr_export.pictures_by_id(sources)
+    exports = [
+        [
+            flickr_export.read(source, flickr_pictures, tally),
+            takeout.read(source, tally),
+            instagram.read_photos(source, tally),
+        ]
+        for source in sources
+    ]
+    used = {member for found in exports for export in found for member in export.used}
+    libraries: list[pl.DataFrame | None] = []
+    for source, found in zip(sources, exports, strict=True):
+        batches = [_with_embedded(export.photos(tally), tally) for export in found if export.rows]
+        rest = [member for member in source.members if member not in used]
+        pictures = [member for member in rest if is_picture(member.path)]
+        if not batches and not pictures and len(rest) == len(source.members):
+            libraries.append(None)
+            continue
+        _count_others(rest, tally)
+        libraries.append(
+            pl.concat([PHOTOS.to_frame(), *batches, *_pictures(pictures, rest, tally)])
+        )
+    return libraries
+
+
+def _pictures(pictures: list[Member], rest: list[Member], tally: Tally) -> Iterator[pl.DataFrame]:
+    by_root: defaultdict[tuple[Path, File | None], list[Path]] = defaultdict(list)
+    for member in pictures:
+        by_root[member.root, member.archive].append(member.path)
+    for (root, archive), paths in by_root.items():
+        if archive is None:
+            yield from _read_pictures(root, paths, tally)
+            continue
+        sidecars = (member for member in rest if member.name.suffix.lower() == ".xmp")
+        names = {member.name for member in (*pictures, *sidecars) if member.root == root}
+        unpack(archive, root, names.__contains__, Tally())
+        for photos in _read_pictures(root, paths, tally):
+            inside = pl.col("id").str.strip_prefix(str(root))
+            yield photos.with_columns(id=archive.label + inside, path=pl.lit(None, pl.String))
+        for examples in tally.examples.values():
+            examples[:] = [where.replace(str(root), archive.label) for where in examples]
+
+
+def _read_pictures(root: Path, paths: list[Path], tally: Tally) -> Iterator[pl.DataFrame]:
+    from placer.readers.pictures.folder import read_pictures
+
+    done = 0
+    for photos in read_pictures(root, paths, tally):
+        done += photos.height
+        tally.on_progress(f"Read {done:,} of {len(paths):,} pictures")
+        yield photos
+
+
+def _with_embedded(photos: pl.DataFrame, tally: Tally) -> pl.DataFrame:
+    """Add what the pictures on disk, and their sidecars, hold and the export does not."""
+    paths = [Path(path) for path in photos["path"].drop_nulls().unique(maintain_order=True)]
+    if not paths:
+        return photos
+    embedded = pl.concat([PHOTOS.to_frame(), *_read_pictures(Path(paths[0].anchor), paths, tally)])
+
+    def own_else_embedded(key: str, *others: str) -> list[pl.Expr]:
+        is_known = pl.col(key).is_not_null()
+        return [pl.when(is_known).then(name).otherwise(f"{name}_right") for name in (key, *others)]
+
+    def both(name: str) -> pl.Expr:
+        added = pl.col(f"{name}_right").fill_null([])
+        return pl.concat_list(name, added).list.unique(maintain_order=True)
+
+    return (
+        photos.join(embedded, on="path", how="left", maintain_order="left")
+        .with_columns(
+            *own_else_embedded("lat", "lon", "accuracy"),
+            *own_else_embedded("taken", "utc_offset_minutes", "precision"),
+            *(pl.coalesce(name, f"{name}_right") for name in ("title", "caption", "camera")),
+            both("tags"),
+            both("people"),
+            pl.col("is_screenshot") | pl.col("is_screenshot_right").fill_null(False),
+        )
+        .select(PHOTOS.names())
+    )
+
+
+def _count_others(members: list[Member], tally: Tally) -> None:
+    for member in members:
+        if is_video(member.name):
+            tally.skip("video file", member.label)
+        elif not is_picture(member.path) and member.name.suffix.lower() not in (".xmp", ".json"):
+            tally.skip("file that is no picture", member.label)
