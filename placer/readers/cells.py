@@ -75,12 +75,12 @@ def _without_filler(cells: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
     """Drop empty rows, and the repeated headers of files that were joined."""
     suspects = pl.int_range(cells.height, eager=True)
     for name in cells.columns:
-        texts = cells[name].gather(suspects).str.strip_chars(" \t\u00a0\ufeff")
+        texts = cells[name] if len(suspects) == cells.height else cells[name].gather(suspects)
+        texts = texts.str.strip_chars().str.strip_prefix("\ufeff")
         suspects = suspects.filter(texts.is_null() | (texts == "") | (texts == name))
-    cells = cells.with_columns(rows)
-    return (
-        cells.filter(~pl.int_range(pl.len()).is_in(suspects.implode())) if len(suspects) else cells
-    )
+        if suspects.is_empty():
+            return cells.with_columns(rows)
+    return cells.with_columns(rows).remove(pl.int_range(pl.len()).is_in(suspects.implode()))
 
 
 def _read_parquet(file: File) -> Iterator[pl.DataFrame]:

@@ -4,7 +4,7 @@ import polars as pl
 
 from placer.readers import dates, numbers, texts
 from placer.readers.options import Reading
-from placer.readers.rows import ROW, Origin, mend, only
+from placer.readers.rows import ROW, Origin, only
 from placer.tables import PHOTOS, POSTS, PRECISION, conform
 from placer.tally import Tally
 
@@ -109,12 +109,7 @@ def _precision(raw: pl.DataFrame, times: pl.DataFrame) -> pl.Series:
 def _identifiers(values: pl.Series, origin: Origin) -> pl.Series:
     if values.dtype.is_float() and (values.fill_nan(None) % 1 == 0).all():
         values = values.cast(pl.Int64, strict=False)
-    ids = values.cast(pl.String)
-    ids = mend(
-        ids,
-        ids.str.contains(r"^[\s']|\s$"),
-        lambda odd: odd.str.strip_chars().str.replace(r"^'([-=+@])", "${1}"),
-    )
+    ids = texts.trimmed(values.cast(pl.String))
     rounded = ids.str.contains(_ROUNDED_ID)
     if rounded.any():
         origin.tally.note(

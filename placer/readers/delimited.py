@@ -55,6 +55,7 @@ def split_rows(
                 separator=separator,
                 quote_char='"' if quoted else None,
                 infer_schema=False,
+                encoding="utf8-lossy",
                 truncate_ragged_lines=True,
             )
             cells, row = numbered(cells, row).slice(max(0, skip + 1 - row)), row + cells.height
@@ -74,7 +75,7 @@ def read_lines(file: File) -> Iterator[pl.DataFrame]:
     """At least one batch of the lines that are not blank, in columns `line` and ROW."""
     row = 1
     for block in read_ahead(file.blocks()):
-        lines = pl.Series("line", [block[:-1]]).cast(pl.String).str.split("\n").explode()
+        lines = pl.Series("line", [block[:-1].decode(errors="replace")]).str.split("\n").explode()
         filled = numbered(lines.to_frame(), row).filter(pl.col("line").str.contains(r"\S"))
         yield from filled.iter_slices(limits.BATCH_ROWS) if filled.height else [filled]
         row += len(lines)
@@ -169,7 +170,7 @@ def _quote_strays(block: bytes, separator: str, *, more_follows: bool) -> bytes:
 
 
 def _split_open_record(block: bytes) -> tuple[bytes, bytes]:
-    end, is_open = len(block), block.count(b'"') % 2
+    end, is_open = len(block), np.count_nonzero(np.frombuffer(block, np.uint8) == _QUOTE) % 2
     while is_open:
         start = block.rfind(b"\n", 0, block.rfind(b'"', 0, end)) + 1
         end, is_open = start, (is_open + block.count(b'"', start, end)) % 2

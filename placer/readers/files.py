@@ -1,6 +1,7 @@
 """Opening a file, plain or compressed, and reading it whole or in blocks of lines."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -24,11 +25,26 @@ T = TypeVar("T")
 
 HEAD_BYTES = 1 << 16
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+
+
+@contextmanager
+def _open_zstd(packed: IO[bytes]) -> Iterator[Any]:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with zstd.open(packed) as stream:
+            yield stream
+    except zstd.ZstdError as error:
+        raise OSError(str(error)) from None
+
+
 _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ\x00": lzma.open,
-    b"\x28\xb5\x2f\xfd": lambda packed: _open_zstd(packed),
+    b"\x28\xb5\x2f\xfd": _open_zstd,
 }
 
 
@@ -81,18 +97,22 @@ class File:
         return bytes(content)
 
     def blocks(self) -> Iterator[bytes]:
-        """The text as UTF-8, in blocks of whole lines that each end in a line feed."""
+        """The text as UTF-8, perhaps with invalid bytes, in blocks of whole lines."""
+        # Latin-1 maps each byte to itself, which spares UTF-8 being decoded and encoded again.
+        is_utf8 = self._encoding in ("utf_8", None)
+        source, target = ("latin_1", "latin_1") if is_utf8 else (self._encoding, "utf_8")
         with self.open() as stream:
-            text = io.TextIOWrapper(stream, self._encoding or "utf_8", errors="replace")
+            text = io.TextIOWrapper(stream, source, errors="replace")
             while block := text.read(limits.BLOCK_BYTES):
-                content = (block + text.readline(2 * limits.LINE_BYTES)).encode()
+                content = (block + text.readline(2 * limits.LINE_BYTES)).encode(target)
+                content = content.removeprefix(codecs.BOM_UTF8)
                 _check_lines(content, self.label)
                 yield content if content.endswith(b"\n") else content + b"\n"
 
     def first_lines(self) -> list[str]:
         """Enough of the text to recognise it by. The last line may be cut short."""
         text = self.head().decode(self._encoding or "ascii", errors="replace")
-        return io.StringIO(text, newline=None).read().split("\n")
+        return io.StringIO(text.removeprefix("\ufeff"), newline=None).read().split("\n")
 
     def mentions(self, key: str) -> bool:
         """Whether a JSON key stands near the start, in UTF-8 or UTF-16."""
@@ -109,7 +129,7 @@ class File:
         if len(head) == limits.MIB and b"\0" not in head:  # Do not end within a character.
             head = head.rstrip(bytes(range(128, 256)))
         match = from_bytes(head, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=10).best()
-        return match and {"utf_8": "utf_8_sig"}.get(match.encoding, match.encoding)
+        return None if match is None else match.encoding
 
 
 class _Guarded(io.RawIOBase):
@@ -126,19 +146,6 @@ class _Guarded(io.RawIOBase):
         check_expansion(self._stream.tell(), self._packed.tell(), self._label)
         buffer[: len(data)] = data
         return len(data)
-
-
-@contextmanager
-def _open_zstd(packed: IO[bytes]) -> Iterator[Any]:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    try:
-        with zstd.open(packed) as stream:
-            yield stream
-    except zstd.ZstdError as error:
-        raise OSError(str(error)) from None
 
 
 def check_expansion(unpacked_bytes: int, packed_bytes: int, label: str) -> None:

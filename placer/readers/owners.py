@@ -57,7 +57,9 @@ def match_owners(photo_owners: pl.Series, posts: pl.DataFrame, tally: Tally) -> 
     authors = set(posts["user"].unique())
     if not owners or not authors:
         return posts
-    pairs = _one_person(*owners, authors) if len(owners) == 1 else _by_name(owners, authors)
+    pairs = (
+        _one_person(next(iter(owners)), authors) if len(owners) == 1 else _by_name(owners, authors)
+    )
     posts = claimed(posts, pairs)
     strangers = {pairs.get(author, author) for author in authors} - owners
     if strangers:

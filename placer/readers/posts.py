@@ -29,7 +29,8 @@ _PRIVATE = re.compile(
 
 def read_posts(paths: Sequence[Path], reading: Reading, tally: Tally) -> pl.DataFrame:
     """POSTS. Reposts, direct messages and deleted posts are left out."""
-    archived, tabled = [POSTS.to_frame()], []
+    archived = [POSTS.to_frame()]
+    tabled: list[pl.DataFrame] = []
     tweet_ids: set[str] = set()
     with open_sources(paths, _is_wanted, tally) as sources:
         for source in (alone for group in sources for alone in group.one_by_one()):

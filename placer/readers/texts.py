@@ -1,12 +1,14 @@
 """Titles, captions and tags: one spelling, with no markup and no camera boilerplate."""
 
 import html
+from itertools import product
 
 import polars as pl
 
 from placer.readers.rows import each_distinct, mend, only
 
-_UNTIDY = r"[^ -~]|^[ ']| $"
+# All but the common letters that NFC leaves alone: Latin, Cyrillic, kana, Han and Hangul.
+_MAY_COMPOSE = r"[^\x00-\u02ff\u0400-\u0482\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff\uac00-\ud7a3]"
 # A UTF-8 lead byte and a continuation byte, each read as Latin-1 or cp1252.
 _MOJIBAKE = r"[Â-ô][\x80-\xbfŒœŠšŸŽžƒˆ˜–—‘-„†-•…‰‹›€™]|Ã "
 _BOILERPLATE = (
@@ -20,11 +22,19 @@ _BLOCK_TAG = r"(?i)</?(?:p|br|div|li|ul|ol|blockquote|h[1-6]|tr|td)\b[^<>]*>"
 def tidy(texts: pl.Series) -> pl.Series:
     """Trimmed NFC text without mojibake or a spreadsheet's formula guard; null if empty."""
     texts = texts.cast(pl.String)
-    return _blanked(mend(texts, texts.str.contains(_UNTIDY), _repair), "^$")
+    texts = _repaired(texts)
+    return only(texts != "", texts)
+
+
+def trimmed(texts: pl.Series) -> pl.Series:
+    """Without spaces around it, or the apostrophe that keeps a spreadsheet from running it."""
+    texts = texts.str.strip_chars()
+    guard = r"^'('*\s*[-=+@])"
+    return mend(texts, texts.str.starts_with("'"), lambda odd: odd.str.replace(guard, "${1}"))
 
 
 def without_boilerplate(texts: pl.Series) -> pl.Series:
-    return _blanked(texts, _BOILERPLATE)
+    return only(~texts.str.contains(_BOILERPLATE), texts)
 
 
 def tag_lists(tags: pl.Series, separator: str | None = None) -> pl.Series:
@@ -33,24 +43,23 @@ def tag_lists(tags: pl.Series, separator: str | None = None) -> pl.Series:
         lists = tags.cast(pl.List(pl.String))
         # The unit separator is in no text, and lets one code path serve both forms.
         return tag_lists(lists.list.join("\x1f"), "\x1f")
-    texts = tags.cast(pl.String)
+    texts = _repaired(tags.cast(pl.String))
     if separator is None:
         separator = ","
         texts = mend(texts, texts.str.contains(r"[;|\n]|^\["), _with_commas)
-    mark = pl.select(pl.lit(separator).str.escape_regex()).item()
-    texts = mend(texts, texts.str.contains(r"[^ -~\x1f]|^'"), _repair)
-    loose = rf"(?:^|{mark})(?:\s|{mark})|(?:\s|{mark})$|\s{mark}"
-    texts = mend(
-        texts,
-        texts.str.contains(loose),
-        lambda cells: (
-            cells.str.replace_all(rf"\s*(?:{mark}\s*)+", separator.replace("$", "$$"))
-            .str.strip_chars()
-            .str.strip_prefix(separator)
-            .str.strip_suffix(separator)
-        ),
-    )
-    return _blanked(texts, "^$").str.split(separator)
+    gaps = [
+        a + b for a, b in product([separator, " ", "\t", "\u00a0"], repeat=2) if separator in (a, b)
+    ]
+    is_loose = texts.str.contains("|".join(map(pl.escape_regex, gaps)))
+    is_loose |= texts.str.starts_with(separator) | texts.str.ends_with(separator)
+    texts = mend(texts, is_loose, lambda cells: _without_gaps(cells, separator))
+    return only(texts != "", texts).str.split(separator)
+
+
+def _without_gaps(cells: pl.Series, separator: str) -> pl.Series:
+    gap = rf"\s*(?:{pl.escape_regex(separator)}\s*)+"
+    inner = cells.str.replace_all(f"^{gap}|{gap}$", "")
+    return inner.str.replace_all(gap, separator.replace("$", "$$"))
 
 
 def from_html(texts: pl.Series) -> pl.Series:
@@ -72,16 +81,17 @@ def _with_commas(cells: pl.Series) -> pl.Series:
     return cells.str.replace_all(r"[;|\n]", ",")
 
 
-def _repair(texts: pl.Series) -> pl.Series:
+def _repaired(texts: pl.Series) -> pl.Series:
+    texts = mend(texts, texts.str.len_bytes() != texts.str.len_chars(), _one_spelling)
+    return trimmed(texts)
+
+
+def _one_spelling(texts: pl.Series) -> pl.Series:
     texts = mend(texts, texts.str.contains(_MOJIBAKE), each_distinct(_fix_encoding))
-    return texts.str.normalize("NFC").str.strip_chars().str.replace(r"^'([-=+@])", "${1}")
+    return mend(texts, texts.str.contains(_MAY_COMPOSE), lambda odd: odd.str.normalize("NFC"))
 
 
 def _fix_encoding(text: str) -> str:
     import ftfy
 
     return ftfy.fix_encoding(text)
-
-
-def _blanked(texts: pl.Series, pattern: str) -> pl.Series:
-    return only(~texts.str.contains(pattern), texts)

@@ -14,8 +14,20 @@ from placer.readers.rows import ROW, Origin, mend
 from placer.readers.texts import from_html
 from placer.tally import Tally
 
-_FIELDS = ("user", "nickname", "taken", "uploaded", "camera", "title", "caption", "tags")
-_FIELDS += ("machine_tags", "lon", "lat", "accuracy")
+_FIELDS = (
+    "user",
+    "nickname",
+    "taken",
+    "uploaded",
+    "camera",
+    "title",
+    "caption",
+    "tags",
+    "machine_tags",
+    "lon",
+    "lat",
+    "accuracy",
+)
 _LINE = re.compile(r"(?:\d+\t)?\d+\t(?:[0-9a-f]*\t)?\d+@N\d+\t.*\t[01]")
 _HEX = np.array([int(chr(n), 16) if chr(n) in "0123456789abcdefABCDEF" else -1 for n in range(256)])
 _BETWEEN_TAGS, _BETWEEN_CELLS = "\x1f", "\x1e"
