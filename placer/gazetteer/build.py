@@ -6,13 +6,15 @@ from itertools import chain
 from pathlib import Path
 
 import polars as pl
+from scipy.spatial import KDTree
 
 from placer import store
 from placer.gazetteer import sources
 from placer.gazetteer.kinds import Kind
 from placer.gazetteer.lexicon import lexicon
-from placer.gazetteer.names import names, ranked
+from placer.gazetteer.names import names, ranked, with_translations
 from placer.gazetteer.places import PLACES, linked, located_areas, measured, town_map
+from placer.geo.distance import unit_vectors
 from placer.geo.quadtree import z_codes
 from placer.tally import Tally
 
@@ -29,7 +31,9 @@ def build(folder: Path, dump: Path | None, tally: Tally) -> None:
     towns = towns.sort(
         pl.Series(z_codes(towns["lat"].to_numpy(), towns["lon"].to_numpy())), "geonameid"
     )
-    areas = located_areas(sources.areas(), towns)
+    areas = with_translations(
+        located_areas(sources.areas(towns), towns), sources.subdivision_names()
+    )
     towns, areas = linked(towns, areas).with_row_index("place"), linked(areas, areas)
     added = _dump_places(dump, towns, areas, tally) if dump else ()
 
@@ -60,6 +64,7 @@ def _dump_places(
     from placer.readers.geonames import read_geonames
 
     row = len(towns) + len(areas)
+    tree = KDTree(unit_vectors(towns["lat"].to_numpy(), towns["lon"].to_numpy()))
     feature_class = pl.col("feature_class")
     for batch in read_geonames(dump, tally):
         new = batch.filter(
@@ -74,9 +79,14 @@ def _dump_places(
             pl.col("population").fill_null(0).clip(0, 50_000_000),
             aliases=pl.col("alternatenames").fill_null([]),
             state=pl.concat_str("country", "admin1", separator="."),
-            county=pl.concat_str("country", "admin1", "admin2", separator="."),
+            county=pl.lit(None, pl.String),
         )
-        places = measured(linked(new, areas)).with_columns(
+        places = measured(linked(new, areas))
+        beside = sources.nearest(places, tree)
+        places = places.with_columns(
+            county=pl.when(pl.col("state") == towns["state"].gather(beside))
+            .then(towns["county"].gather(beside))
+            .otherwise(-1),
             kind=pl.when(feature_class == "P").then(int(Kind.TOWN)).otherwise(int(Kind.LANDMARK)),
             extent_km=feature_class.replace_strict(_EXTENT_KM, default=pl.col("extent_km")),
         )

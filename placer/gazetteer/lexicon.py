@@ -40,6 +40,7 @@ def _frequencies(language: int) -> pl.DataFrame:
     english = language == 0
     # Band n holds the words whose frequency is n centibels below 1.
     bands = get_frequency_list(LANGUAGES[language], "large" if english else "small")
+    get_frequency_list.cache_clear()
     return (
         pl.DataFrame({"word": bands}, {"word": pl.List(pl.String)})
         .with_row_index("band")

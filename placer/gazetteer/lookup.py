@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from placer.gazetteer.kinds import HUBS_PER_AREA, LANGUAGES, Kind
 from placer.geo.distance import haversine_km, unit_vectors
 from placer.geo.quadtree import z_codes
-from placer.store import Array, Rows, Table, spans
+from placer.store import Array, Rows, Table, keys, spans
 from placer.text import term
 
 _NAMES_AT_ONCE = 500_000
@@ -41,13 +41,23 @@ class Gazetteer:
         )
         return pl.concat(names).to_series().drop_nulls().unique().sort()
 
+    def find(self, terms: pl.Series) -> tuple[Rows, Rows]:
+        """Each term's first row in `names`, and its row in `words`; -1 where it has none."""
+        wanted = keys(terms).to_numpy()
+        order = np.argsort(wanted)  # Searching in order is several times quicker.
+        found = np.empty((2, len(terms)), np.int64)
+        for rows, table in zip(found, (self.names, self.words), strict=True):
+            at = np.minimum(table["key"].searchsorted(wanted[order]), len(table) - 1)
+            rows[order] = np.where(table["key"][at] == wanted[order], at, -1)
+        return found[0], found[1]
+
     def namesakes(self, first_rows: Rows) -> tuple[Rows, Rows]:
-        """For what `names.find` gave: each index into it, beside each row of `names` it has."""
+        """For first rows of `names`: each index into it, beside each row of `names` it has."""
         counts = np.where(first_rows >= 0, self.names["namesakes"][first_rows], 0)
         return np.repeat(np.arange(len(counts)), counts), spans(first_rows, first_rows + counts)
 
     def zipfs(self, word_rows: Rows) -> Array:
-        """For what `words.find` gave: the Zipf frequency in each of LANGUAGES, or 0."""
+        """For rows of `words`: the Zipf frequency in each of LANGUAGES, or 0."""
         known, offsets = np.flatnonzero(word_rows >= 0), self.words.offsets("zipfs")
         starts, ends = offsets[word_rows[known]], offsets[word_rows[known] + 1]
         entries = spans(starts, ends)

@@ -1,5 +1,7 @@
 """Every name of a place as a term, and the order of namesakes."""
 
+from difflib import get_close_matches
+
 import polars as pl
 
 from placer.gazetteer.kinds import Form, Kind
@@ -11,6 +13,8 @@ MAX_NAMESAKES = 100
 _SHORT_WORDS = {"saint": "st", "sainte": "ste", "sankt": "st", "mount": "mt", "fort": "ft"}
 _UNIT_SUFFIX = r"^(\p{Han}{2,})[市県县縣区區町村府都省]$|^(\p{Hangul}{2,})[시군구]$"
 _QUALIFIER = r"\s*\(.*\)$|\s+(?:am|an der|im|ob der|upon|on|sur|en) .+$|-(?:upon|on|sur|en)-.+$"
+_COMPASS = r"^(?:North|South|East|West|Upper|Lower|Greater) "
+_UNIT_WORDS = ("county", "province", "region", "district", "prefecture", "department", "municipality", "borough", "state", "city", "of")  # fmt: skip
 _FORM_WEIGHTS = {Form.MAIN: 1.0, Form.ALTERNATE: 0.3, Form.SHORTENED: 0.3, Form.CODE: 0.1}
 
 
@@ -34,7 +38,9 @@ def names(places: pl.DataFrame) -> pl.DataFrame:
     parts = [spelt, *_shortened(places, aliases, spelt)]
     if "abbreviations" in places.columns:
         codes = places.select("place", name="abbreviations").explode("name", empty_as_null=False)
-        parts += [_spelt(codes, Form.CODE), _without_unit_words(places, spelt)]
+        compass = places.filter(pl.col("kind") == int(Kind.COUNTY), name.str.contains(_COMPASS))
+        whole = _spelt(compass.with_columns(name.str.replace(_COMPASS, "")), Form.SHORTENED)
+        parts += [_spelt(codes, Form.CODE), _without_unit_words(places, spelt), whole]
     terms = (
         pl.concat(parts)
         .select(
@@ -61,6 +67,44 @@ def names(places: pl.DataFrame) -> pl.DataFrame:
             (pl.col("weight") * share * discount).cast(pl.Float32),
         )
     )
+
+
+def with_translations(areas: pl.DataFrame, subdivisions: pl.DataFrame) -> pl.DataFrame:
+    """Give each area the names and code of the ISO subdivision with which it shares a name."""
+    main, joined = _spelt(areas, Form.MAIN), pl.col("words").list.join("").alias("term")
+    own = (
+        pl.concat([main, _without_unit_words(areas, main)])
+        .join(areas.filter(pl.col("kind") != int(Kind.COUNTRY)), on="place")
+        .select("place", "country", "kind", joined)
+    )
+    theirs = subdivisions.with_columns(words=words(pl.col("name"))).select(
+        "iso", joined, country=pl.col("iso").str.head(2)
+    )
+    exact = own.join(theirs, on=["country", "term"]).select("place", "iso").unique()
+    states = own.filter(kind=int(Kind.STATE)).join(exact, on="place", how="anti")
+    pairs = pl.concat([exact, _alike(states, theirs.join(exact, on="iso", how="anti"))])
+    # Moscow is a city and a province. Where a name fits both, neither can be told.
+    pairs = pairs.unique().filter(pl.len().over("place") == 1)
+    code = pl.col("iso").first().str.extract_all(r"-[A-Z]{2,3}$")
+    translations = pairs.join(subdivisions, on="iso").group_by("place")
+    return areas.update(
+        translations.agg(aliases=pl.col("name").sort(), abbreviations=code), on="place"
+    )
+
+
+def _alike(states: pl.DataFrame, subdivisions: pl.DataFrame) -> pl.DataFrame:
+    """Place, iso, where the spelling is close: Sicily and Sicilia."""
+    by_country = {
+        country: dict(names.select("term", "iso").sort("iso").iter_rows())
+        for (country,), names in subdivisions.group_by("country")
+    }
+    pairs = [
+        (place, by_country[country][match])
+        for place, country, term in states.select("place", "country", "term").iter_rows()
+        for match in get_close_matches(term, by_country.get(country, {}), n=1, cutoff=0.7)
+    ]
+    found = pl.DataFrame(pairs, {"place": pl.UInt32, "iso": pl.String}, orient="row").unique()
+    return found.filter(pl.len().over("iso") == 1)
 
 
 def ranked(rows: pl.DataFrame) -> pl.DataFrame:
@@ -110,7 +154,7 @@ def _without_unit_words(areas: pl.DataFrame, spelt: pl.DataFrame) -> pl.DataFram
     )
     users = pl.col("place").n_unique().over("country", "kind", "words")
     return (
-        each.filter((users < 5) | (users < pl.col("peers") * 0.12))
+        each.filter((users < 5) | (users < pl.col("peers") * 0.12), ~word.is_in(_UNIT_WORDS))
         .group_by("name", maintain_order=True)
         .agg(pl.col("place").first(), word)
         .select("place", form=pl.lit(int(Form.SHORTENED), pl.UInt8), words=word)

@@ -16,6 +16,7 @@ __all__ = ["BACKGROUND", "footprint_terms", "footprints"]
 _MAX_CHARACTERS = 200  # Of a title or caption. Later words are seldom about the place.
 _LEAST_SHARE = 1 / 24  # Of a term's owners, in a spot. It bounds the number of spots.
 _LEAST_BACKGROUND_SHARE = 1 / 160
+_BACKGROUND_PHOTOS = 500_000  # In a large index the background is a sample, of at least this size.
 _LEAST_OWNERS = 0.2
 # Numbers of four digits or more are years and frame counters.
 _WORD = r"\p{L}[\p{L}\p{M}]*|\d+|[,;:|()]"
@@ -50,12 +51,12 @@ def _word_runs(phrases: pl.DataFrame) -> pl.DataFrame:
     return phrases.select("row", phrase=numbers).join(terms, on="phrase").drop("phrase")
 
 
-def footprints(holders: Postings, places: Places, names: pl.Series | None = None) -> pl.Series:
+def footprints(holders: Postings, places: Places, _: object = None) -> pl.Series:
     """Each term's packed spots. `holders.values` index the arrays of `places`."""
     photos, terms = holders.values, holders.terms
     weights = _owner_shares(holders.offsets(), places.owner[photos], places.owner_count)
     owners = np.bincount(terms, weights, holders.term_count)
-    is_background = False if names is None else (names == BACKGROUND).to_numpy()
+    is_background = np.diff(holders.offsets()) >= min(len(places.lat), _BACKGROUND_PHOTOS)
     share = np.where(is_background, _LEAST_BACKGROUND_SHARE, _LEAST_SHARE)
     least = np.maximum(owners * share, _LEAST_OWNERS)
     found = spots.summarise(terms, places.lat[photos], places.lon[photos], weights, least)
