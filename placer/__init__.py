@@ -1,1 +1,45 @@
 """Work out where a photo was taken from its words."""
+
+from placer.api.indexing import index
+from placer.api.inspection import info, term
+from placer.api.placing import explain, place
+from placer.applying.apply import apply
+from placer.applying.settings import Applying
+from placer.applying.undo import undo
+from placer.engines.elastic.cluster import Cluster
+from placer.errors import PlacerError
+from placer.evaluation.comparison import Scoring
+from placer.evaluation.evaluating import evaluate
+from placer.evaluation.report import Report
+from placer.evaluation.splitting import Splitting, split
+from placer.evaluation.tuning import Tuning, tune
+from placer.indexing.settings import IndexSettings
+from placer.methods.hauff import Hauff
+from placer.methods.serdyukov import Serdyukov
+from placer.readers.options import Reading
+from placer.tally import Tally
+
+__all__ = [
+    "Applying",
+    "Cluster",
+    "Hauff",
+    "IndexSettings",
+    "PlacerError",
+    "Reading",
+    "Report",
+    "Scoring",
+    "Serdyukov",
+    "Splitting",
+    "Tally",
+    "Tuning",
+    "apply",
+    "evaluate",
+    "explain",
+    "index",
+    "info",
+    "place",
+    "split",
+    "term",
+    "tune",
+    "undo",
+]

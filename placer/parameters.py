@@ -1,6 +1,7 @@
 """Parameters, declared once: the same fields serve Python, the command line and settings files."""
 
 import math
+import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
@@ -8,7 +9,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Self, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from placer.errors import UsageError
+from placer.errors import PlacerError, UsageError
 
 T = TypeVar("T")
 
@@ -49,6 +50,15 @@ def refuse_unknown(names: Iterable[str], known: list[str], kind: str) -> None:
         if name not in known:
             choices = get_close_matches(name, known, n=1) or known
             raise UsageError(f"unknown {kind} {name!r}: use {' or '.join(choices)}")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise PlacerError(f"cannot read {path} ({error.strerror}): check the path") from None
+    except (ValueError, RecursionError) as error:
+        raise PlacerError(f"{path} is not TOML in UTF-8 ({error}): mend it") from None
 
 
 def _typed(value: Any, kind: Any) -> Any:

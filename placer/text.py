@@ -8,7 +8,10 @@ LINKS_AND_HANDLES = r"(?i)\b(?:https?://|www\.)\S+|[\w.+-]*@\w+(?:[.@-]\w+)*"
 # Letters that Unicode does not split into a base and an accent.
 _PLAIN_LETTERS = {
     **dict(zip("łøđðħıŧς", "loddhitσ", strict=True)),
-    "ß": "ss", "æ": "ae", "œ": "oe", "þ": "th",
+    "ß": "ss",
+    "æ": "ae",
+    "œ": "oe",
+    "þ": "th",
 }
 # Apostrophes, the ʻokina, joiners, soft hyphens and emoji selectors: none ends a word.
 _SILENT = r"['’ʻʼ\u00ad\u200c\u200d\ufe0f]"

@@ -27,7 +27,7 @@ def photo_batches(
     source: Source, reading: Reading, tally: Tally, need: Sequence[str] = ()
 ) -> Iterator[pl.DataFrame]:
     if isinstance(source, pl.DataFrame):
-        yield photos_from_frame(source, reading, tally)
+        yield photos_from_frame(source, reading, tally, need=need)
     else:
         yield from read_photos(paths(source), reading, tally, need=need)
 

@@ -8,8 +8,7 @@ from typing import Annotated
 import typer
 
 from placer.cli.console import reporting
-from placer.cli.options import OptionalIndex, Posts, Settings, with_settings
-from placer.cli.place import _refuse_overwriting
+from placer.cli.options import OptionalIndex, Posts, Settings, refuse_overwriting, with_settings
 from placer.errors import UsageError
 from placer.evaluation import evaluating
 from placer.evaluation.comparison import Scoring
@@ -61,7 +60,7 @@ def evaluate(
     Example: placer evaluate examples/test.tsv --index my-index --method hauff --method best
     """
     files = _named_files(results or [])
-    _refuse_overwriting([*test, *(train or []), *(posts or []), *files.values()], outputs or [])
+    refuse_overwriting([*test, *(train or []), *(posts or []), *files.values()], outputs or [])
     targets: list[Path | None] = [*outputs] if outputs else [None]
     formats = [choose_format(path, format_name) for path in targets]
     if runs is None:

@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 import inspect
-import tomllib
 from collections.abc import Callable
 from dataclasses import Field, fields
 from functools import wraps
@@ -12,11 +11,11 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 import typer
 
 from placer.engines.elastic.cluster import Cluster
-from placer.errors import PlacerError, UsageError
+from placer.errors import UsageError
 from placer.indexing.settings import IndexSettings
 from placer.methods.contract import Method
 from placer.methods.registry import DEFAULT_METHOD, METHODS, make_method
-from placer.parameters import Parameters, refuse_unknown
+from placer.parameters import Parameters, read_toml, refuse_unknown
 from placer.readers.options import Reading
 
 Command = Callable[..., None]
@@ -58,6 +57,12 @@ class Settings(dict[str, Any]):
                     f"--{flag} is no option of {method.name}: add --method {owners[0]}"
                 )
         return method
+
+
+def refuse_overwriting(inputs: list[Path], outputs: list[Path]) -> None:
+    for output in filter(Path.exists, outputs):
+        if any(path.exists() and path.samefile(output) for path in inputs):
+            raise UsageError(f"{output} is also an input, and would be lost: name another output")
 
 
 def with_settings(*sets: type[Parameters]) -> Callable[[Command], Command]:
@@ -130,10 +135,7 @@ def _joined(helps: dict[str, str]) -> str:
 
 def _read(path: Path) -> dict[str, Any]:
     """One file serves every command, so it may hold any parameter."""
-    try:
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise PlacerError(f"{path} is not TOML in UTF-8 ({error}): mend it") from None
+    settings = read_toml(path)
     sets = IndexSettings, Cluster, Reading, *METHODS.values()
     known = ["method", *dict.fromkeys(name for each in sets for name in each.names())]
     refuse_unknown(settings, known, f"parameter in {path},")

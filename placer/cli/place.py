@@ -10,7 +10,14 @@ import typer
 from placer.api.inputs import Source
 from placer.api.placing import Job
 from placer.cli.console import reporting, show
-from placer.cli.options import MethodName, OptionalIndex, Posts, Settings, with_settings
+from placer.cli.options import (
+    MethodName,
+    OptionalIndex,
+    Posts,
+    Settings,
+    refuse_overwriting,
+    with_settings,
+)
 from placer.errors import UsageError
 from placer.methods.registry import METHODS
 from placer.readers.options import Reading
@@ -51,7 +58,7 @@ def place(
     Example: placer place --input ~/Pictures --posts twitter.zip --output placed.csv
     """
     photos, statuses = _photos(texts, inputs), Counter[str]()
-    _refuse_overwriting([*(inputs or []), *(posts or [])], outputs or [])
+    refuse_overwriting([*(inputs or []), *(posts or [])], outputs or [])
     with reporting() as tally, ExitStack() as files:
         job = Job(
             photos, index, settings.method(method), posts or (), Reading.pick(settings), tally
@@ -103,9 +110,3 @@ def _photos(texts: list[str] | None, inputs: list[Path] | None) -> Source:
     if bool(texts) == bool(inputs):
         raise UsageError('give either words, as in "tram, lisbon", or photos with --input')
     return texts or inputs or []
-
-
-def _refuse_overwriting(inputs: list[Path], outputs: list[Path]) -> None:
-    for output in filter(Path.exists, outputs):
-        if any(path.exists() and path.samefile(output) for path in inputs):
-            raise UsageError(f"{output} is also an input, and would be lost: name another output")

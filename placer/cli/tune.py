@@ -10,8 +10,7 @@ import polars as pl
 import typer
 
 from placer.cli.console import reporting, show
-from placer.cli.options import Posts, Settings, with_settings
-from placer.cli.place import _refuse_overwriting
+from placer.cli.options import Posts, Settings, refuse_overwriting, with_settings
 from placer.errors import UsageError
 from placer.evaluation import tuning
 from placer.evaluation.runs import parameter_names
@@ -57,7 +56,7 @@ def tune(
     Example: placer tune examples/train.tsv.gz --vary smoothing=100,1000 --output tuned.toml
     """
     inputs = [*train, *(validation or []), *(posts or [])]
-    _refuse_overwriting(inputs, [path for path in (output, trials) if path])
+    refuse_overwriting(inputs, [path for path in (output, trials) if path])
     name = method or str(settings.get("method", "hauff"))
 
     settings.method(name)  # Refuses the options of another method.

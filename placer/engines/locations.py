@@ -15,6 +15,8 @@ from placer.tally import Tally
 
 Location = str | Path
 
+_MISTYPED_URL = r"\w\w:/|:[^/\\]*@|^[\w.-]+:\d{2,5}(/|$)"
+
 
 def open_engine(location: Location) -> Engine:
     if _is_url(location):
@@ -57,6 +59,6 @@ def _is_url(location: Location) -> bool:
         return False
     if re.match(r"(?i)https?://", location):
         return True
-    if not location or re.match(r"\w\w+://|[\w.:@-]+:\d{2,5}(/|$)", location):
+    if not location or re.search(_MISTYPED_URL, location):  # Not echoed: it may hold a password.
         raise PlacerError("give the index as a folder, or as a URL like http://localhost:9200/name")
     return False

@@ -11,7 +11,8 @@ from xxhash import xxh3_64
 
 from placer.contract import FORMAT, QUADTREE, Manifest, Tables, grid_partition
 from placer.geo.grid import Grid
-from placer.indexing.footprints import BACKGROUND, footprints
+from placer.geo.spots import BACKGROUND
+from placer.indexing.footprints import footprints
 from placer.indexing.intake import spill_terms, take_in
 from placer.indexing.ordering import DROPPED, order_photos
 from placer.indexing.places import Partition, commonest_position, cut_grid, cut_quadtree
@@ -127,7 +128,7 @@ class _Tables:
         vocabulary, holders, is_modelled = self._holders(buckets)
         modelled = holders.where(is_modelled)
         columns = {
-            "footprint": footprints(holders, self._places),
+            "footprint": footprints(holders, self._places, vocabulary["term"]),
             "photos": modelled.lists(modelled.values),
         }
         for name, partition in self._partitions.items():

@@ -44,6 +44,8 @@ class Postings:
 
     def lists(self, values: Array) -> pl.Series:
         """`values`, one for each pair, as one list for each term."""
+        if not self.term_count:
+            return pl.Series(values).implode().clear()
         offsets = self.offsets()
         bounds = pl.DataFrame({"start": offsets[:-1], "length": np.diff(offsets)})
         whole = pl.lit(pl.Series(values)).implode()
