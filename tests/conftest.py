@@ -5,9 +5,13 @@ from uuid import uuid4
 import pytest
 from hypothesis import HealthCheck, settings
 
+from placer.cli.main import main
+from placer.engines.elastic.writer import remove
+
 pytest_plugins = ["tests.server_fixtures"]
 
 ROOT = Path(__file__).parent.parent
+NO_DATA = "the benchmark data is missing: name its folder in PLACER_DATA"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -15,9 +19,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI") and NO_DATA not in str(report.longrepr):
+        report.outcome = "failed"
+    return report
+
+
 @pytest.fixture(autouse=True)
 def _away_from_the_users_own(monkeypatch, tmp_path_factory):
-    monkeypatch.delenv("PLACER_INDEX", raising=False)
+    for name in ("INDEX", "USER", "PASSWORD", "API_KEY", "CA_FILE", "ALLOW_HTTP"):
+        monkeypatch.delenv(f"PLACER_{name}", raising=False)
     monkeypatch.setenv("PLACER_STATE", str(tmp_path_factory.mktemp("state")))
 
 
@@ -25,7 +38,7 @@ def _away_from_the_users_own(monkeypatch, tmp_path_factory):
 def data():
     folder = Path(os.environ.get("PLACER_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
-        pytest.skip("the benchmark data is missing: name its folder in PLACER_DATA")
+        pytest.skip(NO_DATA)
     return folder
 
 
@@ -45,9 +58,17 @@ def examples():
 def new_location(request, tmp_path_factory):
     """Makes unused index locations, on each engine in turn."""
     if request.param == "embedded":
-        return lambda: tmp_path_factory.mktemp("index")
-    url = request.getfixturevalue("server_url")
-    return lambda: f"{url}/test-{uuid4().hex[:12]}"
+        yield lambda: tmp_path_factory.mktemp("index")
+        return
+    url, made = request.getfixturevalue("server_url"), []
+
+    def new_url():
+        made.append(f"{url}/test-{uuid4().hex[:12]}")
+        return made[-1]
+
+    yield new_url
+    for location in made:
+        remove(location)
 
 
 @pytest.fixture
@@ -58,7 +79,6 @@ def location(new_location):
 @pytest.fixture
 def cli(capsys):
     """Runs the command line, and gives its exit code, output and messages."""
-    from placer.cli.main import main
 
     def run(*arguments):
         with pytest.raises(SystemExit) as ended:

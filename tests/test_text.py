@@ -1,0 +1,48 @@
+import polars as pl
+import pytest
+
+from placer import text
+
+
+def apply(function, value):
+    return pl.select(function(pl.lit(value))).to_series().to_list()[0]
+
+
+@pytest.mark.parametrize(
+    ("tag", "term"),
+    [
+        ("Golden Gate Bridge", "goldengatebridge"),
+        ("Łódź", "lodz"),
+        ("Tromsø", "tromso"),
+        ("MU\u0308NCHEN", "munchen"),
+        ("Großglockner", "grossglockner"),
+        ("İstanbul", "istanbul"),
+        ("ΆΘΩΣ", "αθωσ"),
+        ("Άθως", "αθωσ"),
+        ("ガス", "ガス"),
+        ("ｶﾞｽ", "ガス"),
+        ("दिल्ली", "दिल्ली"),
+        ("Йошкар-Ола", "йошкарола"),
+        ("Hawaiʻi", "hawaii"),
+        ("uploaded:by=instagram", "uploadedbyinstagram"),
+        ("geo:locality=Bath", "geolocalitybath"),
+        ("flat 12", "flat12"),
+        ("❤️", None),
+        ("geo:lat=45.4342", None),
+        ("GEO:LON=-0.5", None),
+        ("geolat454342", None),
+        ("exif:gpslatitude=45", None),
+        ("45.4342, 12.3385", None),
+    ],
+)
+def test_a_tag_is_one_folded_term(tag, term):
+    assert apply(text.term, tag) == term
+
+
+def test_words_keep_their_order_and_their_apostrophes_out():
+    assert apply(text.words, "St John's, São-Paulo!") == ["st", "johns", "sao", "paulo"]
+
+
+def test_links_and_handles_are_no_words():
+    post = "@paris @a@berlin.social see https://x.org/rome or www.oslo.no, me@bern.ch @ Porto"
+    assert apply(text.without_links, post).split() == ["see", "or", "@", "Porto"]
