@@ -6,10 +6,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from placer.cli.apply import apply, undo
 from placer.cli.console import say
 from placer.cli.evaluate import evaluate
 from placer.cli.index import index
 from placer.cli.inspect import info, term
+from placer.cli.kibana import kibana
 from placer.cli.place import explain, place
 from placer.cli.split import split
 from placer.cli.tune import tune
@@ -23,9 +25,12 @@ app = typer.Typer(
 )
 app.command()(place)
 app.command()(explain)
+app.command()(apply)
+app.command()(undo)
 app.command()(index)
 app.command()(term)
 app.command()(info)
+app.command()(kibana)
 app.command()(evaluate)
 app.command()(split)
 app.command()(tune)

@@ -92,7 +92,10 @@ def _weighted(clauses: list[Json], weight: float) -> Json:
 def _ranking(
     clauses: list[Json], only: list[Json], bag: Bag, smoothing: float, handicaps: str | None
 ) -> Json:
-    params: Json = {"weight": math.fsum(weight for _, weight, _ in bag), "smoothing": smoothing}
+    params: Json = {
+        "weight": math.fsum(weight for _, weight, _ in bag),
+        "smoothing": float(smoothing),
+    }
     if handicaps:
         params["handicaps"] = handicaps
     script = {"source": _SCORE + (_PRIOR if handicaps else "") + _POSITIVE, "params": params}
