@@ -23,7 +23,7 @@ from playwright.sync_api import sync_playwright
 from placer.tables import CHANCE_KM, PHOTOS, RESULTS, conform
 from placer.writers.formats import open_writer
 
-# Day of the trip, title, place, latitude, longitude, radius, evidence; no radius is a real position.
+# Day, title, place, latitude, longitude, radius, evidence. With no radius, a position is real.
 TRIP = """
 0|Cliffs in the evening|Lisbon District, Portugal|38.85|-9.27|46|cliffs:tag,portugal:tag
 0|Lighthouse at the cape|Colares, Portugal|38.781|-9.47|19|cabo:title,farol:tag,sintra:post
@@ -108,7 +108,7 @@ def photograph(html: Path, target: Path) -> None:
     chromium = os.environ.get("PLACER_TEST_BROWSER") or shutil.which("chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1360, "height": 800}, offline=True)
+        page = browser.new_page(viewport={"width": 1360, "height": 830}, offline=True)
         page.goto(html.as_uri())
         page.wait_for_selector("body:not([aria-busy])")
         for key in "rjaa":

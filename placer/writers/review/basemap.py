@@ -1,8 +1,9 @@
 """What the map shows without a network: countries and towns."""
 
-from typing import Any
+from functools import cache
 
 import numpy as np
+import orjson
 import polars as pl
 import shapely
 
@@ -16,7 +17,8 @@ _REGION_KM = 150  # At this radius a name is the country, with the state where t
 Cell = tuple[int, int]  # Whole degrees of latitude and longitude.
 
 
-def countries() -> list[dict[str, Any]]:
+@cache
+def countries_json() -> bytes:
     """Each ring is a flat list of steps from point to point, which compresses well."""
     found = []
     for name, rings in country_outlines().items():
@@ -26,7 +28,7 @@ def countries() -> list[dict[str, Any]]:
         points = (np.rint(ring * STEPS_PER_DEGREE).astype(int) for ring in rings)
         steps = [np.diff(ring, axis=0, prepend=0).ravel().tolist() for ring in points]
         found.append({"name": name, "lat": middle.y, "lon": middle.x, "rings": steps})
-    return found
+    return orjson.dumps(found)
 
 
 def cells_of(results: pl.DataFrame) -> set[Cell]:

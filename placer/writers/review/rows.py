@@ -24,7 +24,7 @@ def page_rows(results: pl.DataFrame, photos: pl.DataFrame) -> pl.DataFrame:
         album=pl.col("albums").list.first(),
     )
     rows = rounded(results).hstack(words)
-    photo = ("id", "path", "taken")
+    photo = pl.coalesce("path", "id"), pl.col("taken")
     estimate_key = _key(rows, *photo, "title", "tags", "status", "lat", "lon", "radius_km")
     has_picture = pl.col("path").is_not_null()
     return rows.with_columns(
@@ -41,6 +41,6 @@ def _doubt() -> pl.Expr:
     return pl.when(status == "placed").then(radius).when(status == "unknown").then(-1).otherwise(-2)
 
 
-def _key(rows: pl.DataFrame, *columns: str) -> pl.Series:
+def _key(rows: pl.DataFrame, *columns: str | pl.Expr) -> pl.Series:
     """53 bits, which JavaScript holds exactly."""
     return keys(rows.select(pl.struct(columns).struct.json_encode()).to_series()) % 2**53

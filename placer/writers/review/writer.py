@@ -41,7 +41,7 @@ class ReviewWriter(Writer):
     def finish(self) -> None:
         thumbnails = make_thumbnails(pl.concat(self._pictures)) if self._pictures else {}
         self._embed("thumbnails", orjson.dumps(thumbnails))
-        self._embed("countries", orjson.dumps(basemap.countries()))
+        self._embed("countries", basemap.countries_json())
         self._embed("towns", orjson.dumps(basemap.towns_near(self._cells).rows()))
         self.output.write(self._after)
 

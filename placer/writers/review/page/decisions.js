@@ -9,23 +9,27 @@ const MAX_UNDO_STEPS = 200;
 let decisions = new Map();
 let undoSteps = [];
 
-const decisionOf = (photo) => decisions.get(photo.photo_key)?.kind === "moved"
-  ? decisions.get(photo.photo_key)
-  : decisions.get(photo.estimate_key);
+/** Sets each photo's `decision`. A photo's own position is beyond all decisions. */
+function attachDecisions() {
+  for (const photo of photos) {
+    const decision = decisions.get(photo.photo_key) ?? decisions.get(photo.estimate_key);
+    photo.decision = photo.status === "known" ? undefined : decision;
+  }
+}
 
-/** One of STATES. A photo's own position is beyond all decisions. */
-const stateOf = (photo) => (photo.status !== "known" && decisionOf(photo)?.kind) || photo.status;
+/** One of STATES. */
+const stateOf = (photo) => photo.decision?.kind ?? photo.status;
 
 /** Where the photo is now: {lat, lon, radius_km, place}, or null. */
 function spotOf(photo) {
-  if (stateOf(photo) === "moved") return decisionOf(photo);
+  if (stateOf(photo) === "moved") return photo.decision;
   return photo.lat === null || photo.lon === null ? null : photo;
 }
 
-/** Give `photos` the decision; null clears it. `cursor` comes back when the step is undone. */
-function record(photos, decision, cursor) {
+/** Give `some` photos the decision; null clears it. `cursor` comes back when the step is undone. */
+function record(some, decision, cursor) {
   const before = new Map();
-  for (const photo of photos) {
+  for (const photo of some) {
     for (const key of [photo.photo_key, photo.estimate_key]) {
       if (!before.has(key)) before.set(key, decisions.get(key));
       decisions.delete(key);
@@ -34,6 +38,7 @@ function record(photos, decision, cursor) {
     if (decision) decisions.set(key, decision);
   }
   undoSteps = [...undoSteps.slice(1 - MAX_UNDO_STEPS), { before, cursor }];
+  attachDecisions();
   saveDecisions();
 }
 
@@ -43,6 +48,7 @@ function undoLastStep() {
     if (decision) decisions.set(key, decision);
     else decisions.delete(key);
   }
+  attachDecisions();
   saveDecisions();
   return cursor;
 }
@@ -70,4 +76,5 @@ function loadDecisions() {
   } catch {
     warn("This browser has no saved decisions that it can read.");
   }
+  attachDecisions();
 }

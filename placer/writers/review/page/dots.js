@@ -4,21 +4,48 @@ const DOT_SPACING = 44;
 
 function gatherDots(map) {
   const pixelOf = viewOf(map, DOT_SPACING);
-  const squares = (256 * 2 ** map.getZoom()) / DOT_SPACING;
+  const squares = Math.ceil((256 * 2 ** map.getZoom()) / DOT_SPACING);
   const dots = new Map();
   items.forEach(({ group, photo }, index) => {
     const spot = photo && index !== cursor && spotOf(photo);
     if (!spot) return;
     const [x, y] = [mercatorX(spot.lon), mercatorY(spot.lat)];
-    if (!pixelOf(x, y)) return;
-    const square = `${Math.floor(x * squares)} ${Math.floor(y * squares)}`;
-    if (!dots.has(square)) dots.set(square, { count: 0, index, spot, state: stateOf(photo) });
-    const dot = dots.get(square);
-    dot.count += 1;
-    if (dot.state !== stateOf(photo)) dot.state = "mixed";
-    if (!dot.inGroup && group === items[cursor].group) Object.assign(dot, { index, spot, inGroup: true });
+    const pixel = pixelOf(x, y);
+    if (!pixel) return;
+    const square = Math.floor(x * squares) + squares * Math.floor(y * squares);
+    const dot = {
+      count: 1,
+      index,
+      spot,
+      pixel,
+      state: stateOf(photo),
+      inGroup: group === items[cursor].group,
+    };
+    if (dots.has(square)) merge(dots.get(square), dot);
+    else dots.set(square, dot);
   });
-  return dots.values();
+  return withoutOverlaps(dots.values());
+}
+
+/** The merged dot stands for a photo of the current group, if it holds one. */
+function merge(dot, other) {
+  dot.count += other.count;
+  if (dot.state !== other.state) dot.state = "mixed";
+  if (other.inGroup && !dot.inGroup)
+    Object.assign(dot, other, { count: dot.count, state: dot.state });
+}
+
+function withoutOverlaps(dots) {
+  const kept = [];
+  for (const dot of dots) {
+    const [x, y] = dot.pixel;
+    const near = kept.find(
+      ({ pixel }) => Math.hypot(pixel[0] - x, pixel[1] - y) < DOT_SPACING * 0.7,
+    );
+    if (near) merge(near, dot);
+    else kept.push(dot);
+  }
+  return kept;
 }
 
 /** Dots outside the current group are faint. While moving, a dot lends its exact position. */

@@ -15,24 +15,29 @@ function cell(value) {
 }
 
 function exportedRow(photo) {
-  const decision = photo.status === "known" ? undefined : decisionOf(photo);
+  const { decision } = photo;
   const alternative = ({ place, lat, lon, probability }) =>
-    [place, `(${lat}, ${lon})`, probability !== null && `p=${probability}`].filter(Boolean).join(" ");
+    [place, `(${lat}, ${lon})`, probability !== null && `p=${probability}`]
+      .filter(Boolean)
+      .join(" ");
   // What spoke for the estimate says nothing of a place that the user chose.
-  const row = decision?.kind === "moved"
-    ? { id: photo.id, path: photo.path, status: "placed", ...decision }
-    : {
-        ...photo,
-        evidence: photo.evidence.map(({ term, source }) => `${term} (${source})`).join(" | "),
-        alternatives: photo.alternatives.map(alternative).join(" | "),
-      };
+  const row =
+    decision?.kind === "moved"
+      ? { id: photo.id, path: photo.path, status: "placed", ...decision }
+      : {
+          ...photo,
+          evidence: photo.evidence.map(({ term, source }) => `${term} (${source})`).join(" | "),
+          alternatives: photo.alternatives.map(alternative).join(" | "),
+        };
   row.decision = decision?.kind;
   return COLUMNS.map((column) => cell(row[column])).join(",");
 }
 
 function downloadDecisions() {
   const lines = [COLUMNS.join(","), ...photos.map(exportedRow)];
-  const href = URL.createObjectURL(new Blob(["\ufeff", lines.join("\n"), "\n"], { type: "text/csv" }));
+  const href = URL.createObjectURL(
+    new Blob(["\ufeff", lines.join("\n"), "\n"], { type: "text/csv" }),
+  );
   Object.assign(el("a"), { href, download: "decisions.csv" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
   toast("Next, run placer apply on the downloaded file", 8);

@@ -23,7 +23,9 @@ const KEYS = {
   "-": () => map.zoomOut(),
   "/": () => $("query").select(),
   "?": () => $("help").showModal(),
-  ...Object.fromEntries([..."123456789"].map((digit) => [digit, () => moveToAlternative(digit - 1)])),
+  ...Object.fromEntries(
+    [..."123456789"].map((digit) => [digit, () => moveToAlternative(digit - 1)]),
+  ),
 };
 
 function actionFor({ key, target, ctrlKey, metaKey, altKey, shiftKey, isComposing }) {

@@ -5,9 +5,15 @@ const TOWN_REACH_KM = 25;
 let towns = []; // The largest first.
 
 function setTowns(rows) {
-  towns = rows.map(([name, lat, lon, population, region]) => (
-    { name, lat, lon, population, region, x: mercatorX(lon), y: mercatorY(lat) }
-  ));
+  towns = rows.map(([name, lat, lon, population, region]) => ({
+    name,
+    lat,
+    lon,
+    population,
+    region,
+    x: mercatorX(lon),
+    y: mercatorY(lat),
+  }));
 }
 
 function* labelCandidates(zoom) {
@@ -30,9 +36,21 @@ function drawLabels(map, layer) {
     const pixel = pixelOf(label.x, label.y);
     if (!pixel) continue;
     const [x, y, reach] = [...pixel, 4 * label.name.length + 18];
-    if (taken.some((other) => Math.abs(other.y - y) < 40 && Math.abs(other.x - x) < other.reach + reach)) continue;
-    const kind = !("population" in label) ? "country" : label.population >= 100_000 ? "town.city" : "town";
-    markerAt(map, label, el(`span.${kind}`, label.name), { interactive: false, pane: "labels" }).addTo(layer);
+    if (
+      taken.some(
+        (other) => Math.abs(other.y - y) < 40 && Math.abs(other.x - x) < other.reach + reach,
+      )
+    )
+      continue;
+    const kind = !("population" in label)
+      ? "country"
+      : label.population >= 100_000
+        ? "town.city"
+        : "town";
+    markerAt(map, label, el(`span.${kind}`, label.name), {
+      interactive: false,
+      pane: "labels",
+    }).addTo(layer);
     if (taken.push({ x, y, reach }) === MAX_LABELS) break;
   }
 }
@@ -49,12 +67,18 @@ function nearbyName(spot) {
   return nearest && `Near ${townTitle(nearest)}`;
 }
 
-/** Towns that `text` names or begins, as in "sintra" or "paris, texas"; whole names first. */
-function findTowns(text, limit) {
-  const [name, region = ""] = folded(text).split(",").map((part) => part.trim());
+/** Towns that "sintra" or "paris, texas" names or begins: whole names, then the large and near. */
+function findTowns(text, origin, limit) {
+  const [name, region = ""] = folded(text)
+    .split(",")
+    .map((part) => part.trim());
   if (!name) return [];
   const found = towns
     .filter((town) => (town.folded ??= folded(town.name)).startsWith(name))
     .filter((town) => !region || folded(town.region ?? "").includes(region));
-  return found.sort((a, b) => (b.folded === name) - (a.folded === name)).slice(0, limit);
+  const pull = new Map(
+    found.map((town) => [town, town.population / (distanceKm(town, origin) + 500)]),
+  );
+  const byRank = (a, b) => (b.folded === name) - (a.folded === name) || pull.get(b) - pull.get(a);
+  return found.sort(byRank).slice(0, limit);
 }

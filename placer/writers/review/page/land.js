@@ -23,15 +23,17 @@ function setCountries(packed) {
 
 /** Leaves out points that fall on the last one's pixel, and runs of points beyond one edge. */
 function traceRing(path, { points }, tile, scale) {
+  const xAt = (i) => points[i] * scale - tile.x * 256;
+  const yAt = (i) => points[i + 1] * scale - tile.y * 256;
   let [lastX, lastY, lastSide, skipped] = [Infinity, Infinity, 0, null];
   for (let i = 0; i < points.length; i += 2) {
-    const x = points[i] * scale - tile.x * 256;
-    const y = points[i + 1] * scale - tile.y * 256;
+    const x = xAt(i);
+    const y = yAt(i);
     const side = x < -4 ? 1 : x > 260 ? 2 : y < -4 ? 3 : y > 260 ? 4 : 0;
     if (side && side === lastSide) {
       skipped = i;
     } else if (Math.abs(x - lastX) + Math.abs(y - lastY) > 1) {
-      if (skipped) path.lineTo(points[skipped] * scale - tile.x * 256, points[skipped + 1] * scale - tile.y * 256);
+      if (skipped) path.lineTo(xAt(skipped), yAt(skipped));
       path[i ? "lineTo" : "moveTo"](x, y);
       [lastX, lastY, lastSide, skipped] = [x, y, side, null];
     }

@@ -28,7 +28,9 @@ function groupRowParts(group) {
   const done = counts.accepted + counts.moved + counts.rejected > 0;
   return [
     el("span.lines", el("b", group.title()), el("span", summary)),
-    counts.placed ? el("span.left", `${NUMBER.format(counts.placed)} left`) : done && el("span.done", "✓"),
+    counts.placed
+      ? el("span.left", `${NUMBER.format(counts.placed)} left`)
+      : done && el("span.done", "✓"),
   ];
 }
 
@@ -43,7 +45,11 @@ function fillRow(row, index) {
 function newRow(index) {
   const { photo } = items[index];
   const row = el("div", photo && pictureOf(photo), el("span"));
-  Object.assign(row, { id: `row-${index}`, onclick: () => select(index) });
+  row.id = `row-${index}`;
+  row.onclick = () => {
+    select(index);
+    $("map").scrollIntoView({ block: "nearest" }); // On a phone it is above the list.
+  };
   row.setAttribute("role", "option");
   row.style.top = `${index * ROW_HEIGHT}px`;
   fillRow(row, index);

@@ -6,7 +6,9 @@ async function unpack(kind) {
     element.remove();
     const bytes = new Uint8Array(text.length);
     for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-    return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+    return new Response(
+      new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")),
+    ).json();
   });
   return (await Promise.all(parts)).flat();
 }
@@ -39,7 +41,8 @@ function connectControls() {
   for (const menu of document.querySelectorAll(".filters select")) {
     menu.addEventListener("change", () => menu.matches(":hover") && $("list").focus());
   }
-  for (const name of Object.keys(TILE_SERVERS)) $("streets").add(new Option(`${name} (online)`, name));
+  for (const name of Object.keys(TILE_SERVERS))
+    $("streets").add(new Option(`${name} (online)`, name));
   $("streets").value = streets;
   $("streets").onchange = () => switchStreets($("streets").value, session());
   new ResizeObserver(drawRowsInView).observe($("list"));
@@ -55,15 +58,26 @@ function connectControls() {
 function session() {
   const { lat, lng } = map.getCenter();
   const row = items[cursor]?.photo?.row;
-  return { decisions, undoSteps, row, view: currentView(), centre: [lat, lng], zoom: map.getZoom() };
+  return {
+    decisions,
+    undoSteps,
+    row,
+    view: currentView(),
+    centre: [lat, lng],
+    zoom: map.getZoom(),
+  };
 }
 
 function resume(saved) {
   ({ decisions, undoSteps } = saved);
+  attachDecisions();
   for (const id of VIEW_CONTROLS) $(id).value = saved.view[id];
   rearrange();
   map.setView(saved.centre, saved.zoom, { animate: false });
-  select(items.findIndex(({ photo }) => photo?.row === saved.row), false);
+  select(
+    items.findIndex(({ photo }) => photo?.row === saved.row),
+    false,
+  );
 }
 
 function begin() {
@@ -91,6 +105,8 @@ async function start() {
 }
 
 start().catch((error) => {
-  warn(`This page cannot start (${error.message}). Open it in a recent browser, or write it again.`);
+  warn(
+    `This page cannot start (${error.message}). Open it in a recent browser, or write it again.`,
+  );
   throw error;
 });

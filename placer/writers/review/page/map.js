@@ -9,7 +9,13 @@ const STREET_CREDITS = {
   OpenTopoMap: "© OpenStreetMap contributors, SRTM · © OpenTopoMap (CC BY-SA)",
 };
 
-const map = L.map("map", { keyboard: false, zoomControl: false, worldCopyJump: true, minZoom: 1, maxZoom: 17 });
+const map = L.map("map", {
+  keyboard: false,
+  zoomControl: false,
+  worldCopyJump: true,
+  minZoom: 1,
+  maxZoom: 17,
+});
 const [labelLayer, dotLayer, currentLayer] = [0, 1, 2].map(() => L.layerGroup().addTo(map));
 
 function setUpMap() {
@@ -20,9 +26,15 @@ function setUpMap() {
   const land = new Land({ attribution: CREDITS }).addTo(map);
   matchMedia("(prefers-color-scheme: dark)").onchange = () => land.redraw();
   if (streets) {
-    L.tileLayer(`${TILE_SERVERS[streets]}/{z}/{x}/{y}.png`, { attribution: STREET_CREDITS[streets] })
-      .once("tileerror", () => toast(`${streets} sent no map. Check the network, or try the other one.`, 8))
-      .on("tileload tileerror", ({ type }) => $("map").classList.toggle("streets", type === "tileload"))
+    L.tileLayer(`${TILE_SERVERS[streets]}/{z}/{x}/{y}.png`, {
+      attribution: STREET_CREDITS[streets],
+    })
+      .once("tileerror", () =>
+        toast(`${streets} sent no map. Check the network, or try the other one.`, 8),
+      )
+      .on("tileload tileerror", ({ type }) =>
+        $("map").classList.toggle("streets", type === "tileload"),
+      )
       .addTo(map);
   }
   map.on("moveend", redrawSoon);
@@ -55,7 +67,12 @@ function fitMap(points) {
 }
 
 function fitPhotos(some) {
-  fitMap(some.map(spotOf).filter(Boolean).map(({ lat, lon }) => [lat, lon]));
+  fitMap(
+    some
+      .map(spotOf)
+      .filter(Boolean)
+      .map(({ lat, lon }) => [lat, lon]),
+  );
 }
 
 /** A photo with no place is shown among those of its group, where it most likely belongs. */
@@ -70,7 +87,10 @@ function drawCurrent(photo) {
   redrawSoon();
   if (!photo) return;
   photo.alternatives.slice(0, 9).forEach((other, index) => {
-    markerAt(map, other, el("span.other", String(index + 1)), { title: placeName(other), zIndexOffset: 2000 })
+    markerAt(map, other, el("span.other", String(index + 1)), {
+      title: placeName(other),
+      zIndexOffset: 2000,
+    })
       .on("click", () => moveToAlternative(index))
       .addTo(currentLayer);
   });
@@ -83,9 +103,10 @@ function drawCurrent(photo) {
   if (spot.radius_km) {
     const { lat, lng } = pin.getLatLng();
     const style = { className: `radius ${state}`, interactive: false };
-    const circle = spot.radius_km < ROUND_UP_TO_KM
-      ? L.circle([lat, lng], { ...style, radius: 1000 * spot.radius_km })
-      : L.polygon(circleAround({ lat, lon: lng }, spot.radius_km), style);
+    const circle =
+      spot.radius_km < ROUND_UP_TO_KM
+        ? L.circle([lat, lng], { ...style, radius: 1000 * spot.radius_km })
+        : L.polygon(circleAround({ lat, lon: lng }, spot.radius_km), style);
     circle.addTo(currentLayer);
   }
 }

@@ -4,21 +4,29 @@ const TOWN_RADIUS_KM = 5;
 const COORDINATES = /^\s*(-?\d+(?:\.\d+)?)\s*[,;\s]\s*(-?\d+(?:\.\d+)?)\s*$/;
 
 let moving = null; // The photos that wait for their position.
+let moveOrigin; // Where the map was when the move began.
 let matches = [];
 let matchIndex = 0;
 
 function startMove(some) {
   if (!some.length) return;
+  moveOrigin = map.getCenter();
   setMoving(some);
   const what = some.length === 1 ? nameOf(some[0]) : countOf(some.length, "photo");
-  $("mover-title").replaceChildren("Click where ", el("b", what), some.length === 1 ? " belongs" : " belong");
+  $("mover-title").replaceChildren(
+    "Click where ",
+    el("b", what),
+    some.length === 1 ? " belongs" : " belong",
+  );
   $("mover").scrollIntoView({ block: "nearest" });
   if (matchMedia("(hover: hover)").matches) $("town").focus(); // On a phone, a keyboard would hide the map.
 }
 
 function setMoving(some) {
   moving = some;
-  $("mover").hidden = $("crosshair").hidden = !some;
+  $("mover").hidden = !some;
+  $("crosshair").hidden = !some;
+  $("map-tools").hidden = Boolean(some);
   $("map").classList.toggle("picking", Boolean(some));
   $("town").value = "";
   findMatches();
@@ -51,20 +59,25 @@ function moveToAlternative(index) {
 function findMatches() {
   const text = $("town").value;
   const [lat, lon] = (text.match(COORDINATES) ?? []).slice(1).map(Number);
-  matches = Math.abs(lat) <= 90 && Math.abs(lon) <= 180 ? [{ lat, lon }] : findTowns(text, 6);
+  matches =
+    Math.abs(lat) <= 90 && Math.abs(lon) <= 180 ? [{ lat, lon }] : findTowns(text, moveOrigin, 6);
   highlightMatch(0);
 }
 
 function highlightMatch(index) {
   matchIndex = (index + matches.length) % matches.length;
-  const options = matches.map((match, at) => button(
-    at === matchIndex ? "match.current" : "match",
-    () => takeMatch(match),
-    el("span", match.name ? townTitle(match) : coordinates(match)),
-    match.name && el("small", coordinates(match)),
-  ));
+  const options = matches.map((match, at) =>
+    button(
+      at === matchIndex ? "match.current" : "match",
+      () => takeMatch(match),
+      el("span", match.name ? townTitle(match) : coordinates(match)),
+      el("small", `${distanceWords(distanceKm(match, moveOrigin))} away`),
+    ),
+  );
   const nothing = !matches.length && $("town").value.trim();
-  $("matches").replaceChildren(...(nothing ? [el("p", "No such town here. Try a larger one nearby.")] : options));
+  $("matches").replaceChildren(
+    ...(nothing ? [el("p", "No such town here. Try a larger one nearby.")] : options),
+  );
   if (matches.length) fitMap([[matches[matchIndex].lat, matches[matchIndex].lon]]);
 }
 
@@ -77,11 +90,14 @@ function takeMatch(match) {
 function movingAction(key) {
   if (key === "Escape") return stopMove;
   if ($("town").value.trim()) {
-    return matches.length && {
-      ArrowDown: () => highlightMatch(matchIndex + 1),
-      ArrowUp: () => highlightMatch(matchIndex - 1),
-      Enter: () => takeMatch(matches[matchIndex]),
-    }[key];
+    return (
+      matches.length &&
+      {
+        ArrowDown: () => highlightMatch(matchIndex + 1),
+        ArrowUp: () => highlightMatch(matchIndex - 1),
+        Enter: () => takeMatch(matches[matchIndex]),
+      }[key]
+    );
   }
   const pan = (x, y) => () => map.panBy([x, y], { animate: false });
   return {

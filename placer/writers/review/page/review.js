@@ -37,7 +37,9 @@ function decide(some, decision, stay) {
   const where = decision?.kind === "moved" ? ` → ${placeName(decision)}` : "";
   toast(`${STATES[decision?.kind] ?? "Cleared"}: ${what}${where}`);
   if (stay) return select(cursor, !decision);
-  const wanted = photo ? (item) => item.photo && isOpen(item.photo) : (item) => !item.photo && item.group.photos.some(isOpen);
+  const wanted = photo
+    ? (item) => item.photo && isOpen(item.photo)
+    : (item) => !item.photo && item.group.photos.some(isOpen);
   const next = items.findIndex((item, index) => index > cursor && wanted(item));
   select(next < 0 ? cursor : next);
 }
@@ -86,14 +88,18 @@ function drawProgress() {
   const counts = countStates(photos);
   const decided = counts.accepted + counts.moved + counts.rejected;
   const total = decided + counts.placed;
-  for (const part of $("progress-bar").children) setWidth(part, counts[part.className] / total || 0);
+  for (const part of $("progress-bar").children)
+    setWidth(part, counts[part.className] / total || 0);
   $("progress-text").replaceChildren(
     el("b", `${NUMBER.format(decided)} of ${NUMBER.format(total)} reviewed`),
-    el("span.wide", dotted(
-      " ",
-      counts.unknown && `${NUMBER.format(counts.unknown)} with no place`,
-      counts.known && `${NUMBER.format(counts.known)} already positioned`,
-    )),
+    el(
+      "span.wide",
+      dotted(
+        " ",
+        counts.unknown && `${NUMBER.format(counts.unknown)} with no place`,
+        counts.known && `${NUMBER.format(counts.known)} already positioned`,
+      ),
+    ),
   );
   $("undo").disabled = !undoSteps.length;
 }
