@@ -76,7 +76,7 @@ def _zip_entries(archive: File) -> Iterator[Entry]:
 
 
 def _tar_entries(archive: File) -> Iterator[Entry]:
-    with archive.open() as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+    with archive.open() as stream, tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as tar:
         total = 0
         for info in tar:
             total += info.size

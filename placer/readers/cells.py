@@ -15,6 +15,9 @@ from placer.readers.rows import ROW, numbered
 from placer.readers.workbook import is_workbook, read_workbook
 from placer.tally import Tally
 
+_UNITS = re.compile(r"(?i)(?:(?:[(\[][^\t]{,24}[)\]]|°[NE]?|deg(?:rees)?|utc|-)\t){2,}")
+_TOTALS = re.compile(r"(?i)(?:grand )?(?:totals?|sum|summe|gesamt|ergebnis):?\t(?:[-+\d.,E]+\t)+")
+
 
 def header_key(header: str) -> str:
     """What two spellings of a header share: "Date taken (UTC)" and "date_taken" give datetaken."""
@@ -47,10 +50,10 @@ def cell_batches(file: File, known_keys: Collection[str], tally: Tally) -> Itera
     if file.head(4) == b"PAR1":
         yield from _read_parquet(file)
     elif is_workbook(file):
-        yield from _under_header(*read_workbook(file, is_known, tally))
+        yield from _under_header(*read_workbook(file, is_known, tally), file.label, tally)
     elif not file.is_text():
         raise UnusableFileError(
-            f"{file.label} is in no format that placer reads: give a table as CSV, TSV, XLSX, "
+            f"{file.label} is in no format that placer reads: give a table as CSV in UTF-8, XLSX, "
             "Parquet or JSON lines, or an export as it was downloaded"
         )
     elif not "".join(file.first_lines()).strip():
@@ -58,17 +61,30 @@ def cell_batches(file: File, known_keys: Collection[str], tally: Tally) -> Itera
     elif is_json(file):
         yield from read_json_table(file, tally)
     else:
-        yield from _under_header(*read_delimited(file, is_known, tally))
+        yield from _under_header(*read_delimited(file, is_known, tally), file.label, tally)
 
 
-def _under_header(header: list[str], batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def _under_header(
+    header: list[str], batches: Iterable[pl.DataFrame], label: str, tally: Tally
+) -> Iterator[pl.DataFrame]:
     names: list[str] = []
     for position, cell in enumerate(header, 1):
         name = cell.strip() or f"column {position}"
         names.append(f"{name} ({position})" if name in names or name == ROW else name)
-    for batch in batches:
+    for number, batch in enumerate(batches):
         texts = [batch[str(position)] for position in range(len(names))]
-        yield _without_filler(pl.DataFrame(dict(zip(names, texts, strict=True))), batch[ROW])
+        cells = _without_filler(pl.DataFrame(dict(zip(names, texts, strict=True))), batch[ROW])
+        if not number and cells.height and _UNITS.fullmatch(_joined(cells, 0)):
+            tally.skip("row of units", f"{label} row {cells[ROW][0]}")
+            cells = cells.slice(1)
+        if cells.height and _TOTALS.fullmatch(_joined(cells, -1)):
+            tally.skip("row of totals", f"{label} row {cells[ROW][-1]}")
+            cells = cells.head(-1)
+        yield cells
+
+
+def _joined(cells: pl.DataFrame, index: int) -> str:
+    return "".join(f"{cell.strip()}\t" for cell in cells.drop(ROW).row(index) if cell)
 
 
 def _without_filler(cells: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:

@@ -74,6 +74,10 @@ def _shared_fields(raw: pl.DataFrame, origin: Origin) -> dict[str, pl.Series]:
         clean["home"] = _text(raw["home"], origin)
     if "lat" in raw and "lon" in raw:
         clean["lat"], clean["lon"] = numbers.positions(raw["lat"], raw["lon"], origin)
+        for axis in ("lat", "lon"):  # EXIF keeps the sign apart.
+            if f"{axis}_ref" in raw:
+                is_negative = raw[f"{axis}_ref"].cast(pl.String).str.contains(r"(?i)^\s*[SW]")
+                clean[axis] = only(is_negative, -clean[axis].abs()).fill_null(clean[axis])
     elif "position" in raw:
         halves = numbers.split_pairs(raw["position"].cast(pl.String))
         clean["lat"], clean["lon"] = numbers.positions(*halves, origin)

@@ -15,6 +15,8 @@ _SHARED = {
     "screenname",
     "lat": "latitude gpslatitude gpslat geolat decimallatitude latdeg",
     "lon": "longitude lng long gpslongitude gpslon gpslng gpslong geolon decimallongitude londeg",
+    "lat_ref": "gpslatituderef latituderef",
+    "lon_ref": "gpslongituderef longituderef",
     "position": "gpsposition latlon latlng latlong latitudelongitude",
     "precision": "",
     "home": "hometown homelocation userlocation",

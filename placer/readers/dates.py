@@ -187,8 +187,12 @@ def _day(text: str, order: DateOrder | None) -> tuple[date | None, str | None]:
         if len(numbers[-1]) != 4 and len(numbers) < 3:
             return None, None
         numbers.reverse()
-        if order == "month-first" and not month:
-            numbers[1:] = numbers[:0:-1]
+        if not month and len(numbers) == 3:
+            low, high = sorted(map(int, numbers[1:]))
+            if order is None and low < high <= 12:
+                return None, None
+            if order == "month-first" or (order is None and int(numbers[1]) > 12):
+                numbers[1:] = numbers[:0:-1]
     year, *rest = map(int, numbers)
     if len(numbers[0]) == 2:
         year += 2000 if year <= date.today().year % 100 else 1900

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, pairwise
 
 import numpy as np
@@ -16,6 +16,7 @@ from placer.tally import Tally
 
 HEADER_SEARCH_ROWS = 30
 _SEPARATORS = "\t,;|"
+_STATED = re.compile(r'(?i)"?sep=([ -~\t])"?\W*')
 _QUOTE = ord('"')
 
 
@@ -31,11 +32,17 @@ def find_header(rows: list[list[str]], is_known: Callable[[str], bool]) -> tuple
     return *scores[index], index
 
 
+def count_titles(rows: Iterable[str], label: str, tally: Tally) -> None:
+    titles = [row for row in rows if re.search(r"\w", row) and not _STATED.match(row)]
+    tally.skip("row above the header", label, len(titles))
+
+
 def read_delimited(
     file: File, is_known: Callable[[str], bool], tally: Tally
 ) -> tuple[list[str], Iterator[pl.DataFrame]]:
     """The header's cells, and the rows below it in columns named by position."""
     separator, header, header_row = _layout(file, is_known)
+    count_titles(file.first_lines()[:header_row], file.label, tally)
     return header, split_rows(file, separator, len(header), tally, skip=header_row + 1)
 
 
@@ -46,7 +53,7 @@ def split_rows(
     names = [str(position) for position in range(width + 1)]
     # The parser takes its width from the first line, so give it one.
     first_line = separator.join(names).encode() + b"\n"
-    blocks = _whole_records(file.blocks(), separator) if quoted else file.blocks()
+    blocks = _whole_records(file, separator) if quoted else file.blocks()
     row = 1
     for block in read_ahead(blocks):
         for part in _bounded(block, width, quoted=quoted):
@@ -101,7 +108,7 @@ def _bounded(block: bytes, width: int, *, quoted: bool) -> Iterator[bytes]:
 
 def _layout(file: File, is_known: Callable[[str], bool]) -> tuple[str, list[str], int]:
     lines = [line + "\n" for line in file.first_lines()]
-    stated = re.fullmatch(r'"?sep=([ -~\t])"?\W*', lines[0], re.IGNORECASE)
+    stated = _STATED.fullmatch(lines[0])
     if stated:
         lines[0] = "\n"
     candidates = []
@@ -118,15 +125,20 @@ def _layout(file: File, is_known: Callable[[str], bool]) -> tuple[str, list[str]
     return separator, header, index
 
 
-def _whole_records(blocks: Iterator[bytes], separator: str) -> Iterator[bytes]:
+def _whole_records(file: File, separator: str) -> Iterator[bytes]:
     """Blocks with regular quoting, none of which ends inside a quoted cell."""
     rest = b""
-    for block in blocks:
+    for block in file.blocks():
         block, rest = rest + block, b""
         if b'"' in block:
             if not _is_regular(block, separator):
                 block = _quote_strays(block, separator, more_follows=True)
             block, rest = _split_open_record(block)
+        if len(rest) > limits.LINE_BYTES:
+            raise PlacerError(
+                f"{file.label} has a quote that stays open past the limit of "
+                f"{limits.LINE_BYTES // limits.MIB} MiB: close it in the row {rest[:30]!r}"
+            )
         yield block
     if rest:
         yield _quote_strays(rest, separator, more_follows=False)
@@ -146,7 +158,6 @@ def _is_regular(block: bytes, separator: str) -> bool:
     return bool(
         np.isin(content[opening - 1], borders).all()
         and np.isin(content[closing + 1], borders).all()
-        and lengths.max() <= limits.LINE_BYTES
     )
 
 
@@ -160,10 +171,8 @@ def _quote_strays(block: bytes, separator: str, *, more_follows: bool) -> bytes:
     cell = rf'(?<![^{mark}\n])(?: *("{inside}{end})|[^{mark}\n"]*+"[^{mark}\n]*+)'
 
     def quoted(match: re.Match[bytes]) -> bytes:
-        if match[1] and len(match[1]) <= limits.LINE_BYTES:
-            return match[1].rstrip(b" ")
         if match[1]:
-            raise PlacerError("a quoted cell is over the limit of one line: close its quote")
+            return match[1].rstrip(b" ")
         return b'"' + match[0].replace(b'"', b'""') + b'"'
 
     return re.sub(cell.encode(), quoted, block)

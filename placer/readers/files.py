@@ -24,6 +24,7 @@ from placer.readers import limits
 T = TypeVar("T")
 
 HEAD_BYTES = 1 << 16
+_NOT_ASCII = bytes(range(128, 256))
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
 
@@ -99,14 +100,20 @@ class File:
     def blocks(self) -> Iterator[bytes]:
         """The text as UTF-8, perhaps with invalid bytes, in blocks of whole lines."""
         # Latin-1 maps each byte to itself, which spares UTF-8 being decoded and encoded again.
-        is_utf8 = self._encoding in ("utf_8", None)
-        source, target = ("latin_1", "latin_1") if is_utf8 else (self._encoding, "utf_8")
+        is_wide = self._encoding == "utf_16"
+        outer, inner = ("utf_16", "utf_8") if is_wide else ("latin_1", "latin_1")
+        encoding = "utf_8" if is_wide else None
         with self.open() as stream:
-            text = io.TextIOWrapper(stream, source, errors="replace")
+            text = io.TextIOWrapper(stream, outer, errors="replace")
             while block := text.read(limits.BLOCK_BYTES):
-                content = (block + text.readline(2 * limits.LINE_BYTES)).encode(target)
-                content = content.removeprefix(codecs.BOM_UTF8)
+                content = (block + text.readline(2 * limits.LINE_BYTES)).encode(inner)
                 _check_lines(content, self.label)
+                # The first accent, which shows the encoding, may come after any number of rows.
+                if not content.isascii():
+                    encoding = encoding or _encoding_of(_first_accents(content)) or "utf_8"
+                    if encoding != "utf_8":
+                        content = content.decode(encoding, errors="replace").encode()
+                content = content.removeprefix(codecs.BOM_UTF8)
                 yield content if content.endswith(b"\n") else content + b"\n"
 
     def first_lines(self) -> list[str]:
@@ -123,13 +130,14 @@ class File:
 
     @cached_property
     def _encoding(self) -> str | None:
-        from charset_normalizer import from_bytes
-
-        head = self.head(limits.MIB)
-        if len(head) == limits.MIB and b"\0" not in head:  # Do not end within a character.
-            head = head.rstrip(bytes(range(128, 256)))
-        match = from_bytes(head, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=10).best()
-        return None if match is None else match.encoding
+        head = self.head()
+        if len(head) == HEAD_BYTES:  # Do not end within a character.
+            head = (
+                re.sub(rb"(?s).[\xd8-\xdb]$", b"", head)
+                if b"\0" in head
+                else head.rstrip(_NOT_ASCII)
+            )
+        return _encoding_of(head)
 
 
 class _Guarded(io.RawIOBase):
@@ -172,6 +180,19 @@ def read_ahead(items: Iterator[T]) -> Iterator[T]:
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
+
+
+def _encoding_of(sample: bytes) -> str | None:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(sample, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=10).best()
+    return None if match is None else match.encoding
+
+
+def _first_accents(content: bytes) -> bytes:
+    start = len(content) - len(content.lstrip(bytes(range(128))))
+    start = content.rfind(b"\n", 0, start) + 1
+    return content[start : content.find(b"\n", start + HEAD_BYTES) + 1 or None]
 
 
 def _check_lines(content: bytes, label: str) -> None:

@@ -25,7 +25,11 @@ def to_number(values: pl.Series) -> pl.Series:
     return mend(
         numbers,
         odd,
-        lambda _: _tidy(values.filter(odd)).str.replace(",", ".").cast(pl.Float64, strict=False),
+        lambda _: (
+            _tidy(values.filter(odd).str.normalize("NFKC"))
+            .str.replace(",", ".")
+            .cast(pl.Float64, strict=False)
+        ),
     ).fill_nan(None)
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from placer.errors import PlacerError
 from placer.readers.archives import is_archive, names_in
 from placer.readers.files import File, UnusableFileError
-from placer.readers.formats import flickr_api, flickr_export, instagram, mediaeval, yfcc
+from placer.readers.formats import flickr_api, flickr_export, instagram, mediaeval, twitter, yfcc
 from placer.readers.library import read_libraries
 from placer.readers.options import Reading
 from placer.readers.owners import claimed, own_names
@@ -29,7 +29,8 @@ def read_photos(
 ) -> Iterator[pl.DataFrame]:
     """PHOTOS batches, in input order. A table must have a column for each field in `need`."""
     count = 0
-    with open_sources(paths, _is_wanted, tally) as sources:
+    with open_sources(paths, _is_wanted, tally) as opened:
+        sources = [twitter.without_archives(source) for source in opened]
         libraries = read_libraries(sources, tally)
         users = {
             user for photos in libraries if photos is not None for user in photos["user"].unique()

@@ -18,7 +18,6 @@ from placer.tables import POSTS
 from placer.tally import Tally
 from placer.text import without_links
 
-_ARCHIVE_READERS = (twitter.read_archive, mastodon.read, bluesky.read, instagram.read_posts)
 _SCRIPT_OR_CAR = re.compile(
     f"{twitter.TWEETS_NAME}|{twitter.OTHER_NAMES}|{bluesky.REPOSITORY_NAME}"
 )
@@ -34,9 +33,7 @@ def read_posts(paths: Sequence[Path], reading: Reading, tally: Tally) -> pl.Data
     tweet_ids: set[str] = set()
     with open_sources(paths, _is_wanted, tally) as sources:
         for source in (alone for group in sources for alone in group.one_by_one()):
-            found = [
-                _cleaned(raw, tally) for read in _ARCHIVE_READERS for raw in read(source, tally)
-            ]
+            found = [_cleaned(raw, tally) for raw in _read_archives(source, tweet_ids, tally)]
             archived += found
             if not found:
                 tabled += _read_tables(source, tweet_ids, reading, tally)
@@ -49,6 +46,13 @@ def read_posts(paths: Sequence[Path], reading: Reading, tally: Tally) -> pl.Data
 def _is_wanted(name: PurePosixPath) -> bool:
     is_known = is_data(name) or _SCRIPT_OR_CAR.fullmatch(name.name)
     return bool(is_known) and not any(map(_PRIVATE.match, name.parts))
+
+
+def _read_archives(source: Source, tweet_ids: set[str], tally: Tally) -> Iterator[pl.DataFrame]:
+    yield from twitter.read_archive(source, tweet_ids, tally)
+    yield from mastodon.read(source, tally)
+    yield from bluesky.read(source, tally)
+    yield from instagram.read_posts(source, tally)
 
 
 def _cleaned(raw: pl.DataFrame, tally: Tally) -> pl.DataFrame:

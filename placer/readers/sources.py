@@ -48,7 +48,11 @@ class Source:
     members: list[Member]
 
     def named(self, pattern: str) -> list[Member]:
-        return [member for member in self.members if re.fullmatch(pattern, member.name.name)]
+        return [
+            member
+            for member in self.members
+            if re.fullmatch(pattern, member.name.name, re.IGNORECASE)
+        ]
 
     def one_by_one(self) -> list["Source"]:
         """Loose files, each as an input of its own."""

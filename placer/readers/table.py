@@ -14,6 +14,7 @@ from placer.readers.cleaning import clean_photos, clean_posts
 from placer.readers.columns import PHOTO_HEADERS, POST_HEADERS, Columns
 from placer.readers.files import File
 from placer.readers.options import DateOrder, Reading
+from placer.readers.pictures.kinds import is_picture
 from placer.readers.rows import ROW, Origin, each_distinct, mend
 from placer.tally import Tally
 
@@ -45,11 +46,7 @@ def photos_of(
     # A table with only times is of use beside posts, and one with only positions as a library.
     wanted = [*([field] for field in need), [*_WORDS, "taken", "lat", "home"]]
     for raw, settled in _fields(batches, columns, wanted, label, reading, tally):
-        if "status" in raw:  # Placer's own output: its estimates are no positions.
-            status = pl.col("status").cast(pl.String).str.strip_chars().str.to_lowercase()
-            is_estimate = status.is_in(["placed", "unknown"]).fill_null(False)
-            raw = raw.with_columns(pl.when(~is_estimate).then(pl.col("^(lat|lon|position)$")))
-        yield clean_photos(raw, label, settled, tally)
+        yield clean_photos(_without_estimates(raw, label, tally), label, settled, tally)
 
 
 def posts_of(
@@ -62,18 +59,29 @@ def posts_of(
 
 def with_picture_paths(photos: pl.DataFrame, folder: Path) -> pl.DataFrame:
     """Make `path` absolute, from `folder`, and keep it only where there is such a file."""
-    from urllib.request import url2pathname
 
     def located(text: str) -> str:
+        from urllib.request import url2pathname
+
         try:
             is_uri = text.lower().startswith("file:")
             path = folder / (url2pathname(urlsplit(text).path) if is_uri else text)
-            return str(path.absolute()) if path.is_file() else ""
+            return str(path.absolute()) if is_picture(path) and path.is_file() else ""
         except (OSError, ValueError):
             return ""
 
     paths = mend(photos["path"], photos["path"].is_not_null(), each_distinct(located))
     return photos.with_columns(pl.col("id").fill_null(pl.col("path")), path=paths.replace("", None))
+
+
+def _without_estimates(raw: pl.DataFrame, label: str, tally: Tally) -> pl.DataFrame:
+    """In placer's own output, only a row of status `known` has a real position."""
+    if "status" not in raw:
+        return raw
+    status = raw["status"].cast(pl.String).str.strip_chars().str.to_lowercase()
+    is_estimate = status.is_in(["placed", "unknown"]).fill_null(False)
+    Origin(label, raw[ROW], tally).skip("position that placer estimated", status == "placed")
+    return raw.with_columns(pl.when(~is_estimate).then(pl.col("^(lat|lon|position)$")))
 
 
 def _fields(

@@ -47,9 +47,7 @@ def tag_lists(tags: pl.Series, separator: str | None = None) -> pl.Series:
     if separator is None:
         separator = ","
         texts = mend(texts, texts.str.contains(r"[;|\n]|^\["), _with_commas)
-    gaps = [
-        a + b for a, b in product([separator, " ", "\t", "\u00a0"], repeat=2) if separator in (a, b)
-    ]
+    gaps = [a + b for a, b in product([separator, " ", "\t"], repeat=2) if separator in (a, b)]
     is_loose = texts.str.contains("|".join(map(pl.escape_regex, gaps)))
     is_loose |= texts.str.starts_with(separator) | texts.str.ends_with(separator)
     texts = mend(texts, is_loose, lambda cells: _without_gaps(cells, separator))
@@ -88,6 +86,7 @@ def _repaired(texts: pl.Series) -> pl.Series:
 
 def _one_spelling(texts: pl.Series) -> pl.Series:
     texts = mend(texts, texts.str.contains(_MOJIBAKE), each_distinct(_fix_encoding))
+    texts = texts.str.replace_all("\u00a0", " ", literal=True)
     return mend(texts, texts.str.contains(_MAY_COMPOSE), lambda odd: odd.str.normalize("NFC"))
 
 

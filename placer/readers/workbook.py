@@ -8,7 +8,7 @@ import polars as pl
 
 from placer.errors import PlacerError
 from placer.readers import limits
-from placer.readers.delimited import HEADER_SEARCH_ROWS, find_header
+from placer.readers.delimited import HEADER_SEARCH_ROWS, count_titles, find_header
 from placer.readers.files import File, check_expansion, unreadable
 from placer.readers.rows import numbered
 from placer.tally import Tally
@@ -50,6 +50,9 @@ def read_workbook(
     _, name, header, index, cells = max(candidates, key=lambda candidate: candidate[0])
     if len(candidates) > 1:
         tally.note(f"{file.label}: read only the sheet {name!r}, of {len(candidates)}.")
+    count_titles(
+        ("".join(filter(None, row)) for row in cells.head(index).rows()), file.label, tally
+    )
     cells.columns = [str(position) for position in range(cells.width)]
     rows = numbered(cells, 1).slice(index + 1)
     return header, [*rows.iter_slices(limits.BATCH_ROWS)] or [rows]

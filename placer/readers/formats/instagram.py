@@ -13,7 +13,7 @@ from placer.errors import PlacerError
 from placer.readers.formats.export import Export, is_video, on_disk
 from placer.readers.owners import account
 from placer.readers.records import Row, dig, items_of, mapped, read_json, to_frame
-from placer.readers.sources import Member, Source, skipping
+from placer.readers.sources import Member, Source
 from placer.readers.texts import tidy
 from placer.tally import Tally
 
@@ -68,17 +68,14 @@ def _pictures(source: Source, tally: Tally) -> Iterator[tuple[str, Row]]:
             f"{source.label} is Instagram's export as HTML: request it again in the JSON format"
         )
     for member in source.named_or_given(POSTS_NAME):
-        with skipping(member, "unreadable file", tally):
-            if not member.mentions("creation_timestamp"):
-                continue
-            user = _user(source, member)
-            for where, post in items_of(_posts(read_json(member)), member.label):
-                media = dig(post, "media")
-                pictures = [
-                    (where, item) for item in (media if isinstance(media, list) else [post])
-                ]
-                for row in mapped(pictures, partial(_fields, post, user), tally):
-                    yield where, row
+        if not (member.mentions("creation_timestamp") and member.mentions("uri")):
+            continue
+        user = _user(source, member)
+        for where, post in items_of(_posts(read_json(member)), member.label):
+            media = dig(post, "media")
+            pictures = [(where, item) for item in (media if isinstance(media, list) else [post])]
+            for row in mapped(pictures, partial(_fields, post, user), tally):
+                yield where, row
 
 
 def _posts(document: Any) -> Any:

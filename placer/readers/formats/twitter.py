@@ -25,7 +25,7 @@ from placer.readers.records import (
     read_json,
     to_frame,
 )
-from placer.readers.sources import Source, skipping
+from placer.readers.sources import Source
 from placer.tally import Tally
 
 TWEETS_NAME = r"tweets?(?:-part\d+)?\.js|\d{4}_\d\d\.js"
@@ -35,20 +35,29 @@ _NOTE_PREFIX = 40
 _SMALLEST_AREA_KM = 0.1
 
 
-def read_archive(source: Source, tally: Tally) -> Iterator[pl.DataFrame]:
-    """The first words tell tweets from deleted tweets and messages, whatever the file's name."""
-    members = [m for m in source.named_or_given(TWEETS_NAME) if _TWEETS_START.match(m.head(64))]
-    seen_ids: set[str] = set()
-    for member in members:
-        with skipping(member, "unreadable file", tally):
-            # Only the first part of a split archive says whose it is.
-            accounts = [m.path.parent for m in source.named(r"account\.js")]
-            folder = accounts[0] if len(accounts) == 1 and member.archive else member.path.parent
-            items = items_of(_assigned(member), member.label)
-            tweets = ((where, dig(item, "tweet") or item) for where, item in items)
-            rows = _rows(tweets, _author(folder), seen_ids, tally)
-            _complete(rows, _beside(folder, "note-tweet.js"))
-            yield to_frame(rows, "time", "text")
+def read_archive(source: Source, seen_ids: set[str], tally: Tally) -> Iterator[pl.DataFrame]:
+    accounts = [member.path.parent for member in source.named(r"account\.js")]
+    for member in source.named_or_given(TWEETS_NAME):
+        # The first words tell tweets from deleted tweets and messages, whatever the file's name.
+        if not _TWEETS_START.match(member.head(64)):
+            continue
+        # Only the first part of a split archive says whose it is.
+        folder = accounts[0] if len(accounts) == 1 and member.archive else member.path.parent
+        items = items_of(_assigned(member), member.label)
+        tweets = ((where, dig(item, "tweet") or item) for where, item in items)
+        rows = _rows(tweets, _author(folder), seen_ids, tally)
+        _complete(rows, _beside(folder, "note-tweet.js"))
+        yield to_frame(rows, "time", "text")
+
+
+def without_archives(source: Source) -> Source:
+    """An archive's pictures are no library: they are icons, and what others posted or sent."""
+    tops = [
+        m.name.parent.parent for m in source.named(r"tweets?\.js") if m.name.parent.name == "data"
+    ]
+    folders = [top / name for top in tops for name in ("data", "assets")]
+    kept = [m for m in source.members if not any(map(m.name.is_relative_to, folders))]
+    return Source(source.label, kept)
 
 
 def is_api_output(file: File) -> bool:
