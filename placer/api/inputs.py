@@ -7,10 +7,12 @@ from pathlib import Path
 import polars as pl
 
 from placer.errors import UsageError
+from placer.methods.best import Best
+from placer.methods.contract import Method
 from placer.readers.frames import photos_from_frame, posts_from_frame
 from placer.readers.options import Reading
 from placer.readers.owners import match_owners
-from placer.readers.photos import read_photos
+from placer.readers.photos import is_library, read_photos
 from placer.readers.posts import read_posts
 from placer.tables import PHOTOS, POSTS, conform
 from placer.tally import Tally
@@ -41,6 +43,17 @@ def owned_posts(source: Source, owners: pl.Series, reading: Reading, tally: Tall
     else:
         return POSTS.to_frame()
     return match_owners(owners, posts, tally)
+
+
+def library_method(library: bool | None, method: Method | None, source: Source) -> Best | None:
+    """`method`, if it is to use library evidence. By default it does, on folders and exports."""
+    if not isinstance(method, Best):
+        if library:
+            raise UsageError("library evidence is a part of best: use that method alone")
+        return None
+    if library is None and not isinstance(source, pl.DataFrame):
+        library = all(map(is_library, paths(source)))
+    return method if library else None
 
 
 def typed_photos(source: Source) -> pl.DataFrame | None:

@@ -14,14 +14,13 @@ _GUESS = ["lat", "lon", "place", "radius_km", *(f"p_{km}km" for km in CHANCE_KM)
 
 
 def results_of(photos: pl.DataFrame, answers: pl.DataFrame, always: bool) -> pl.DataFrame:
-    """`answers` has one row for each of `photos` that has no position."""
-    rows = photos.select("id", "path", "lat", "lon").with_row_index("row")
+    """A photo's own position is kept. An unknown loses its guess, unless `always`."""
     if not always:
         is_placed = pl.col("status") == "placed"
         answers = answers.with_columns(pl.when(is_placed).then(pl.col(*_GUESS, "alternatives")))
-    known = rows.drop_nulls("lat").with_columns(status=pl.lit("known", RESULTS["status"]))
-    asked = rows.filter(pl.col("lat").is_null()).drop("lat", "lon").hstack(answers)
-    results = conform(pl.concat([asked, known], how="diagonal").sort("row"), RESULTS)
+    kept = (pl.coalesce(photos[axis], axis) for axis in ("lat", "lon"))
+    status = pl.col("status").fill_null("known")
+    results = conform(answers.with_columns(*photos.select("id", "path"), *kept, status), RESULTS)
     uris = [path and Path(path).as_uri() for path in results["path"]]
     return results.with_columns(
         path=pl.Series(uris, dtype=pl.String),

@@ -8,7 +8,14 @@ from typing import Annotated
 import typer
 
 from placer.cli.console import reporting
-from placer.cli.options import OptionalIndex, Posts, Settings, refuse_overwriting, with_settings
+from placer.cli.options import (
+    Library,
+    OptionalIndex,
+    Posts,
+    Settings,
+    refuse_overwriting,
+    with_settings,
+)
 from placer.errors import UsageError
 from placer.evaluation import evaluating
 from placer.evaluation.comparison import Scoring
@@ -29,6 +36,7 @@ def evaluate(
         typer.Option(help="Photos to build temporary indexes from, in place of --index. Repeats."),
     ] = None,
     posts: Posts = None,
+    library: Library = None,
     methods: Annotated[
         list[str] | None,
         typer.Option("--method", metavar="NAME", help="best, hauff or serdyukov. Repeats."),
@@ -77,6 +85,7 @@ def evaluate(
             results=files,
             baseline=baseline,
             posts=posts or (),
+            library=library,
             settings={name: value for name, value in settings.items() if name in known},
             scoring=Scoring.pick(settings),
             reading=Reading.pick(settings),

@@ -31,6 +31,13 @@ OptionalIndex = Annotated[str | None, _INDEX]
 Posts = Annotated[
     list[Path] | None, typer.Option("--posts", help="A post archive or table. Repeats.")
 ]
+Library = Annotated[
+    bool | None,
+    typer.Option(
+        help="Let the same camera's other photos speak. Default: on for folders and exports.",
+        show_default=False,
+    ),
+]
 MethodName = Annotated[
     str | None,
     typer.Option("--method", metavar="NAME", help="best (the default), hauff or serdyukov."),

@@ -11,6 +11,7 @@ from placer.api.inputs import Source
 from placer.api.placing import Job
 from placer.cli.console import reporting, show
 from placer.cli.options import (
+    Library,
     MethodName,
     OptionalIndex,
     Posts,
@@ -38,6 +39,7 @@ def place(
     texts: Texts = None,
     inputs: Inputs = None,
     posts: Posts = None,
+    library: Library = None,
     index: OptionalIndex = None,
     method: MethodName = None,
     always: Annotated[bool, typer.Option("--always", help="Give unknowns a best guess.")] = False,
@@ -61,7 +63,13 @@ def place(
     refuse_overwriting([*(inputs or []), *(posts or [])], outputs or [])
     with reporting() as tally, ExitStack() as files:
         job = Job(
-            photos, index, settings.method(method), posts or (), Reading.pick(settings), tally
+            photos,
+            index,
+            settings.method(method),
+            posts or (),
+            library,
+            Reading.pick(settings),
+            tally,
         )
         targets: list[Path | None] = [*outputs] if outputs else [None]
         writers = [files.enter_context(open_writer(path, format_name)) for path in targets]
@@ -85,6 +93,7 @@ def explain(
         typer.Option("--id", help="The photo of --input to explain. Default: the first."),
     ] = None,
     posts: Posts = None,
+    library: Library = None,
     index: OptionalIndex = None,
     method: MethodName = None,
     *,
@@ -99,7 +108,13 @@ def explain(
     photos = _photos(texts, inputs)
     with reporting() as tally:
         job = Job(
-            photos, index, settings.method(method), posts or (), Reading.pick(settings), tally
+            photos,
+            index,
+            settings.method(method),
+            posts or (),
+            library,
+            Reading.pick(settings),
+            tally,
         )
         explanation = job.explanation(photo_id)
     for title, table in explanation.items():

@@ -9,12 +9,13 @@ from typing import Any
 
 import polars as pl
 
-from placer.api.inputs import Source, owned_posts, photo_batches
+from placer.api.inputs import Source, library_method, owned_posts, photo_batches
 from placer.contract import Engine, grid_partition
-from placer.engines.locations import Location, open_engine
+from placer.engines.locations import Location, open_engine, optional_engine
 from placer.errors import PlacerError, UsageError
 from placer.evaluation.comparison import ScoredRun, Scoring
 from placer.evaluation.measures import score
+from placer.evaluation.own_library import evaluate_library
 from placer.evaluation.remembering import RememberingEngine
 from placer.evaluation.report import Report, digest
 from placer.evaluation.result_files import read_answers
@@ -38,6 +39,7 @@ def evaluate(
     results: Mapping[str, str | Path | pl.DataFrame] | None = None,
     baseline: str | None = None,
     posts: Source = (),
+    library: bool | None = None,
     settings: Mapping[str, Any] | None = None,
     scoring: Scoring | None = None,
     reading: Reading | None = None,
@@ -47,7 +49,8 @@ def evaluate(
 
     The methods use `index`, or temporary indexes of `train`. `runs` is a run file, a paper's name
     or methods by name; `results` are other systems' answers by name. `settings` holds parameters
-    of the index and of the methods that are given by name.
+    of the index and of the methods that are given by name. `library`, the default for a folder or
+    export, tests `best` with library evidence, by hiding positions whole days at a time.
     """
     scoring, reading, tally = scoring or Scoring(), reading or Reading(), tally or Tally()
     if index is not None and train is not None:
@@ -58,6 +61,11 @@ def evaluate(
     batches = photo_batches(test, reading, tally, need=("lat", "lon"))
     photos = pl.concat([PHOTOS.to_frame(), *batches])
     own_posts = owned_posts(posts, photos["user"], reading, tally)
+    only, *others = experiment.runs.values()
+    method = only.method() if isinstance(only, MethodRun) and not others and train is None else None
+    if best := library_method(library, method, test):
+        with optional_engine(index) as engine:
+            return evaluate_library(photos, own_posts, best, engine, scoring, tally)
     with ExitStack() as stack:
         indexes = _Indexes(index, train, reading, tally, stack)
         skipped = _skipped(experiment, photos, own_posts, indexes.given, must_run=runs is None)

@@ -5,7 +5,6 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from importlib import import_module
-from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
@@ -56,12 +55,15 @@ class Report:
         inputs: Mapping[str, str] | None = None,
         skipped: Mapping[str, str] | None = None,
         notes: Sequence[str] = (),
+        units: pl.Series | None = None,
     ) -> Self:
         """Compare any answers with any true positions, row for row. Both need `lat` and `lon`.
 
-        The bootstrap resamples by `user`, so that column may hold any unit whose photos succeed
+        The bootstrap resamples by `user`, or by other `units` whose photos succeed
         together. The baseline is the first run unless named. `inputs` are digests to record.
         """
+        from importlib.metadata import version
+
         scoring, skipped = scoring or Scoring(), dict(skipped or {})
         truth = conform(truth, PHOTOS)
         if not runs or truth.is_empty() or truth["lat"].has_nulls() or truth["lon"].has_nulls():
@@ -69,7 +71,8 @@ class Report:
         scored = {name: _scored(truth, run, scoring) for name, run in runs.items()}
         baseline = baseline or next(iter(scored))
         refuse_unknown([baseline], [*scored, *skipped], "baseline")
-        comparison, tables = Comparison(truth, scored, scoring), []
+        drawn = truth if units is None else truth.with_columns(user=units)
+        comparison, tables = Comparison(drawn, scored, scoring), []
         for section in sections:
             present = tuple(name for name in section.runs or scored if name in scored)
             base = section.baseline or baseline

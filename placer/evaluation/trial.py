@@ -73,6 +73,10 @@ def fair_photos(
     return photos, notes
 
 
+def without_positions(photos: pl.DataFrame) -> pl.DataFrame:
+    return conform(photos.drop(_ANSWER_COLUMNS), PHOTOS)
+
+
 @contextmanager
 def temporary_index(
     batches: Iterable[pl.DataFrame], settings: IndexSettings, tally: Tally
@@ -125,7 +129,7 @@ class Trial:
     @cached_property
     def _photos(self) -> pl.DataFrame:
         hidden = [column for name in self.without for column in _HIDDEN_COLUMNS[name]]
-        return conform(self.truth.drop(*_ANSWER_COLUMNS, *hidden), PHOTOS)
+        return without_positions(self.truth.drop(hidden))
 
     @cached_property
     def _posts(self) -> pl.DataFrame:

@@ -35,7 +35,8 @@ def caption(table: Table) -> str:
 
 def summary(report: Report) -> list[str]:
     record = report.record
-    lines = ["{photos:,} photos of {owners:,} owners; errors by {distance}.".format(**record)]
+    owners = f" of {record['owners']:,} owners" if record["owners"] > 1 else ""
+    lines = [f"{record['photos']:,} photos{owners}; errors by {record['distance']}."]
     rows = [row for table in report.tables for row in table.rows]
     estimates = [estimate for row in rows for estimate in row.estimates.values()]
     if any(estimate.interval for estimate in estimates):

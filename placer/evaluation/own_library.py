@@ -1,0 +1,91 @@
+"""Proof on one's own photos: real positions are hidden, whole days at a time."""
+
+import numpy as np
+import polars as pl
+
+from placer.contract import Engine
+from placer.evaluation.comparison import Scoring
+from placer.evaluation.report import Report
+from placer.evaluation.trial import fair_photos, without_positions
+from placer.methods.best import Best
+from placer.methods.library.placing import revised
+from placer.store import Array
+from placer.tables import ANSWERS, conform
+from placer.tally import Tally
+
+ROUNDS = 2  # Each hides another share of the days, so that every photo is tested once.
+COPY_HOURS = 36
+
+
+def evaluate_library(
+    photos: pl.DataFrame,
+    posts: pl.DataFrame,
+    method: Best,
+    engine: Engine | None,
+    scoring: Scoring,
+    tally: Tally,
+) -> Report:
+    """Library evidence beside two simpler ways to place the same photos."""
+    truth, notes = fair_photos(photos.with_row_index("row"), [engine] if engine else [], scoring)
+    rows = truth["row"].to_numpy()
+    text = method.prepare(engine, posts, tally).place(without_positions(photos))
+    rounds = day_rounds(photos, scoring.seed)
+    copied = library = text
+    for number in range(ROUNDS):
+        tally.on_progress(f"Hiding positions, round {number + 1} of {ROUNDS}")
+        shown = hidden(photos, rounds == number)
+        copied = _merged(copied, copy_nearest(shown, text), rounds == number)
+        library = _merged(library, revised(shown, text, method), rounds == number)
+    runs = {"text alone": text, f"nearest in {COPY_HOURS} h, else text": copied, "library": library}
+    notes.append("Each photo was placed with its own day, and half of all days, without positions")
+    return Report.of(
+        truth,
+        {name: answers[rows] for name, answers in runs.items()},
+        title="Your own photos",
+        scoring=scoring,
+        inputs={"index": engine.manifest.digest} if engine else {},
+        notes=notes,
+        units=truth.select(_day()).to_series(),
+    )
+
+
+def day_rounds(photos: pl.DataFrame, seed: int, rounds: int = ROUNDS) -> Array:
+    """Deals each owner's days with positions into rounds. Undated photos go by album."""
+    days = photos.select("user", day=_day(), is_known=pl.col("lat").is_not_null())
+    distinct = days.group_by("user", "day").agg(pl.col("is_known").any()).sort("day")
+    shuffled = distinct[np.random.default_rng(seed).permutation(distinct.height)]
+    dealt = shuffled.select("day", round=pl.int_range(pl.len()).over("user", "is_known") % rounds)
+    return days.join(dealt, on="day", maintain_order="left")["round"].to_numpy()
+
+
+def hidden(photos: pl.DataFrame, hide: Array) -> pl.DataFrame:
+    return photos.with_columns(pl.when(pl.Series(~hide)).then(pl.col("lat", "lon")).name.keep())
+
+
+def copy_nearest(photos: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+    """The position of the owner's nearest photo in time, where one is near; else `answers`."""
+    has_day = pl.col("precision").is_in(["second", "day"]).fill_null(True)
+    dated = photos.with_row_index("row").filter(has_day).drop_nulls("taken").sort("taken", "row")
+    dated = dated.with_columns(pl.col("user").fill_null(""))
+    found = dated.select("row", "user", "taken").join_asof(
+        dated.drop_nulls("lat").select("user", "taken", "lat", "lon"),
+        on="taken",
+        by="user",
+        strategy="nearest",
+        tolerance=f"{COPY_HOURS}h",
+        check_sortedness=False,
+    )
+    rows = photos.with_row_index("row").select("row")
+    copies = rows.join(found, on="row", how="left", maintain_order="left")
+    placed = conform(copies.with_columns(status=pl.lit("placed")), ANSWERS)
+    uncalibrated = conform(answers.select("status", "lat", "lon"), ANSWERS)
+    return _merged(uncalibrated, placed, copies["lat"].is_not_null().to_numpy())
+
+
+def _day() -> pl.Expr:
+    date = pl.coalesce(pl.col("taken").dt.date().cast(pl.String), pl.col("albums").list.join("/"))
+    return pl.concat_str("user", date, separator="\n", ignore_nulls=True)
+
+
+def _merged(old: pl.DataFrame, new: pl.DataFrame, take_new: Array) -> pl.DataFrame:
+    return pl.concat([old, new])[np.arange(old.height) + take_new * old.height]
