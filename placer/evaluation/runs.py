@@ -1,6 +1,5 @@
 """Named runs, and the TOML files that list them."""
 
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
@@ -9,13 +8,13 @@ from typing import Any, Literal
 
 import polars as pl
 
-from placer.errors import PlacerError, UsageError
+from placer.errors import UsageError
 from placer.evaluation.comparison import Section
 from placer.evaluation.report import DEFAULT_SECTIONS
 from placer.indexing.settings import IndexSettings
 from placer.methods.contract import Method
 from placer.methods.registry import DEFAULT_METHOD, METHODS, make_method
-from placer.parameters import Parameters, parameter, refuse_unknown
+from placer.parameters import Parameters, parameter, read_toml, refuse_unknown
 
 PAPERS = {path.stem: path for path in sorted(Path(__file__).with_name("papers").glob("*.toml"))}
 
@@ -106,15 +105,6 @@ def parameter_names(*methods: str) -> list[str]:
     """Of the index, and of the methods named."""
     own = (name for method in methods for name in METHODS[method].names())
     return list(dict.fromkeys([*own, *IndexSettings.names()]))
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise PlacerError(f"cannot read {path} ({error.strerror}): check the path") from None
-    except (ValueError, RecursionError) as error:
-        raise PlacerError(f"{path} is not TOML in UTF-8 ({error}): mend it") from None
 
 
 def _read_experiment(source: str | Path, settings: Mapping[str, Any]) -> Experiment:

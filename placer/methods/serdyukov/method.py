@@ -37,7 +37,7 @@ class Serdyukov(Method):
     ambiguity_weight: float = parameter(
         100.0, "For as: extra smoothing for each degree of a term's deviation (γ).", low=0, high=1e9
     )
-    gazetteer: Path | None = parameter(None, "A GeoNames file to use instead of the built-in one.")
+    gazetteer: Path | None = parameter(None, "For tb: a GeoNames file of more place names.")
     title_fallback: bool = parameter(True, "Query a photo that has no tags with its title words.")
 
     def prepare(self, engine: Engine | None, posts: pl.DataFrame, tally: Tally) -> Placer:
@@ -48,4 +48,4 @@ class Serdyukov(Method):
             raise PlacerError(
                 f"the index has no {self.grid} km grid: build it again with --grids {self.grid}"
             )
-        return GridPlacer(self, engine)
+        return GridPlacer(self, engine, tally)

@@ -8,6 +8,7 @@ So the work follows the number of cells that hold a term, not the size of the gr
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -18,8 +19,9 @@ from placer.contract import Engine, Floats, grid_partition
 from placer.geo.grid import Grid
 from placer.methods.serdyukov.method import Serdyukov
 from placer.methods.serdyukov.neighbours import neighbour_links
+from placer.tally import Tally
 
-Numbers = npt.NDArray[np.int64]
+Numbers = npt.NDArray[np.integer[Any]]
 
 MAX_COUNTS = 2_000_000  # Of (term, cell) pairs fetched at once.
 MAX_LOOKUPS = 100_000
@@ -39,8 +41,8 @@ class TermModels:
 class CellModel:
     """Cells go by their region numbers."""
 
-    def __init__(self, method: Serdyukov, engine: Engine) -> None:
-        self.method, self.engine = method, engine
+    def __init__(self, method: Serdyukov, engine: Engine, tally: Tally) -> None:
+        self.method, self.engine, self.tally = method, engine, tally
         self.partition = grid_partition(method.grid)
         self.regions = engine.regions(self.partition)
         self.lengths = self.regions["length"].to_numpy().astype(np.float64)
@@ -119,13 +121,13 @@ class CellModel:
         counts = found["count"].to_numpy().astype(np.float64)
         return csr_array((counts, pairs), shape=(len(terms), len(self.lengths)))
 
-    def _boosts(self, terms: pl.Series, rows: npt.ArrayLike, cells: npt.ArrayLike) -> Floats:
+    def _boosts(self, terms: pl.Series, rows: Numbers, cells: Numbers) -> Floats:
         """TB's factor for each count. It leaves the length of a cell as it was."""
         boost = self.method.place_name_boost
         is_name = terms.is_in(self._place_names["term"].implode()).to_numpy()
-        lengths = self.lengths.take(cells)
-        boosted_lengths = lengths + boost * self._place_name_lengths.take(cells)
-        return np.asarray((1 + boost * is_name.take(rows)) * lengths / boosted_lengths)
+        lengths = self.lengths[cells]
+        boosted_lengths = lengths + boost * self._place_name_lengths[cells]
+        return np.asarray((1 + boost * is_name[rows]) * lengths / boosted_lengths)
 
     @cached_property
     def _links(self) -> csr_array:
@@ -136,7 +138,7 @@ class CellModel:
     def _place_names(self) -> pl.DataFrame:
         from placer.gazetteer import open_gazetteer
 
-        names = open_gazetteer(self.method.gazetteer).place_names()
+        names = open_gazetteer(self.method.gazetteer, self.tally).place_names()
         starts = range(0, max(len(names), 1), MAX_LOOKUPS)
         return pl.concat(self.known(names.slice(start, MAX_LOOKUPS)) for start in starts)
 
@@ -153,7 +155,7 @@ def _within_budget(terms: pl.DataFrame) -> Iterator[pl.DataFrame]:
     return (part for _, part in parts)
 
 
-def _row(matrix: csr_array, row: int) -> tuple[npt.NDArray[np.int32], Floats]:
+def _row(matrix: csr_array, row: int) -> tuple[Numbers, Floats]:
     span = slice(matrix.indptr[row], matrix.indptr[row + 1])
     return matrix.indices[span], matrix.data[span]
 

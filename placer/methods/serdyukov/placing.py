@@ -11,6 +11,7 @@ from placer.methods.contract import Explanation
 from placer.methods.serdyukov import model
 from placer.methods.serdyukov.method import Serdyukov
 from placer.tables import ANSWERS, conform
+from placer.tally import Tally
 
 EXPLAINED_CELLS = 5
 
@@ -19,9 +20,9 @@ _LIFTS = pl.Schema({"row": pl.UInt32(), "term": pl.String(), "lift": pl.Float64(
 
 
 class GridPlacer:
-    def __init__(self, method: Serdyukov, engine: Engine) -> None:
+    def __init__(self, method: Serdyukov, engine: Engine, tally: Tally) -> None:
         self.method, self.engine = method, engine
-        self.model = model.CellModel(method, engine)
+        self.model = model.CellModel(method, engine, tally)
         self.centres = self.model.regions.select(
             "photos",
             "length",
@@ -31,10 +32,13 @@ class GridPlacer:
 
     def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
         ranked, lifts = self._rank(self._terms(photos).drop_nulls("count"), top + 1)
-        unset = {"place": pl.lit(None, pl.String), "probability": pl.lit(None, pl.Float64)}
+        unset = (
+            pl.lit(None, pl.String).alias("place"),
+            pl.lit(None, pl.Float64).alias("probability"),
+        )
         cells = ranked.group_by("row").agg(
             pl.col("lat", "lon").first(),
-            alternatives=pl.struct("lat", "lon", **unset).slice(1),
+            alternatives=pl.struct("lat", "lon", *unset).slice(1),
         )
         # With no term, the best guess is the cell with the most photos.
         fullest = self.centres.row(int(self.centres["photos"].to_numpy().argmax()), named=True)
@@ -102,8 +106,8 @@ def _chunks(queries: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Runs of whole queries, whose distinct terms have a bounded number of counts."""
     while queries.height:
         fetched = (pl.col("cells") * pl.col("term").is_first_distinct()).cum_sum()
-        fits = (fetched <= model.MAX_COUNTS).all().over("row")
-        chunk = queries.filter(fits | (pl.col("row") == pl.col("row").first()))
+        last_row = pl.col("row").gather((fetched <= model.MAX_COUNTS).sum().clip(1) - 1).first()
+        chunk = queries.filter(pl.col("row") <= last_row)
         yield chunk
         queries = queries.slice(chunk.height)
 
