@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Sequence
+from pathlib import Path
 
 from placer.errors import PlacerError
 
@@ -17,7 +18,9 @@ def is_installed() -> bool:
     return shutil.which("exiftool") is not None
 
 
-def run(arguments: Sequence[str], config: str = "") -> subprocess.CompletedProcess[bytes]:
+def run(
+    arguments: Sequence[str], *, config: str = "", folder: Path | None = None
+) -> subprocess.CompletedProcess[bytes]:
     """Name files by absolute path, so that none is an option. The user's own config is not loaded.
 
     Arguments go in one a line, which has no limit of length and keeps Unicode on Windows. A name
@@ -28,6 +31,8 @@ def run(arguments: Sequence[str], config: str = "") -> subprocess.CompletedProce
     command = [shutil.which("exiftool") or "exiftool", "-config", config, "-@", "-", *unsafe]
     command += ["-common_args", "-charset", "filename=utf8"]
     try:
-        return subprocess.run(command, input=b"\n".join(lines), capture_output=True, check=False)
+        return subprocess.run(
+            command, input=b"\n".join(lines), capture_output=True, cwd=folder, check=False
+        )
     except OSError as error:
         raise PlacerError(f"cannot run ExifTool ({error.strerror}): {INSTALL_HINT}") from None

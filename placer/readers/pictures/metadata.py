@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-from charset_normalizer import from_bytes
-
 SAME_DEGREES = 6e-5  # About 6 m. Programs round a position when they save it again.
 SECONDS_PER_DEGREE = 3600
 
@@ -64,6 +62,8 @@ def decode(text: bytes) -> str:
     text = text.replace(b"\0", b"")
     if text.isascii():
         return text.decode()
+    from charset_normalizer import from_bytes
+
     return str(from_bytes(text, cp_isolation=["utf_8", "cp1252"], threshold=10).best() or "")
 
 

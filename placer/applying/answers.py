@@ -1,0 +1,126 @@
+"""The rows of a results or decisions table that may change a picture."""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import unquote, unquote_to_bytes
+
+import polars as pl
+
+from placer.applying.pin import ACCEPTED, MOVED, REJECTED
+from placer.errors import PlacerError
+from placer.readers import numbers
+from placer.readers.cells import read_cells
+from placer.readers.pictures.kinds import is_picture
+from placer.readers.pictures.metadata import Position
+from placer.readers.rows import ROW, Origin, numbered
+from placer.tally import Tally
+
+_NEEDED = ("path", "status", "lat", "lon")
+_OPTIONAL = ("radius_km", "place", "decision")
+_HALF_ROUND_THE_EARTH_KM = 20_040
+
+
+@dataclass(frozen=True)
+class Answer:
+    picture: Path
+    position: Position
+    radius_km: float | None
+    decision: str
+    place: str | None
+
+
+def read_answers(
+    results: str | Path | pl.DataFrame, max_radius_km: float, tally: Tally
+) -> list[Answer]:
+    """One answer a picture. Every other row is counted, with its reason."""
+    if isinstance(results, pl.DataFrame):
+        label, cells = "the table", numbered(results, 1)
+    else:
+        label, cells = str(results), read_cells(Path(results), _NEEDED + _OPTIONAL, tally)
+    for name in _NEEDED:
+        if name not in cells:
+            raise PlacerError(
+                f"{label} has no column {name}: give the CSV from `placer place` or its review page"
+            )
+    tally.read["rows"] += cells.height
+    rows = _typed(cells)
+    for reason, is_left_out in _reasons_to_skip(max_radius_km).items():
+        which = rows.select(is_left_out.fill_null(False)).to_series()
+        Origin(label, rows[ROW], tally).skip(reason, which)
+        rows = rows.filter(~which)
+    return _one_for_each_picture(rows, Origin(label, rows[ROW], tally))
+
+
+def _typed(cells: pl.DataFrame) -> pl.DataFrame:
+    cells = cells.with_columns(
+        pl.lit(None, pl.String).alias(name) for name in _OPTIONAL if name not in cells
+    )
+    words = pl.col("status", "decision").cast(pl.String).fill_null("")
+    return cells.select(
+        ROW,
+        pl.col("path", "place").cast(pl.String),
+        words.str.strip_chars().str.to_lowercase(),
+        lat=numbers.to_degrees(cells["lat"]).round(6),
+        lon=numbers.to_degrees(cells["lon"]).round(6),
+        radius_km=numbers.to_number(cells["radius_km"]),
+        has_radius=numbers.is_given(cells["radius_km"]),
+    )
+
+
+def _reasons_to_skip(max_radius_km: float) -> dict[str, pl.Expr]:
+    """A rejected row is kept: it takes its estimate out of a library that has it already."""
+    status, decision, lat, lon, radius = map(
+        pl.col, ("status", "decision", "lat", "lon", "radius_km")
+    )
+    is_undecided = decision == ""
+    is_position = (lat.abs() <= 90) & (lon.abs() <= 180) & ((lat != 0) | (lon != 0))
+    is_radius = radius.is_between(0, _HALF_ROUND_THE_EARTH_KM).fill_null(False)
+    return {
+        "came with a real position": status == "known",
+        "decision is not accepted, rejected, moved or empty": ~decision.is_in(
+            ["", ACCEPTED, REJECTED, MOVED]
+        ),
+        "not placed": is_undecided & (status != "placed"),
+        "rejected": (decision == REJECTED) & lat.is_null(),
+        "position is missing, unreadable or out of range": ~is_position.fill_null(False),
+        "radius is unreadable or out of range": pl.col("has_radius") & ~is_radius,
+        "has no radius, and was not accepted": is_undecided & radius.is_null(),
+        f"radius is over {max_radius_km:g} km, and was not accepted": is_undecided
+        & (radius > max_radius_km),
+    }
+
+
+def _one_for_each_picture(rows: pl.DataFrame, origin: Origin) -> list[Answer]:
+    real_folder = lru_cache(maxsize=None)(Path.resolve)  # Two paths may name one file.
+    found: defaultdict[Path, list[Answer]] = defaultdict(list)
+    columns = rows.select("path", "lat", "lon", "radius_km", "decision", "place")
+    for number, (uri, lat, lon, *rest) in enumerate(columns.iter_rows()):
+        path = _local_path(uri or "")
+        # Unlike Path's method, this is false for a name that is too long or out of reach.
+        if path and is_picture(path) and os.path.isfile(path):  # noqa: PTH113
+            path = real_folder(path.parent) / path.name
+            found[path].append(Answer(path, Position(lat, lon), *rest))
+        else:
+            origin.tally.skip("no picture on disk", origin.where(number))
+    answers = []
+    for path, given in found.items():
+        if len(set(given)) > 1:
+            origin.tally.skip("rows for one picture disagree", str(path), len(given))
+        else:
+            origin.tally.skip("repeated row", str(path), len(given) - 1)
+            answers.append(given[0])
+    return answers
+
+
+def _local_path(cell: str) -> Path | None:
+    """From a file: URI, or an absolute path."""
+    if cell.lower().startswith("file://"):
+        rest = cell[len("file://") :].removeprefix("localhost")
+        if os.name == "nt":  # /C:/photo.jpg, or server/share/photo.jpg.
+            cell = unquote(rest[1:] if rest.startswith("/") else f"//{rest}")
+        else:
+            cell = os.fsdecode(unquote_to_bytes(rest))
+    return path if (path := Path(cell)).is_absolute() else None

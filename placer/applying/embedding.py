@@ -1,0 +1,75 @@
+"""A pin, written into a copy of a picture by ExifTool, which never sees the library's own file."""
+
+import errno
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from placer.applying.pin import Pin
+from placer.readers.pictures import exiftool, marker
+from placer.readers.pictures.embedded import read_embedded
+from placer.readers.pictures.metadata import MetadataError
+
+SUFFIXES = frozenset({
+    ".jpg", ".jpeg", ".jpe", ".tif", ".tiff", ".png", ".webp", ".heic", ".heif", ".hif", ".avif"
+})  # fmt: skip
+# By content, as a RAW file may have been renamed.
+_NOT_RAW = r"$FileType =~ /^(JPEG|MPO|TIFF|A?PNG|(Extended )?WEBP|HEIC|HEIF|AVIF)\z/"
+_ERROR = re.compile(r"^Error: (.*?) - .*?(\w+)\s*$", re.MULTILINE)
+_GROWTH_BYTES = 2**16
+_CONFIG = f"""
+%Image::ExifTool::UserDefined = ('Image::ExifTool::XMP::Main' => {{
+    placer => {{ SubDirectory => {{ TagTable => 'Image::ExifTool::UserDefined::placer' }} }},
+}});
+%Image::ExifTool::UserDefined::placer = (
+    GROUPS => {{ 0 => 'XMP', 1 => 'XMP-placer', 2 => 'Location' }},
+    NAMESPACE => {{ placer => '{marker.NAMESPACE}' }},
+    WRITABLE => 'string', Estimates => {{ }}, Decision => {{ }},
+);
+1;
+"""
+
+
+def copies_with_pins(jobs: Sequence[tuple[Path, Pin]], folder: Path) -> list[Path | Exception]:
+    """A copy in `folder` of each picture, in which its pin reads back; or else the failure."""
+    if not jobs:
+        return []
+    config = folder / "exiftool.config"
+    config.write_text(_CONFIG)
+    copies = [folder / str(number) for number in range(len(jobs))]
+    arguments: list[str] = []
+    for (original, pin), copy in zip(jobs, copies, strict=True):
+        output = copy.name  # Not its path, in which ExifTool would expand any %d or %f.
+        arguments += ["-n", "-if", _NOT_RAW, *_tags(pin), "-o", output, str(original), "-execute"]
+    messages = exiftool.run(arguments[:-1], config=str(config), folder=folder).stderr
+    errors = {name: error for error, name in _ERROR.findall(messages.decode(errors="replace"))}
+    outcomes: list[Path | Exception] = []
+    for copy, found, (original, pin) in zip(copies, read_embedded(copies), jobs, strict=True):
+        if not found.problem and pin.is_in(found.blocks):
+            outcomes.append(copy)
+        elif shutil.disk_usage(folder).free <= original.stat().st_size + _GROWTH_BYTES:
+            outcomes.append(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
+        else:
+            cause = errors.get(original.name, "it is RAW inside, or the copy did not read back")
+            outcomes.append(MetadataError(f"ExifTool could not do it safely: {cause}"))
+    return outcomes
+
+
+def _tags(pin: Pin) -> list[str]:
+    """EXIF and XMP both, so that they cannot disagree. An empty value removes a tag."""
+    values = {
+        "XMP-placer:Estimates": marker.spell(pin.estimates),
+        "XMP-placer:Decision": pin.decision,
+    }
+    for group in ("GPS", "XMP-exif"):
+        values[f"{group}:GPSStatus"] = ""
+        values[f"{group}:GPSProcessingMethod"] = pin.method
+        values[f"{group}:GPSHPositioningError"] = "" if pin.error_m is None else str(pin.error_m)
+    axes = (("GPSLatitude", "NS"), ("GPSLongitude", "EW"))
+    for (name, letters), degrees in zip(axes, pin.position or (None, None), strict=True):
+        values[f"XMP-exif:{name}"] = "" if degrees is None else f"{degrees:.6f}"
+        values[f"GPS:{name}"] = "" if degrees is None else f"{abs(degrees):.6f}"
+        values[f"GPS:{name}Ref"] = "" if degrees is None else letters[degrees < 0]
+    return [f"-{name}={value}" for name, value in values.items()]

@@ -1,0 +1,156 @@
+"""The record of each run that wrote, from which it is undone. docs/library.md has the format."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from placer.applying import files
+from placer.errors import PlacerError
+from placer.tally import Tally
+
+FORMAT, VERSION = "placer-journal", 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One file's change. It is on disk before the change is begun, which may then never be."""
+
+    path: str
+    before: str | None  # SHA-256, and the name of the backup. None for a new file.
+    after: str
+    mtime_ns: int | None  # Before.
+    temporary: str  # The name, beside `path`, under which content waits to be swapped in.
+
+    @property
+    def temporary_path(self) -> Path:
+        return Path(self.path).with_name(self.temporary)
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @classmethod
+    def start(cls, source: str) -> Self:
+        number = max((run.number for run in all_runs()), default=0) + 1
+        run = cls(runs_folder() / str(number))
+        run.originals.mkdir(parents=True)
+        started = datetime.now().astimezone().isoformat(timespec="seconds")
+        try:
+            run._append(
+                [{"format": FORMAT, "version": VERSION, "started": started, "source": source}]
+            )
+        except OSError:
+            run.discard()
+            raise
+        files.flush_folder(run.folder)
+        files.flush_folder(run.folder.parent)
+        return run
+
+    @property
+    def number(self) -> int:
+        return int(self.folder.name)
+
+    @property
+    def originals(self) -> Path:
+        return self.folder / "originals"
+
+    @property
+    def scratch(self) -> Path:
+        return self.folder / "scratch"
+
+    @property
+    def is_undone(self) -> bool:
+        return (self.folder / "undone").exists()
+
+    def back_up(self, path: Path, label: str) -> str:
+        """Keep a copy of `path`, and give its digest. `label` is unique within the run."""
+        copy = self.originals / f"{label}.part"
+        try:
+            files.create(copy, path)
+            name = files.digest(copy)
+            copy.replace(self.originals / name)
+        finally:
+            copy.unlink(missing_ok=True)
+        return name
+
+    def record(self, entries: Sequence[Entry]) -> None:
+        files.flush_folder(self.originals)
+        self._append([asdict(entry) for entry in entries])
+
+    def read(self) -> tuple[dict[str, Any], list[Entry]]:
+        """The header and the entries. A last line that was cut short never led to a change."""
+        journal = self.folder / "journal.jsonl"
+        lines = journal.read_bytes().split(b"\n")[:-1] if journal.exists() else []
+        if not lines:
+            return {}, []
+        try:
+            header = json.loads(lines[0])
+            if header["version"] > VERSION:
+                raise PlacerError(f"run {self.number} is from a later placer: upgrade to undo it")
+            names = [declared.name for declared in fields(Entry)]
+            records = map(json.loads, lines[1:])
+            return header, [Entry(*(record[name] for name in names)) for record in records]
+        except (ValueError, KeyError, TypeError):
+            raise PlacerError(
+                f"{journal} is damaged: mend it, or move its folder away to reach other runs"
+            ) from None
+
+    def mark_undone(self, *, keep_originals: bool) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        if not keep_originals:
+            shutil.rmtree(self.originals, ignore_errors=True)
+        (self.folder / "undone").touch()
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _append(self, records: Sequence[dict[str, Any]]) -> None:
+        with (self.folder / "journal.jsonl").open("ab") as file:
+            file.write("".join(json.dumps(record) + "\n" for record in records).encode())
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def runs_folder() -> Path:
+    from platformdirs import user_data_path
+
+    state = os.environ.get("PLACER_STATE") or user_data_path("placer", appauthor=False)
+    return Path(state).expanduser().absolute() / "runs"
+
+
+def all_runs() -> list[Run]:
+    """Oldest first."""
+    found = [Run(folder) for folder in runs_folder().glob("*") if folder.name.isdecimal()]
+    return sorted(found, key=lambda run: run.number)
+
+
+@contextmanager
+def exclusively(tally: Tally) -> Iterator[None]:
+    """Wait for any other `apply` or `undo`. The system frees the lock of one that was killed."""
+    from filelock import FileLock, Timeout
+
+    folder = runs_folder()
+    try:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        lock = FileLock(folder / "lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            tally.on_progress("Waiting for another run of placer to finish")
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+    except OSError as error:
+        raise PlacerError(
+            f"cannot keep the journal in {folder}: {files.reason(error)}. Make room there, or set "
+            "PLACER_STATE to another folder; `placer undo --list` shows what was written"
+        ) from None

@@ -1,0 +1,101 @@
+"""One run of `apply`: plan a batch, write it, and account for every file."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from itertools import groupby
+from pathlib import Path
+
+import polars as pl
+
+from placer.applying import files, journal
+from placer.applying.answers import Answer, read_answers
+from placer.applying.plan import Change, Planner
+from placer.applying.settings import Applying
+from placer.applying.writing import Writer
+from placer.errors import PlacerError
+from placer.readers.pictures import exiftool
+from placer.readers.pictures.picture import listings
+from placer.tally import Tally
+
+BATCH_PICTURES = 128
+
+CHANGES = pl.Schema(
+    {
+        "action": pl.Enum(["create", "update", "embed", "withdraw"]),
+        "file": pl.String(),
+        "lat": pl.Float64(),
+        "lon": pl.Float64(),
+        "radius_km": pl.Float64(),
+        "place": pl.String(),
+    }
+)
+
+
+def run_apply(
+    results: str | Path | pl.DataFrame, write: bool, settings: Applying, tally: Tally
+) -> tuple[pl.DataFrame, int, int | None]:
+    """The changes, the number of failures, and the run's number."""
+    if settings.embed and not exiftool.is_installed():
+        raise PlacerError(f"writing into pictures needs ExifTool: {exiftool.INSTALL_HINT}")
+    answers = read_answers(results, settings.max_radius_km, tally)
+    planner = Planner(settings, listings(), tally)
+    writer = Writer("" if isinstance(results, pl.DataFrame) else str(Path(results).absolute()))
+    rows, failures = [], 0
+    with journal.exclusively(tally) if write else nullcontext():
+        try:
+            for batch in _batches(answers):
+                changes = list(planner.changes(batch))
+                errors = _carry_out(changes, writer if write else None)
+                for change in changes:
+                    if error := errors.get(change.file):
+                        tally.skip(f"cannot write: {error}", str(change.file))
+                        failures += 1
+                    else:
+                        rows.append(_row(change))
+                tally.on_progress(f"{'Wrote' if write else 'Would write'} {len(rows):,} files")
+        finally:
+            writer.finish()
+    run = writer.run.number if writer.run else None
+    return pl.DataFrame(rows, CHANGES, orient="row"), failures, run
+
+
+def _batches(answers: Sequence[Answer]) -> Iterator[list[Answer]]:
+    """A RAW and its JPEG stay together, so that neither is judged by the other's new sidecar."""
+
+    def shot(answer: Answer) -> str:
+        return str(answer.picture).rpartition(".")[0].lower()
+
+    batch: list[Answer] = []
+    for _, namesakes in groupby(sorted(answers, key=shot), shot):
+        batch += namesakes
+        if len(batch) >= BATCH_PICTURES:
+            yield batch
+            batch = []
+    yield batch
+
+
+def _carry_out(changes: list[Change], writer: Writer | None) -> dict[Path, str]:
+    """Gives the reason for each failure. Without a writer, those that can be foreseen."""
+    errors = {
+        change.file: "it or its folder is read-only" for change in changes if _is_locked(change)
+    }
+    if writer:
+        allowed = [change for change in changes if change.file not in errors]
+        for change, error in zip(allowed, writer.write(allowed), strict=True):
+            if error:
+                errors[change.file] = files.reason(error)
+    return errors
+
+
+def _is_locked(change: Change) -> bool:
+    """Swapping needs no right to the file itself, but whoever made it read-only meant it."""
+    paths = [change.file.parent, change.file] if change.stamp else [change.file.parent]
+    return not all(os.access(path, os.W_OK) for path in paths)
+
+
+def _row(change: Change) -> tuple[object, ...]:
+    answer = change.answer
+    action = "embed" if change.is_embedded else "update" if change.stamp else "create"
+    action = action if change.pin.position else "withdraw"
+    return action, str(change.file), *answer.position, answer.radius_km, answer.place

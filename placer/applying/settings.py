@@ -1,0 +1,21 @@
+"""What `apply` writes, and where."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from placer.parameters import Parameters, parameter
+
+
+@dataclass(frozen=True, kw_only=True)
+class Applying(Parameters):
+    program: Literal["digikam", "darktable", "lightroom", "captureone"] | None = parameter(
+        None,
+        "Whose sidecar names to use: photo.jpg.xmp (digikam, darktable) or photo.xmp. By default a "
+        "picture's existing sidecar, or else lightroom with --embed and digikam without.",
+    )
+    embed: bool = parameter(
+        False, "Write into the pictures, through ExifTool, with a backup. RAW files get sidecars."
+    )
+    max_radius_km: float = parameter(
+        25.0, "The widest radius that is written without having been accepted.", low=0
+    )

@@ -1,0 +1,82 @@
+"""`placer apply` and `placer undo`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from placer.applying.apply import apply as apply_results
+from placer.applying.settings import Applying
+from placer.applying.undo import runs
+from placer.applying.undo import undo as undo_run
+from placer.cli.console import printable, reporting, say, show
+from placer.errors import UsageError
+
+_HELP = {name: field.metadata["about"] for name, field in Applying.__dataclass_fields__.items()}
+
+
+def apply(
+    results: Annotated[
+        Path, typer.Argument(help="Results from `placer place`, or the review page's decisions.")
+    ],
+    write: Annotated[bool, typer.Option("--write", help="Make the changes.")] = False,
+    embed: Annotated[bool, typer.Option("--embed", help=_HELP["embed"])] = False,
+    program: Annotated[str | None, typer.Option(metavar="NAME", help=_HELP["program"])] = None,
+    max_radius_km: Annotated[
+        float, typer.Option(help=_HELP["max_radius_km"])
+    ] = Applying().max_radius_km,
+) -> None:
+    """Write positions to a photo library. Without --write, only show what would change.
+
+    Example: placer apply placed.csv --program digikam --write
+    """
+    given = {"embed": embed, "program": program and program.lower(), "max_radius_km": max_radius_km}
+    with reporting() as tally:
+        applied = apply_results(results, write=write, settings=Applying.pick(given), tally=tally)
+    for change in applied.changes.iter_rows(named=True):
+        print(printable(_line(change)))
+    count = _files(len(applied.changes))
+    if applied.run:
+        say(f"Wrote {count} as run {applied.run}. `placer undo` takes it back.")
+    elif len(applied.changes):
+        say(f"Would write {count}. Nothing has changed: add --write.")
+    else:
+        say("Nothing was written." if applied.failures else "Nothing to write.")
+    if applied.failures:
+        raise typer.Exit(1)
+
+
+def undo(
+    run: Annotated[
+        int | None, typer.Argument(help="A run's number. By default, the last not yet undone.")
+    ] = None,
+    list_runs: Annotated[bool, typer.Option("--list", help="Show the runs instead.")] = False,
+) -> None:
+    """Restore the files that a run of `placer apply` changed, except those edited since.
+
+    Example: placer undo 3
+    """
+    if list_runs:
+        if run is not None:
+            raise UsageError("--list takes no run: give one or the other")
+        show("Runs", runs())
+        return
+    with reporting() as tally:
+        undone = undo_run(run, tally=tally)
+    for path, reason in undone.left.items():
+        print(printable(f"left alone  {path}  ({reason})"))
+    say(f"Restored {_files(len(undone.restored))} of run {undone.run}.")
+    if not undone.is_finished:
+        say(f"To finish, mend the above and run `placer undo {undone.run}`.")
+    if undone.left:
+        raise typer.Exit(1)
+
+
+def _line(change: dict[str, Any]) -> str:
+    radius = "" if change["radius_km"] is None else f" ±{change['radius_km']:g} km"
+    position = f"{change['lat']:.5f}, {change['lon']:.5f}{radius}"
+    return f"{change['action']:8}  {change['file']}  {position}  {change['place'] or ''}".rstrip()
+
+
+def _files(count: int) -> str:
+    return f"{count:,} {'file' if count == 1 else 'files'}"
