@@ -1,0 +1,109 @@
+"""Placer beside its peers, on a generated corpus: python -m tools.benchmarks FOLDER"""
+
+import sys
+from contextlib import ExitStack
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tools import search_server
+from tools.benchmarks.timing import Command, alternate, print_rates, print_times, timed
+
+PLACER = (sys.executable, "-m", "placer")
+RIVAL = (sys.executable, "-m", "tools.benchmarks.rivals")
+QUERIES, SERVER_QUERIES = 50_000, 4_000
+SCALE = 10
+WORDS = "sunset at the golden gate, san francisco"
+
+
+class Part(StrEnum):
+    BUILD = "build"
+    RANK = "rank"
+    START = "start"
+    SERVER = "server"
+    SCALE = "scale"
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path
+    photos: int
+    rounds: int
+
+    def corpus(self, photos: int, *, queries: int = 0) -> Path:
+        path = self.folder / f"corpus-{photos}-{queries}.tsv"
+        if not path.exists():
+            make = sys.executable, "-m", "tools.make_corpus"
+            timed([*make, path, "--photos", photos, "--queries", queries])
+        return path
+
+    def building(self, photos: int) -> Command:
+        return [*PLACER, "index", self.corpus(photos), "--index", self.folder / f"index-{photos}"]
+
+    def index(self) -> Path:
+        folder = self.folder / f"index-{self.photos}"
+        if not folder.exists():
+            timed(self.building(self.photos))
+        return folder
+
+    def build(self) -> None:
+        timed(self.building(10_000))  # Compiles the loops.
+        peer = [*RIVAL, "tantivy-build", self.corpus(self.photos), self.folder / "tantivy"]
+        rivals = {"tantivy": peer, "placer index": self.building(self.photos)}
+        print_times(alternate(rivals, self.rounds), "tantivy")
+
+    def rank(self) -> None:
+        job = self.index(), self.corpus(self.photos, queries=QUERIES)
+        rivals = {"bm25s": [*RIVAL, "bm25s-rank", *job], "region ranking": [*RIVAL, "rank", *job]}
+        print_rates(alternate(rivals, self.rounds), "bm25s")
+
+    def start(self) -> None:
+        rivals: dict[str, Command] = {
+            "import numpy, polars": [sys.executable, "-c", "import numpy, polars"],
+            "placer place": [*PLACER, "place", WORDS],
+            "placer place --index": [*PLACER, "place", WORDS, "--index", self.index()],
+        }
+        alternate(rivals, 1)  # Builds the caches.
+        print_times(alternate(rivals, 5 * self.rounds), "import numpy, polars")
+
+    def server(self, url: str) -> None:
+        load = [*RIVAL, "load", self.corpus(self.photos), url]
+        loaders = {"helpers.bulk": [*load, "--plain"], "placer's loader": load}
+        print_rates(alternate(loaders, 1), "helpers.bulk")
+        few, many = (self.corpus(self.photos, queries=n) for n in (SERVER_QUERIES, QUERIES))
+        rivals = {
+            "_msearch": [*RIVAL, "msearch", url, few],
+            "hauff, server": [*RIVAL, "place", url, few, "hauff"],
+            "hauff, embedded": [*RIVAL, "place", self.index(), many, "hauff"],
+            "best, embedded": [*RIVAL, "place", self.index(), many, "best"],
+        }
+        print_rates(alternate(rivals, self.rounds), "_msearch")
+
+    def scale(self) -> None:
+        sizes = self.photos, SCALE * self.photos
+        rivals = {f"{photos:,} photos": self.building(photos) for photos in sizes}
+        print_times(alternate(rivals, 1), next(iter(rivals)))
+
+
+def main(
+    folder: Annotated[Path, typer.Argument(help="Keeps the corpora and indexes between runs.")],
+    part: Annotated[list[Part] | None, typer.Option(help="Repeats. Default: all.")] = None,
+    photos: int = 3_200_000,
+    rounds: int = 3,
+    server: Annotated[str | None, typer.Option(help="Default: start one.")] = None,
+) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    bench = Bench(folder, photos, rounds)
+    for each in part or Part:
+        if each is Part.SERVER:
+            with ExitStack() as stack:
+                root = server or stack.enter_context(search_server.running(heap="3g"))[0].url
+                bench.server(f"{root}/placer-benchmark")
+        else:
+            getattr(bench, each)()
+
+
+typer.run(main)

@@ -1,0 +1,150 @@
+"""The timed jobs of the benchmark, one a process. Each imports only what it needs."""
+
+import csv
+import shutil
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from tools.benchmarks.timing import REPORT
+
+if TYPE_CHECKING:
+    import polars as pl
+
+SMOOTHING = 10_000.0
+TANTIVY_HEAP_BYTES = 1 << 30
+
+app = typer.Typer(pretty_exceptions_enable=False)
+
+
+@app.command()
+def tantivy_build(corpus: Path, folder: Path) -> None:
+    import tantivy
+
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    schema = tantivy.SchemaBuilder()
+    for field in ("tags", "title"):
+        schema.add_text_field(field, index_option="freq")
+    writer = tantivy.Index(schema.build(), str(folder)).writer(TANTIVY_HEAP_BYTES)
+    with corpus.open(encoding="utf-8", newline="") as file:
+        rows = csv.reader(file, delimiter="\t")
+        header = next(rows)
+        tags, title = header.index("tags"), header.index("title")
+        for row in rows:
+            writer.add_document(tantivy.Document(tags=row[tags], title=row[title]))
+    writer.commit()
+    writer.wait_merging_threads()
+
+
+@app.command()
+def rank(index: str, queries: Path) -> None:
+    import numpy as np
+
+    from placer.contract import QUADTREE
+    from placer.engines.locations import open_engine
+
+    engine, (bags, _) = open_engine(index), _bags(index, queries)
+    prior = np.zeros(engine.manifest.partitions[QUADTREE])
+    _report(
+        lambda: engine.rank_regions(bags, QUADTREE, SMOOTHING, prior, 1), bags["query"].n_unique()
+    )
+
+
+@app.command()
+def bm25s_rank(index: Path, queries: Path) -> None:
+    import bm25s
+    import numpy as np
+
+    from placer.engines.embedded.folder import current
+    from placer.parallel import worker_count
+    from placer.store import Table
+
+    terms = Table(current(index)[0] / "terms")
+    modelled = np.flatnonzero(terms["count"])
+    sizes = np.diff(terms.offsets("quadtree_regions"))[modelled]
+    tokens = np.repeat(np.arange(len(modelled)), sizes).repeat(terms["quadtree_counts"])
+    regions = terms["quadtree_regions"].repeat(terms["quadtree_counts"])
+    documents = np.split(tokens[np.argsort(regions)], np.cumsum(np.bincount(regions))[:-1])
+    vocabulary = {term: n for n, term in enumerate(terms.take(modelled, ["term"])["term"])}
+    peer = bm25s.BM25(backend="numba")
+    peer.index(([each.tolist() for each in documents], vocabulary), show_progress=False)
+    asked = _bags(str(index), queries)[0].group_by("query").agg("term")["term"].to_list()
+    _report(
+        lambda: peer.retrieve(asked, k=1, n_threads=worker_count(), show_progress=False), len(asked)
+    )
+
+
+@app.command()
+def place(index: str, queries: Path, method: str) -> None:
+    """The whole verb, from a table in memory to named results."""
+    import placer
+
+    photos = _photos(queries)
+    _report(lambda: placer.place(photos, index=index, method=method), photos.height)
+
+
+@app.command()
+def msearch(url: str, queries: Path) -> None:
+    """Its terms are looked up and filtered beforehand."""
+    from tools.benchmarks.server_peers import plain_msearch
+
+    bags, photos = _bags(url, queries)
+    _report(lambda: plain_msearch(url, bags, SMOOTHING), photos)
+
+
+@app.command()
+def load(corpus: Path, url: str, plain: bool = False) -> None:
+    """From built tables to a searchable index."""
+    from placer import Cluster, IndexSettings, Reading, Tally
+    from placer.engines.elastic.writer import write
+    from placer.indexing.build import build_tables
+    from placer.readers.photos import read_photos
+    from tools.benchmarks.server_peers import plain_bulk
+
+    tally = Tally()
+    with build_tables(read_photos([corpus], Reading(), tally), IndexSettings(), tally) as tables:
+        started = time.perf_counter()
+        seconds = plain_bulk(url, tables) if plain else write(url, tables, Cluster(), tally)
+        print(REPORT, (seconds or time.perf_counter() - started) / tally.read["photos"])
+
+
+def _photos(queries: Path) -> "pl.DataFrame":
+    import polars as pl
+
+    from placer import Reading, Tally
+    from placer.readers.photos import read_photos
+
+    return pl.concat(read_photos([queries], Reading(), Tally())).drop("lat", "lon")
+
+
+def _bags(index: str, queries: Path) -> "tuple[pl.DataFrame, int]":
+    """What hauff asks the engine, and for how many photos."""
+    import polars as pl
+
+    from placer import Hauff
+    from placer.engines.locations import open_engine
+    from placer.methods.hauff.mixing import LogMix
+    from placer.methods.hauff.queries import Queries
+    from placer.tables import POSTS
+
+    engine, photos = open_engine(index), _photos(queries)
+    terms = Queries(engine, POSTS.to_frame(), Hauff()).kept(photos)
+    boost = LogMix(engine, Hauff()).boost(SMOOTHING)
+    return terms.select(
+        pl.col("row").alias("query"), "term", pl.lit(1.0).alias("weight"), boost
+    ), photos.height
+
+
+def _report(work: Callable[[], object], units: int) -> None:
+    work()  # Loads compiled code and warms caches, for placer and peer alike.
+    started = time.perf_counter()
+    work()
+    print(REPORT, (time.perf_counter() - started) / units)
+
+
+if __name__ == "__main__":
+    app()
