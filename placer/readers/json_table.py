@@ -38,7 +38,7 @@ def read_json_table(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
     document = read_json(file)
     if isinstance(document, dict):
         document = _wrapped(document) or [document]
-    yield to_frame(mapped(items_of(document, file.label), dict, tally))
+    yield to_frame(mapped(items_of(document, file.label), dict, tally), any_lists=True)
 
 
 def _wrapped(document: dict[str, object]) -> list[object] | None:
@@ -66,4 +66,4 @@ def _parse_lines(lines: pl.DataFrame, label: str, tally: Tally) -> pl.DataFrame:
                 return pl.read_ndjson(content, schema=schema).with_columns(lines[ROW])
         except pl.exceptions.PolarsError:
             pass
-    return to_frame(mapped(json_objects(lines, label, tally), dict, tally))
+    return to_frame(mapped(json_objects(lines, label, tally), dict, tally), any_lists=True)

@@ -33,13 +33,13 @@ def to_number(values: pl.Series) -> pl.Series:
     ).fill_nan(None)
 
 
-def to_degrees(values: pl.Series) -> pl.Series:
-    """Like `to_number`, and also reads 9.216 W, 9,12.96W and 9° 12' 57.6" W."""
+def to_degrees(values: pl.Series, letters: str = "NSEW") -> pl.Series:
+    """Like `to_number`, and also reads 9.216 W, 9,12.96W and 9° 12' 57.6" W, with `letters`."""
     numbers = to_number(values)
     if values.dtype != pl.String:
         return numbers
     odd = numbers.is_null() & values.is_not_null()
-    return mend(numbers, odd, lambda _: _sexagesimal(values.filter(odd)))
+    return mend(numbers, odd, lambda _: _sexagesimal(values.filter(odd), letters))
 
 
 def is_given(values: pl.Series) -> pl.Series:
@@ -60,7 +60,7 @@ def split_pairs(pairs: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 def positions(lats: pl.Series, lons: pl.Series, origin: Origin) -> tuple[pl.Series, pl.Series]:
     """Valid positions. The rest become null and are counted; (0, 0) simply means none."""
-    lat, lon = to_degrees(lats), to_degrees(lons)
+    lat, lon = to_degrees(lats, "NS"), to_degrees(lons, "EW")
     valid = ((lat.abs() <= 90) & (lon.abs() <= 180)).fill_null(False)
     if not valid.all():
         complete = lat.is_not_null() & lon.is_not_null()
@@ -69,7 +69,8 @@ def positions(lats: pl.Series, lons: pl.Series, origin: Origin) -> tuple[pl.Seri
         origin.skip("position with a latitude beyond 90°; are the columns swapped?", swapped)
         origin.skip("position out of range", complete & ~valid & ~swapped)
         origin.skip(
-            "position that is not two numbers", ~complete & (is_given(lats) | is_given(lons))
+            "position that is not a latitude and a longitude",
+            ~complete & (is_given(lats) | is_given(lons)),
         )
     keep = valid & ((lat != 0) | (lon != 0))
     return only(keep, lat), only(keep, lon)
@@ -90,16 +91,20 @@ def _tidy(texts: pl.Series) -> pl.Series:
     return texts.str.strip_chars().str.strip_prefix("'").str.replace("[−–]", "-")
 
 
-def _sexagesimal(texts: pl.Series) -> pl.Series:
+def _sexagesimal(texts: pl.Series, letters: str) -> pl.Series:
     upper = _tidy(texts).str.to_uppercase()
     # XMP's 9,12.96W and 9,12,57W have commas between the parts. A lone one is a decimal comma.
     decimal = upper.str.replace(r"^([^.,]*\d),(\d[^.,]*)$", "${1}.${2}")
+    decimal = mend(
+        decimal, upper.str.contains("[°º]"), lambda odd: odd.str.replace(r"(\d),(\d)", "${1}.${2}")
+    )
     degrees, minutes, seconds = (
         pl.col(name).cast(pl.Float64, strict=False) for name in ("degrees", "minutes", "seconds")
     )
     size = degrees + minutes.fill_null(0) / 60 + seconds.fill_null(0) / 3600
     negative = pl.any_horizontal(pl.col("before", "after").is_in(["-", "S", "W"]).fill_null(False))
-    is_marked = decimal.str.contains("[°º:NSEW]")
+    is_marked = decimal.str.contains(f"[°º:{letters}]|DEG")
+    is_marked &= ~decimal.str.replace("DEG", "").str.contains(f"[NSEW--{letters}]")
     return (
         decimal.str.extract_groups(_DEGREES)
         .struct.unnest()

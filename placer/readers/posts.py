@@ -56,7 +56,7 @@ def _read_archives(source: Source, tweet_ids: set[str], tally: Tally) -> Iterato
 
 
 def _cleaned(raw: pl.DataFrame, tally: Tally) -> pl.DataFrame:
-    text = without_links(pl.col("text").cast(pl.String, strict=False))
+    text = without_links(pl.col("text"))
     text = text.str.replace_all(" +", " ").str.replace_all(r"(?: ?\n ?)+", "\n")
     return clean_posts(raw.with_columns(text), "", Reading(), tally)
 

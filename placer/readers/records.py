@@ -1,7 +1,7 @@
 """JSON records: parsing them, and turning each into a row without trusting its shape."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import polars as pl
@@ -15,6 +15,7 @@ from placer.tally import Tally
 
 Row = dict[str, Any]
 
+_LIST_FIELDS = ("tags", "people", "albums")
 WRONG_SHAPE = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError)
 
 
@@ -87,19 +88,27 @@ def dig(record: Any, *keys: str | int) -> Any:
     return record
 
 
-def to_frame(rows: list[Row], *always: str) -> pl.DataFrame:
-    """Columns of text, or of lists of text, for every key of the rows and for those in `always`."""
+def to_frame(rows: list[Row], *always: str, any_lists: bool = False) -> pl.DataFrame:
+    """Text columns for every key of the rows and for those in `always`.
+
+    A list in a field of one value is dropped, unless the keys are no fields yet: `any_lists`.
+    """
     names = dict.fromkeys([ROW, *always]) | {name: None for row in rows for name in row}
     if len(names) > limits.COLUMNS:
         raise PlacerError(
             f"the records from {rows[0][ROW]} on have over {limits.COLUMNS:,} different keys: "
             "drop those not needed"
         )
-    return pl.DataFrame([_column(name, [row.get(name) for row in rows]) for name in names])
+    return pl.DataFrame(
+        [
+            _column(name, [row.get(name) for row in rows], any_lists or name in _LIST_FIELDS)
+            for name in names
+        ]
+    )
 
 
-def _column(name: str, values: list[Any]) -> pl.Series:
-    if not any(isinstance(value, list) for value in values):
+def _column(name: str, values: list[Any], may_hold_lists: bool) -> pl.Series:
+    if not (may_hold_lists and any(isinstance(value, list) for value in values)):
         return pl.Series(_text(name), [_text(value) for value in values], pl.String)
     lists = (value if isinstance(value, list) else [value] for value in values)
     joined = ["\x1f".join(filter(None, map(_text, items))) or None for items in lists]
@@ -107,7 +116,7 @@ def _column(name: str, values: list[Any]) -> pl.Series:
 
 
 def _text(value: Any) -> str | None:
-    if value is None or isinstance(value, Mapping | list):
+    if value is None or isinstance(value, dict | list):
         return None
     text = str(value)
     # A post that was cut within an emoji ends in half a surrogate pair.

@@ -165,11 +165,15 @@ class _Lister:
     def _in_archive(self, archive: File) -> list[Member]:
         self.tally.on_progress(f"Opening {archive.label}")
         root = next(self.spare_paths) / Path(archive.label).name.partition(".")[0]
+        names = unpack(archive, root, self.is_wanted, self.tally)
+        if names and all(_ARCHIVE_NAME.search(name.name) for name in names):
+            raise PlacerError(
+                f"{archive.label} holds only archives, and placer opens none inside an archive: "
+                "unpack it, and give the folder"
+            )
         return [
             Member(root / name, f"{archive.label}/{name}", root, name, archive)
-            for name in sorted(
-                unpack(archive, root, self.is_wanted, self.tally), key=lambda n: _natural(str(n))
-            )
+            for name in sorted(names, key=lambda name: _natural(str(name)))
             if not any(map(_LITTER.search, name.parts))
         ]
 

@@ -44,7 +44,7 @@ def photos_of(
 ) -> Iterator[pl.DataFrame]:
     columns = Columns(PHOTO_HEADERS, reading)
     # A table with only times is of use beside posts, and one with only positions as a library.
-    wanted = [*([field] for field in need), [*_WORDS, "taken", "lat", "home"]]
+    wanted = [*([field] for field in need), [*_WORDS, "taken", "lat", "position", "home"]]
     for raw, settled in _fields(batches, columns, wanted, label, reading, tally):
         yield clean_photos(_without_estimates(raw, label, tally), label, settled, tally)
 

@@ -1,6 +1,7 @@
 import json
 import shutil
 from datetime import datetime
+from unicodedata import normalize
 from urllib.parse import unquote_plus
 
 import polars as pl
@@ -71,6 +72,14 @@ def test_flickr_api(samples, photos, tally):
     assert_frame_equal(photos(samples / "flickr_api"), table)
 
 
+def test_values_of_the_wrong_shape_are_dropped(saved, photos):
+    photo = {"id": "1", "ispublic": 1, "latitude": [1], "datetaken": [], "title": {}, "tags": "a"}
+    table = photos(saved(json.dumps(photo)))
+    assert table.select("id", "lat", "taken", "title", "tags").rows() == [
+        ("1", None, None, None, ["a"])
+    ]
+
+
 def test_flickr_api_error(samples, photos):
     with pytest.raises(PlacerError, match="error of Flickr's API, 'Service currently unavailable'"):
         photos(samples / "flickr_api/error.json")
@@ -104,11 +113,29 @@ def test_takeout(samples, photos):
     table = photos(samples / "google_takeout")
     names = table.with_columns(pl.col("id").str.extract(r"Photos from 2019.(.*)"))
     assert sorted(summary(names, "utc_offset_minutes", "title", "caption", "albums")) == [
-        ("IMG_0001.jpg", "2019-05-12 15:40:00", None, None, 0, None, "Tram in Alfama", ["Lisbon trip"]),
+        (
+            "IMG_0001.jpg",
+            "2019-05-12 15:40:00",
+            None,
+            None,
+            0,
+            None,
+            "Tram in Alfama",
+            ["Lisbon trip"],
+        ),
         ("IMG_0002(1).jpg", "2019-12-31 13:00:00", -33.8568, 151.2153, 0, None, None, []),
         ("IMG_0002.jpg", "2019-05-11 09:15:00", 38.6916, -9.216, 0, None, None, []),
-        ("Panorama_from_the_castle_walls_in_Sintra.jpg", "2019-05-13 10:30:00", 38.7925, -9.3893, 0, None, None, []),
-    ]  # fmt: skip
+        (
+            "Panorama_from_the_castle_walls_in_Sintra.jpg",
+            "2019-05-13 10:30:00",
+            38.7925,
+            -9.3893,
+            0,
+            None,
+            None,
+            [],
+        ),
+    ]
     assert table["path"].to_list() == table["id"].to_list()
 
 
@@ -151,11 +178,19 @@ def test_takeout_adds_what_pictures_hold_and_keeps_others_photos_apart(
 def test_instagram(samples, photos):
     table = photos(samples / "instagram")
     assert summary(table, "utc_offset_minutes", "caption", "uploaded") == [
-        ("1001", "2022-02-06 14:05:00", 47.3769, 8.5417, None, "Grüße aus Zürich 😀 #zürich#schnee", datetime(2022, 2, 10, 18)),
+        (
+            "1001",
+            "2022-02-06 14:05:00",
+            47.3769,
+            8.5417,
+            None,
+            "Grüße aus Zürich 😀 #zürich#schnee",
+            datetime(2022, 2, 10, 18),
+        ),
         ("1002", None, None, None, None, "Αθήνα, two views", datetime(2022, 6, 1, 7)),
         ("1003", "2022-05-28 10:15:00", None, None, 0, "Αθήνα, two views", datetime(2022, 6, 1, 7)),
         ("1004", None, None, None, None, "Málaga", datetime(2022, 7, 1, 12)),
-    ]  # fmt: skip
+    ]
     assert table["tags"][0].to_list() == ["zürich", "schnee"]
 
 
@@ -217,9 +252,10 @@ def test_published_yfcc_lines(columns, id_at, tags_at, data, photos):
     lines = [line.split("\t") for line in path.read_text().splitlines()]
     table = photos(path)
     assert table["id"].to_list() == [line[id_at] for line in lines]
-    assert table["tags"].to_list() == [
+    tags = [
         [unquote_plus(tag).strip() for tag in line[tags_at].split(",") if tag] for line in lines
     ]
+    assert table["tags"].to_list() == [[normalize("NFC", tag) for tag in row] for row in tags]
     lats = [line[tags_at + 3] for line in lines]
     assert table["lat"].to_list() == [None if lat in ("", "-1.0") else float(lat) for lat in lats]
 

@@ -140,10 +140,17 @@ def test_a_pipe(photos, tmp_path):
 def test_excel_sample_with_damaged_cells(samples, photos, tally):
     table = photos(samples / "excel_csv/utf8_bom.csv")
     assert table.select("id", "title", "tags", "taken", "lat", "lon").rows() == [
-        ("007", 'Belém, "the tower"\nsecond line', ["Lisboa", "Belém"], datetime(2019, 5, 11, 10, 15), 38.6916, -9.216),
+        (
+            "007",
+            'Belém, "the tower"\nsecond line',
+            ["Lisboa", "Belém"],
+            datetime(2019, 5, 11, 10, 15),
+            38.6916,
+            -9.216,
+        ),
         ("9.00001E+11", "Tram", ["tram"], datetime(2019, 5, 13, 16, 40), None, None),
         ("c3", None, ["Sydney"], datetime(2018, 1, 5, 20, 10), None, None),
-    ]  # fmt: skip
+    ]
     report = "\n".join(tally.lines())
     assert "Read 3 photos, dated 2018-01-05 to 2019-05-13" in report
     for cause in ("swapped", "utf8_bom.csv row 4", "#NAME?", "rounded long ids"):
@@ -161,7 +168,7 @@ def test_excel_sample_in_german(samples, photos, tally):
         ("d1", datetime(2022, 2, 6, 14, 5), 47.3769, 8.5417),
         ("d2", datetime(2022, 2, 13, 9), None, None),
     ]
-    assert tally.skipped == {"position that is not two numbers": 1}
+    assert tally.skipped == {"position that is not a latitude and a longitude": 1}
 
 
 def test_excel_sample_with_an_ambiguous_date(samples, photos):
@@ -250,9 +257,9 @@ def test_more_columns(saved, photos, tally):
         "Date,Time,GPS Position,Keywords,City,Album,Rating\n"
         '2019-05-11,4:40 PM,"38.7, -9.1",old tram,Lisboa,"Spring, 2019",5\n'
     )
-    assert photos(path, tag_separator=" ").select("taken", "lat", "lon", "tags", "albums").row(0) == (
-        datetime(2019, 5, 11, 16, 40), 38.7, -9.1, ["old", "tram", "Lisboa"], ["Spring, 2019"]
-    )  # fmt: skip
+    assert photos(path, tag_separator=" ").select("taken", "lat", "lon", "tags", "albums").row(
+        0
+    ) == (datetime(2019, 5, 11, 16, 40), 38.7, -9.1, ["old", "tram", "Lisboa"], ["Spring, 2019"])
     assert "Columns not used: Rating." in tally.notes[0]
 
 
