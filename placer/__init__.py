@@ -14,12 +14,14 @@ from placer.evaluation.report import Report
 from placer.evaluation.splitting import Splitting, split
 from placer.evaluation.tuning import Tuning, tune
 from placer.indexing.settings import IndexSettings
+from placer.methods.best import Best
 from placer.methods.hauff import Hauff
 from placer.methods.serdyukov import Serdyukov
 from placer.readers.options import Reading
 from placer.tally import Tally
 
 __all__ = [
+    "Best",
     "Applying",
     "Cluster",
     "Hauff",

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from placer.methods.best import Best
 from placer.methods.contract import Method
 from placer.methods.hauff import Hauff
 from placer.methods.serdyukov import Serdyukov
 from placer.parameters import refuse_unknown
 
-METHODS: dict[str, type[Method]] = {method.name: method for method in (Hauff, Serdyukov)}
+METHODS: dict[str, type[Method]] = {method.name: method for method in (Best, Hauff, Serdyukov)}
 DEFAULT_METHOD = "best"
 
 

@@ -1,0 +1,159 @@
+"""From the ranker's outputs to answers: the choice, its radius, its name and its reasons."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from placer.gazetteer import Gazetteer
+from placer.gazetteer.kinds import Kind
+from placer.methods.best.arrays import sigmoid, squared_km
+from placer.methods.best.candidates import Candidates, Case
+from placer.methods.best.phrases import Source
+from placer.methods.best.ranker import ERRORS_KM
+from placer.store import Array, Rows
+from placer.tables import ANSWERS, CHANCE_KM, conform
+
+RADIUS_CHANCE = 0.8
+
+_LOG_KM = np.log([0.02, *ERRORS_KM, 20_000])
+_DISTINCT_KM = 100  # Alternatives lie this far apart, and their probability is for this distance.
+_LEAST_SUPPORT = 0.04
+_EVIDENCE_TERMS = 5
+_LANDMARK_KM = 30  # Up to this radius, an answer at a landmark bears its name.
+_SOURCES = pl.Series([source.name.lower() for source in Source])
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The ranked candidates of some photos."""
+
+    case: Case
+    candidates: Candidates
+    support: dict[str, Array]
+    logits: Array
+
+    @cached_property
+    def scores(self) -> Array:
+        return np.where(self.candidates.valid, self.logits[..., -1], -np.inf)
+
+    def chances(self, query: Rows, slot: Rows) -> Array:
+        """Of an error below each of ERRORS_KM."""
+        return np.sort(sigmoid(self.logits[query, slot, :-1].astype(np.float64)), axis=1)
+
+    def estimates(self, query: Rows, slot: Rows, gazetteer: Gazetteer) -> pl.DataFrame:
+        """Lat, lon, place, radius_km and the probabilities of these candidates."""
+        lat, lon = (
+            axis[query, slot].round(5) for axis in (self.candidates.lat, self.candidates.lon)
+        )
+        chances = self.chances(query, slot)
+        radius_km = radius(chances)
+        named = {f"p_{km}km": chances[:, ERRORS_KM.index(km)].round(3) for km in CHANCE_KM}
+        frame = pl.DataFrame({"lat": lat, "lon": lon, "radius_km": radius_km, **named})
+        landmark = pl.lit(self._landmarks(query, slot, gazetteer))
+        names = (
+            pl.when(pl.col("radius_km") <= _LANDMARK_KM).then(landmark),
+            pl.lit(gazetteer.describe(lat, lon, radius_km)),
+        )
+        place = pl.concat_str(names, separator=", ", ignore_nulls=True).replace("", None)
+        return frame.with_columns(pl.col("radius_km").round_sig_figs(3), place=place)
+
+    def _landmarks(self, query: Rows, slot: Rows, gazetteer: Gazetteer) -> pl.Series:
+        places, named = gazetteer.places, self.case.towns.target[query]
+        is_here = (places["kind"][named] == Kind.LANDMARK) & (
+            places["lat"][named] == self.candidates.lat[query, slot, None]
+        )
+        rows = np.flatnonzero(is_here.any(axis=1))
+        names = places.take(named[rows, is_here[rows].argmax(axis=1)], ["name"])["name"]
+        return pl.repeat(None, len(query), dtype=pl.String, eager=True).scatter(rows, names)
+
+    def reasons(self, slot: Rows) -> pl.DataFrame:
+        """Query, term, source, support: what backs each photo's candidate, the strongest first."""
+        case, found = self.case, []
+        for kind, support in self.support.items():
+            backing = support[np.arange(len(slot)), :, slot]
+            query, clue = np.nonzero(backing > _LEAST_SUPPORT)
+            if trail := case.trails.get(kind):
+                term, source = (
+                    trail.found["term"].gather(trail.rows[query, clue]),
+                    np.full(len(query), trail.source),
+                )
+            else:
+                mention = getattr(case, kind).mention[query, clue]
+                term, source = case.mentions.term.gather(mention), case.mentions.source[mention]
+            found.append(
+                pl.DataFrame(
+                    {
+                        "query": query,
+                        "term": term,
+                        "source": _SOURCES.gather(source),
+                        "support": backing[query, clue].astype(np.float64),
+                    }
+                )
+            )
+        ordered = pl.concat(found).sort(
+            "query", "support", descending=[False, True], maintain_order=True
+        )
+        return ordered.unique(["query", "term", "source"], keep="first", maintain_order=True)
+
+
+def radius(chances: Array) -> Array:
+    """The distance at which the chances reach RADIUS_CHANCE, interpolated on a log scale."""
+    curve = np.pad(chances, [(0, 0), (1, 1)], constant_values=(0, 1))
+    rows, above = np.arange(len(curve)), (curve >= RADIUS_CHANCE).argmax(axis=1)
+    low, high = curve[rows, above - 1], curve[rows, above]
+    step = (RADIUS_CHANCE - low) / (high - low)
+    return np.asarray(np.exp(_LOG_KM[above - 1] + step * np.diff(_LOG_KM)[above - 1]))
+
+
+def answers(verdict: Verdict, gazetteer: Gazetteer, min_chance: float, top: int) -> pl.DataFrame:
+    best = verdict.scores.argmax(axis=1)
+    query = np.arange(len(best))
+    support = pl.col("support")
+    evidence = (
+        verdict.reasons(best)
+        .filter(support >= support.max().over("query") / 5)
+        .group_by("query")
+        .agg(evidence=pl.struct("term", "source").head(_EVIDENCE_TERMS), support=support.max())
+    )
+    frame = verdict.estimates(query, best, gazetteer).with_columns(
+        query=query, term_count=np.bincount(verdict.case.mentions.query, minlength=len(query))
+    )
+    for extra in [evidence, *([_alternatives(verdict, best, gazetteer, top)] if top else [])]:
+        frame = frame.join(extra, on="query", how="left", maintain_order="left")
+    # A country as large as Canada is an answer, though an error of 1,000 km is likely in it.
+    is_likely = (pl.col("p_1000km") >= min_chance) | (
+        verdict.chances(query, best)[:, -2] >= 0.5 + min_chance / 2
+    )
+    is_placed = is_likely & (support.fill_null(0) >= min_chance / 4)
+    return conform(
+        frame.with_columns(
+            status=pl.when(is_placed).then(pl.lit("placed")).otherwise(pl.lit("unknown"))
+        ),
+        ANSWERS,
+    )
+
+
+def _alternatives(verdict: Verdict, best: Rows, gazetteer: Gazetteer, top: int) -> pl.DataFrame:
+    points, query = verdict.candidates.points, np.arange(len(best))
+    chances = verdict.logits[..., ERRORS_KM.index(_DISTINCT_KM)]
+    open_ = verdict.candidates.valid & (sigmoid(chances) >= 0.005)
+    found, slot = [], best
+    for _ in range(min(top, open_.shape[1])):
+        open_ &= squared_km(points, points[:, query, slot, None]) > _DISTINCT_KM**2
+        slot = np.where(open_, chances, -np.inf).argmax(axis=1)
+        found.append(np.stack([query, slot])[:, open_.any(axis=1)])
+    query, slot = np.concatenate(found, axis=1)
+    lat, lon = (
+        axis[query, slot].round(5) for axis in (verdict.candidates.lat, verdict.candidates.lon)
+    )
+    others = pl.DataFrame(
+        {
+            "lat": lat,
+            "lon": lon,
+            "place": gazetteer.describe(lat, lon, _LANDMARK_KM),
+            "probability": sigmoid(chances[query, slot].astype(np.float64)).round(3),
+        }
+    )
+    return others.group_by(pl.Series("query", query)).agg(alternatives=pl.struct(others.columns))

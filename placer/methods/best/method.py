@@ -1,0 +1,42 @@
+"""The parameters of `best`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import polars as pl
+
+from placer.contract import Engine
+from placer.methods.contract import Method, Placer
+from placer.parameters import parameter
+from placer.tally import Tally
+
+
+@dataclass(frozen=True, kw_only=True)
+class Best(Method):
+    """Gathers candidates from the gazetteer, the index and posts, and ranks them."""
+
+    name: ClassVar[str] = "best"
+    reads_phrases: ClassVar[bool] = True
+
+    gazetteer: Path | None = parameter(
+        None, "A GeoNames dump, whose places are added to the built-in ones."
+    )
+    home: str | None = parameter(None, "Where the owner lives, for photos that do not say.")
+    min_chance: float = parameter(
+        0.6, "Below this chance of lying within 1,000 km, an answer is unknown.", low=0, high=1
+    )
+    ranker: Path | None = parameter(
+        None, "A ranker from tools/fit_ranker, instead of the shipped one."
+    )
+
+    def prepare(self, engine: Engine | None, posts: pl.DataFrame, tally: Tally) -> Placer:
+        from placer.gazetteer import open_gazetteer
+        from placer.methods.best.placing import BestPlacer
+        from placer.methods.best.ranker import Ranker
+
+        ranker = Ranker.load(self.ranker)
+        gazetteer = open_gazetteer(self.gazetteer, tally)
+        if posts.height:
+            tally.on_progress(f"Finding places in {posts.height:,} posts")
+        return BestPlacer(gazetteer, ranker, engine, posts, self.home, self.min_chance)

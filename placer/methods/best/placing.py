@@ -1,0 +1,86 @@
+"""The steps of `best`, in order."""
+
+import numpy as np
+import polars as pl
+
+from placer.contract import Engine
+from placer.gazetteer import Gazetteer
+from placer.methods.best import evidence
+from placer.methods.best.answers import Verdict, answers
+from placer.methods.best.candidates import Case, Proposer
+from placer.methods.best.clues import find_namesakes, find_usages
+from placer.methods.best.explaining import explanation
+from placer.methods.best.features import assess
+from placer.methods.best.footprints import TrainingPhotos
+from placer.methods.best.mentions import Mentions, find_mentions
+from placer.methods.best.phrases import photo_phrases
+from placer.methods.best.ranker import Ranker
+from placer.methods.best.whereabouts import Whereabouts, home_trail
+from placer.methods.contract import Explanation
+from placer.methods.homes import stated_homes
+from placer.parallel import ordered_map
+from placer.tables import ANSWERS
+
+PHOTOS_AT_ONCE = 600
+
+
+class BestPlacer:
+    def __init__(
+        self,
+        gazetteer: Gazetteer,
+        ranker: Ranker,
+        engine: Engine | None,
+        posts: pl.DataFrame,
+        home: str | None = None,
+        min_chance: float = 0.6,
+    ) -> None:
+        self.gazetteer, self.ranker, self.training = gazetteer, ranker, TrainingPhotos(engine)
+        self.proposer = Proposer(gazetteer, self.training)
+        self._whereabouts = Whereabouts(posts, gazetteer, ranker) if posts.height else None
+        self._posts, self._home, self._min_chance = posts, home, min_chance
+
+    def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
+        def answer(some: pl.DataFrame) -> pl.DataFrame:
+            return answers(self.verdict(some), self.gazetteer, self._min_chance, top)
+
+        batches = self.with_homes(photos).iter_slices(PHOTOS_AT_ONCE)
+        return pl.concat([ANSWERS.to_frame(), *ordered_map(answer, batches)])
+
+    def explain(self, photo: pl.DataFrame) -> Explanation:
+        verdict = self.verdict(self.with_homes(photo))
+        answer = answers(verdict, self.gazetteer, self._min_chance, 0)
+        return explanation(verdict, answer, self.gazetteer)
+
+    def with_homes(self, photos: pl.DataFrame) -> pl.DataFrame:
+        homes = stated_homes(photos, self._posts, self._home)
+        return photos.with_columns(home=pl.when(~pl.col("is_screenshot")).then(homes))
+
+    def verdict(self, photos: pl.DataFrame) -> Verdict:
+        case = self.case(photos)
+        candidates = self.proposer.candidates(case)
+        assessment = assess(case, candidates, self.gazetteer, self.training)
+        logits = self.ranker.candidates.logits(
+            assessment.features, candidates.valid.shape, candidates.valid
+        )
+        return Verdict(case, candidates, assessment.support, logits)
+
+    def case(self, photos: pl.DataFrame) -> Case:
+        gazetteer, ranker = self.gazetteer, self.ranker
+        mentions = photo_mentions(photos, gazetteer, self.training)
+        namesakes = find_namesakes(mentions, gazetteer, self.training)
+        towns, areas = evidence.towns_and_areas(mentions, namesakes, ranker.namesakes, gazetteer)
+        used = find_usages(mentions, gazetteer, self.training)
+        chances = evidence.judge(used, ranker.usages)
+        usages = evidence.strongest(mentions, used, chances, np.ones(len(chances)), evidence.USAGES)
+        trails, day_phases = self._whereabouts.around(photos) if self._whereabouts else ({}, {})
+        if photos["home"].is_not_null().any():
+            trails["home"] = home_trail(photos["home"], gazetteer, ranker)
+        return Case(mentions, towns, areas, usages, trails, day_phases)
+
+
+def photo_mentions(
+    photos: pl.DataFrame, gazetteer: Gazetteer, training: TrainingPhotos
+) -> Mentions:
+    return find_mentions(
+        photo_phrases(photos), photos.height, gazetteer, training, photos["people"]
+    )

@@ -1,0 +1,155 @@
+"""Fits the four networks in turn: each takes what the earlier ones give."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from placer.gazetteer import Gazetteer
+from placer.gazetteer.kinds import AREAS, Kind
+from placer.geo.distance import haversine_km
+from placer.methods.best.clues import CLUE_KM, find_namesakes, find_usages
+from placer.methods.best.features import assess
+from placer.methods.best.footprints import TrainingPhotos
+from placer.methods.best.placing import BestPlacer, photo_mentions
+from placer.methods.best.posts import post_clues
+from placer.methods.best.ranker import ERRORS_KM, Network, Ranker
+from placer.store import Array
+from tools.fit_ranker.situations import Situation
+from tools.fit_ranker.training import Examples, Recipe, cross_entropy, train
+
+NAMESAKES = Recipe((48, 24), len(CLUE_KM) + 1, steps=5000, batch=768, dropout=0.05)
+USAGES = Recipe((32, 16), len(CLUE_KM) + 1, steps=3000, batch=768, dropout=0.05)
+PRESENCE = Recipe((12,), 1, steps=1200, batch=512, decay=1.0, dropout=0.2)
+CANDIDATES = Recipe(
+    (64, 48, 32), len(ERRORS_KM) + 1, steps=3000, batch=160, members=3, dropout=0.1, has_rivals=True
+)
+UNFITTED = Network({}, [])
+
+_AT_ONCE = 2000
+_GAINS = np.array(
+    [{0.1: 0.3, 0.3: 0.5, 1: 1.5, 10: 1.2, 100: 1.2, 1000: 1.2}.get(km, 0.3) for km in ERRORS_KM],
+    np.float32,
+)
+_PRESENCE_HOURS = 24
+
+
+def fit_clues(
+    situations: Sequence[Situation], gazetteer: Gazetteer, rng: np.random.Generator
+) -> Ranker:
+    """The networks that judge a photo's own terms."""
+    pairs = [pair for each in situations for pair in clue_examples(each, gazetteer)]
+    namesakes, usages = zip(*pairs, strict=True)
+    return Ranker(
+        train(namesakes, NAMESAKES, cross_entropy, rng),
+        train(usages, USAGES, cross_entropy, rng),
+        UNFITTED,
+        UNFITTED,
+    )
+
+
+def fit_presence(
+    ranker: Ranker, situation: Situation, gazetteer: Gazetteer, rng: np.random.Generator
+) -> Ranker:
+    """A post was made at a place if its author's photo nearest in time was taken there."""
+    offset = pl.duration(minutes=pl.col("utc_offset_minutes").fill_null(0))
+    truth = situation.photos.select(
+        "user", seen=pl.col("taken") - offset, true_lat="lat", true_lon="lon"
+    ).drop_nulls()
+    posts = (
+        situation.posts.drop_nulls("time")
+        .sort("time", maintain_order=True)
+        .join_asof(
+            truth.sort("seen", maintain_order=True),
+            left_on="time",
+            right_on="seen",
+            by="user",
+            strategy="nearest",
+            check_sortedness=False,
+        )
+    )
+    hours = (pl.col("time") - pl.col("seen")).abs().dt.total_minutes() / 60
+    posts = posts.with_columns(weight=(-hours / _PRESENCE_HOURS).exp()).filter(
+        pl.col("weight") > 0.01
+    )
+    posts = posts.with_columns(pl.col("weight") / pl.col("weight").sum().over("user").sqrt())
+    parts = []
+    for found, features in post_clues(posts["text"], gazetteer, ranker.namesakes):
+        of = posts[found["post"]]
+        errors = haversine_km(found["lat"], found["lon"], of["true_lat"], of["true_lon"])
+        is_there = errors < 60 + 2 * found["spread_km"].to_numpy()
+        parts.append(Examples.of(features, is_there[:, None], of["weight"].to_numpy()))
+    return replace(ranker, presence=train(parts, PRESENCE, cross_entropy, rng))
+
+
+def clue_examples(
+    situation: Situation, gazetteer: Gazetteer
+) -> Iterator[tuple[Examples, Examples]]:
+    training, places = TrainingPhotos(situation.engine), gazetteer.places
+    for photos, weights in _batches(situation, situation.photos):
+        lat, lon = photos["lat"].to_numpy(), photos["lon"].to_numpy()
+        mentions = photo_mentions(photos, gazetteer, training)
+
+        named = find_namesakes(mentions, gazetteer, training)
+        query, place = mentions.query[named.mention], named.target
+        errors = haversine_km(lat[query], lon[query], places["lat"][place], places["lon"][place])
+        town = gazetteer.nearest_towns(lat, lon)[query]
+        is_right = np.any([places[level][town] == place for level in AREAS], axis=0)
+        is_right |= (places["kind"][place] <= Kind.LANDMARK) & (
+            errors < 20 + 2 * places["extent_km"][place]
+        )
+        namesakes = Examples.of(named.features, _clue_labels(errors, is_right), weights[query])
+
+        used = find_usages(mentions, gazetteer, training)
+        query, spots = mentions.query[used.mention], mentions.footprints.spots[used.target]
+        errors = haversine_km(lat[query], lon[query], spots["lat"], spots["lon"])
+        if len(query):
+            yield (
+                namesakes,
+                Examples.of(used.features, _clue_labels(errors, errors < 30), weights[query]),
+            )
+        else:
+            yield namesakes, replace(namesakes, weights=weights[:0])
+
+
+def candidate_examples(
+    situation: Situation, ranker: Ranker, gazetteer: Gazetteer
+) -> Iterator[Examples]:
+    placer = BestPlacer(gazetteer, ranker, situation.engine, situation.posts)
+    for photos, weights in _batches(situation, placer.with_homes(situation.photos)):
+        case = placer.case(photos)
+        candidates = placer.proposer.candidates(case)
+        features = assess(case, candidates, gazetteer, placer.training).features
+        truth = (photos[axis].to_numpy()[:, None] for axis in ("lat", "lon"))
+        errors = haversine_km(candidates.lat, candidates.lon, *truth)
+        yield Examples.of(features, errors[..., None] <= ERRORS_KM, weights, candidates.valid)
+
+
+def ranking_loss(logits: Array, labels: Array, valid: Array) -> Array:
+    """The score is to put the nearest candidate first, and its chances are to be true."""
+    scores = np.where(valid, logits[..., -1], -np.inf)
+    picks = np.exp(scores - scores.max(axis=1, keepdims=True))
+    picks /= picks.sum(axis=1, keepdims=True)
+    gains = labels @ _GAINS * valid
+    targets = (
+        gains**2
+        / np.maximum((gains**2).sum(axis=1, keepdims=True), 1e-6)
+        * gains.max(axis=1, keepdims=True)
+        / 3
+    )
+    listwise = picks * targets.sum(axis=1, keepdims=True) - targets
+    regret = picks * ((picks * gains).sum(axis=1, keepdims=True) - gains)
+    # The chances matter most for the candidate that will be chosen.
+    chances = cross_entropy(logits[..., :-1], labels, valid) * (picks + 0.05)[..., None]
+    return np.concatenate([chances, (listwise + regret)[..., None]], axis=-1)
+
+
+def _clue_labels(errors_km: Array, is_right: Array) -> Array:
+    return np.column_stack([errors_km[:, None] <= CLUE_KM, is_right])
+
+
+def _batches(situation: Situation, photos: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, Array]]:
+    weights = situation.weights
+    for first in range(0, photos.height, _AT_ONCE):
+        yield photos.slice(first, _AT_ONCE), weights[first : first + _AT_ONCE]

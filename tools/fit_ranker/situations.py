@@ -1,0 +1,188 @@
+"""The situations that one ranker must serve. No query's owner is in the index that it meets."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import mkdtemp
+
+import numpy as np
+import polars as pl
+
+from placer.api.indexing import index
+from placer.contract import Engine
+from placer.engines.locations import open_engine
+from placer.gazetteer import Gazetteer
+from placer.store import keys
+from placer.tables import POSTS, conform
+from tools.fit_ranker.invented import invented_homes, invented_photos
+
+_MAX_QUERIES = 24_000  # From one corpus.
+
+
+@dataclass(frozen=True)
+class Situation:
+    name: str
+    photos: pl.DataFrame  # With `weight`.
+    share: float  # Of all that the ranker sees.
+    engine: Engine | None = None
+    posts: pl.DataFrame = field(default_factory=POSTS.to_frame)
+
+    @property
+    def weights(self) -> np.ndarray:
+        weights = self.photos["weight"].to_numpy()
+        return np.asarray(weights * self.share / weights.sum())
+
+
+def fold_of(photos: pl.DataFrame, folds: int, salt: str = "") -> np.ndarray:
+    """By owner. A photo with none is its own."""
+    owners = photos.select(pl.coalesce("user", "id") + salt).to_series()
+    return np.asarray(keys(owners).to_numpy() % folds)
+
+
+@dataclass(frozen=True)
+class Maker:
+    gazetteer: Gazetteer
+    scratch: Path
+    rng: np.random.Generator
+
+    def indexed(self, photos: pl.DataFrame) -> Engine:
+        folder = mkdtemp(dir=self.scratch)
+        index(photos, folder)
+        return open_engine(folder)
+
+    def of_photos(self, broad: pl.DataFrame, narrow: pl.DataFrame | None) -> Iterator[Situation]:
+        """`broad` is like the photos that users bring. `narrow` is dense in a few places."""
+        asked = self._queries(broad, 30)
+        yield Situation("none", self._varied(asked), 14)
+        yield Situation("none, thinned", self._varied(asked, 0.5), 5)
+        yield from self._folded("broad", broad, asked, 8, 20)
+        yield from self._folded("broad, thinned", broad, self._some(asked, 6000), 2, 4, thinned=0.5)
+        few = broad.filter(fold_of(broad, 20, "few") == 0)
+        strangers = asked.filter(fold_of(asked, 20, "few") != 0)
+        yield Situation("few", self._varied(self._some(strangers, 3000)), 2, self.indexed(few))
+        homes = self._varied(self._some(asked, 4000), 0.4)
+        yield Situation(
+            "home", homes.with_columns(home=invented_homes(homes, self.gazetteer, self.rng)), 2
+        )
+        yield Situation("invented", self._invented(12_000), 6)
+        yield Situation("invented, broad", self._invented(4000), 2, self.indexed(broad))
+        yield from self._as_posts(broad if narrow is None else pl.concat([broad, narrow]))
+        if narrow is not None:
+            yield from self._of_narrow(broad, narrow, asked)
+
+    def _of_narrow(
+        self, broad: pl.DataFrame, narrow: pl.DataFrame, asked: pl.DataFrame
+    ) -> Iterator[Situation]:
+        inside = self._queries(narrow, 3)
+        yield from self._folded("narrow", narrow, inside, 6, 24)
+        yield Situation("none, narrow photos", self._varied(self._some(inside, 3000)), 1.5)
+        others = narrow.join(broad.select("user"), on="user", how="anti")
+        engine = self.indexed(others)
+        yield Situation("narrow, broad photos", self._varied(asked), 11, engine)
+        yield Situation("invented, narrow", self._invented(2500), 1, engine)
+        # Large and broad at once, as an index of millions is.
+        both = pl.concat([self._some(asked, 6000), self._some(inside, 3000)])
+        yield from self._folded("both", pl.concat([broad, narrow]), both, 3, 5)
+
+    def of_posts(
+        self, photos: pl.DataFrame, posts: pl.DataFrame, engine: Engine
+    ) -> Iterator[Situation]:
+        """Few people publish an archive, so each is shown in several lights."""
+        photos = photos.with_columns(weight=pl.len().over("user") ** -0.5)
+        yield Situation("posts", photos, 2, engine, posts)
+        for kept in (0.5, 0.15):
+            some = posts.filter(self.rng.random(posts.height) < kept)
+            yield Situation(
+                "posts, thinned", self._with_wall_clocks(self._varied(photos, 0.3)), 1, None, some
+            )
+        is_post = self.rng.random(photos.height) < 0.5
+        some = posts.filter(self.rng.random(posts.height) < 0.2)
+        pinned = pl.concat([some, _posted(photos.filter(is_post))])
+        yield Situation(
+            "posts, pinned", self._with_wall_clocks(photos.filter(~is_post)), 0.7, None, pinned
+        )
+
+    def _as_posts(self, photos: pl.DataFrame) -> Iterator[Situation]:
+        """An owner's other photos stand in for posts that have a position."""
+        dated = photos.filter(pl.col("taken").dt.year() >= 2003, pl.col("user").is_not_null())
+        dated = dated.filter(pl.len().over("user") > 1)
+        is_post = self.rng.random(dated.height) < 0.6 / (1 + 3 * fold_of(dated, 3, "rate"))
+        posts = _posted(dated.filter(is_post))
+        asked = self._queries(dated.filter(~is_post).join(posts, on="user", how="semi"), 8)
+        if asked.height:
+            yield Situation(
+                "photos as posts", self._varied(self._some(asked, 5000), 0.7), 2.5, None, posts
+            )
+
+    def _folded(
+        self,
+        name: str,
+        photos: pl.DataFrame,
+        asked: pl.DataFrame,
+        folds: int,
+        share: float,
+        thinned: float = 0.12,
+    ) -> Iterator[Situation]:
+        for fold in range(folds):
+            held = asked.filter(fold_of(asked, folds, name) == fold)
+            if held.height:
+                engine = self.indexed(photos.filter(fold_of(photos, folds, name) != fold))
+                yield Situation(name, self._varied(held, thinned), share / folds, engine)
+
+    def _queries(self, photos: pl.DataFrame, per_owner: int) -> pl.DataFrame:
+        """A prolific owner counts for little more than any other."""
+        owner = pl.coalesce("user", "id")
+        some = photos[self.rng.permutation(photos.height)].filter(
+            pl.int_range(pl.len()).over(owner) < per_owner
+        )
+        return some.head(_MAX_QUERIES).with_columns(weight=pl.len().over(owner) ** -0.6)
+
+    def _some(self, photos: pl.DataFrame, count: int) -> pl.DataFrame:
+        return photos[self.rng.permutation(photos.height)[:count]]
+
+    def _invented(self, count: int) -> pl.DataFrame:
+        return invented_photos(count, self.gazetteer, self.rng).with_columns(weight=1.0)
+
+    def _varied(self, photos: pl.DataFrame, thinned: float = 0.12) -> pl.DataFrame:
+        """People label less than a corpus does, and type a title where tags would go."""
+
+        def sometimes(chance: float) -> pl.Series:
+            return pl.Series(self.rng.random(photos.height) < chance)
+
+        tags, title = pl.col("tags"), pl.col("title")
+        some_tags = [
+            [tag for tag in each if self.rng.random() < 0.4] for each in photos["tags"].to_list()
+        ]
+        is_typed = sometimes(thinned / 3)
+        return photos.with_columns(
+            tags=pl.when(is_typed).then(title.str.split(",").fill_null([]))
+            .when(sometimes(thinned / 2)).then(tags.list.head(0))
+            .when(sometimes(thinned)).then(pl.Series(some_tags, dtype=photos.schema["tags"]))
+            .otherwise(tags),
+            title=pl.when(~is_typed & ~sometimes(thinned / 2)).then(title),
+        )  # fmt: skip
+
+    def _with_wall_clocks(self, photos: pl.DataFrame) -> pl.DataFrame:
+        """Most cameras know no time zone."""
+        offset = pl.col("utc_offset_minutes")
+        change = pl.Series(self.rng.random(photos.height) < 0.6) & offset.is_not_null()
+        local = pl.col("taken") + pl.duration(
+            minutes=(pl.col("lon") / 15).round().cast(pl.Int64) * 60 - offset
+        )
+        return photos.with_columns(
+            pl.when(change).then(local).otherwise("taken").alias("taken"),
+            pl.when(~change).then(offset),
+        )
+
+
+def _posted(photos: pl.DataFrame) -> pl.DataFrame:
+    offset = pl.col("utc_offset_minutes").fill_null((pl.col("lon") * 4).cast(pl.Int16))
+    posts = photos.select(
+        "user",
+        "precision",
+        "lat",
+        "lon",
+        time=pl.col("taken") - pl.duration(minutes=offset),
+        text="title",
+    )
+    return conform(posts, POSTS)
