@@ -21,6 +21,7 @@ from placer.tally import Tally
 _NEEDED = ("path", "status", "lat", "lon")
 _OPTIONAL = ("radius_km", "place", "decision")
 _HALF_ROUND_THE_EARTH_KM = 20_040
+_WIDEST_OWN_POSITION_KM = 25  # A pin moved to "somewhere in Spain" is still an estimate.
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,10 @@ def read_answers(
         which = rows.select(is_left_out.fill_null(False)).to_series()
         Origin(label, rows[ROW], tally).skip(reason, which)
         rows = rows.filter(~which)
+    is_vague = (pl.col("decision") == MOVED) & (pl.col("radius_km") > _WIDEST_OWN_POSITION_KM)
+    rows = rows.with_columns(
+        decision=pl.when(is_vague).then(pl.lit(ACCEPTED)).otherwise("decision")
+    )
     return _one_for_each_picture(rows, Origin(label, rows[ROW], tally))
 
 

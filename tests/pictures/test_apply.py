@@ -4,6 +4,7 @@ import shutil
 import polars as pl
 import pytest
 from PIL import Image
+from xlsxwriter import Workbook
 
 from placer.applying.apply import apply
 from placer.applying.settings import Applying
@@ -227,6 +228,26 @@ def test_a_moved_pin_is_the_users_own_and_has_no_radius(tmp_path, embed):
     assert "corrected" in write((path, {"decision": "accepted"}), embed=embed)
 
 
+@pytest.mark.parametrize(("radius_km", "is_real"), [(5.0, True), (400.0, False)])
+def test_a_moved_pin_keeps_the_radius_chosen_and_a_vague_one_stays_an_estimate(
+    tmp_path, radius_km, is_real
+):
+    path = picture(tmp_path / "a.jpg")
+    write((path, {"radius_km": radius_km, "decision": "moved"}))
+    write((path, ELSEWHERE))
+    assert tags_of(tmp_path / "a.jpg.xmp")[0]["XMP-exif:GPSHPositioningError"] == radius_km * 1000
+    assert (read(tmp_path)["a.jpg"]["lat"] is not None) == is_real
+
+
+def test_no_position_that_exiftool_can_find_in_a_damaged_picture_is_covered(tmp_path, samples):
+    content = (samples / "embedded/gps_south_west.jpg").read_bytes()
+    for at in range(2, 420):
+        (tmp_path / f"{at}.jpg").write_bytes(content[:at] + b"\xfe" + content[at + 1 :])
+    changed = apply(results(*tmp_path.iterdir())).changes["file"].str.strip_suffix(".xmp")
+    assert len(changed) > 0
+    assert [tags["SourceFile"] for tags in tags_of(*changed) if tags.get("GPS:GPSLatitude")] == []
+
+
 @either_way
 def test_rejecting_takes_a_written_estimate_away_for_good(tmp_path, embed):
     path = picture(tmp_path / "a.jpg")
@@ -346,7 +367,8 @@ def test_results_that_went_through_excel(tmp_path, text, encoding):
 
 
 def test_results_saved_as_a_workbook(tmp_path):
-    results(picture(tmp_path / "a.jpg")).write_excel(tmp_path / "placed.xlsx")
+    with Workbook(tmp_path / "placed.xlsx", {"strings_to_urls": False}) as workbook:
+        results(picture(tmp_path / "a.jpg")).write_excel(workbook)
     apply(tmp_path / "placed.xlsx", write=True)
     assert pin(tmp_path / "a.jpg.xmp") == (38.6916, -9.216)
 

@@ -4,7 +4,7 @@ import base64
 import json
 import struct
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -23,7 +23,7 @@ UNREADABLE = "picture is empty, damaged or no picture"
 NEEDS_EXIFTOOL = f"to read inside HEIC and RAW files, {exiftool.INSTALL_HINT}"
 
 # Not `Image.open`, which refuses a large panorama for pixels that are never loaded here.
-_OPENERS = {
+_OPENERS: dict[bytes, Callable[[IO[bytes]], Image.Image]] = {
     b"\xff\xd8\xff": JpegImagePlugin.JpegImageFile,
     b"\x89PNG": PngImagePlugin.PngImageFile,
     b"RIFF": WebPImagePlugin.WebPImageFile,
@@ -45,17 +45,24 @@ class Embedded:
 
 def read_embedded(paths: Sequence[Path]) -> list[Embedded]:
     """Pillow is many times faster, so ExifTool gets only what it leaves, all in one call."""
-    with warnings.catch_warnings(action="ignore"):  # Pillow warns of each odd tag.
-        found = {path: _with_pillow(path) for path in paths}
-    left = [path for path, embedded in found.items() if embedded is None]
-    if left and exiftool.is_installed():
+    found: dict[Path, Embedded | None] = {}
+    left = []
+    with warnings.catch_warnings(record=True, action="always") as complaints:
+        for path in paths:
+            found[path] = _with_pillow(path)
+            # Pillow warns and gives up at a damaged tag. A real position may lie beyond it.
+            if found[path] is None or complaints:
+                left.append(path)
+                complaints.clear()
+    is_installed = bool(left) and exiftool.is_installed()
+    if is_installed:
         found.update(_with_exiftool(left))
-        return [found[path] or Embedded(problem=UNREADABLE) for path in paths]
-    return [
-        found[path]
-        or Embedded(problem=UNREADABLE if path.suffix.lower() in COMMON else NEEDS_EXIFTOOL)
-        for path in paths
-    ]
+
+    def failure(path: Path) -> Embedded:
+        is_tried = is_installed or path.suffix.lower() in COMMON
+        return Embedded(problem=UNREADABLE if is_tried else NEEDS_EXIFTOOL)
+
+    return [found[path] or failure(path) for path in paths]
 
 
 def _from_blocks(xmp: bytes, exif: dict[str, Any], iptc: bytes) -> Embedded:
@@ -103,6 +110,8 @@ def _pillow_blocks(file: IO[bytes]) -> tuple[bytes, dict[str, Any], bytes] | Non
 
 def _exif_tags(image: Image.Image) -> Iterator[tuple[str, Any]]:
     exif = Image.Image.getexif(image)  # PNG's own method would decode the picture.
+    if not exif and any(data.startswith(b"Exif") for _, data in getattr(image, "applist", [])):
+        warnings.warn("Pillow passed over a damaged EXIF header", stacklevel=1)
     for directory, names in TAGS.items():
         tags = exif if directory is None else exif.get_ifd(directory)
         for number, name in names.items():

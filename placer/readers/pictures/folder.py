@@ -49,10 +49,10 @@ _RAW_ROWS = pl.Schema(
 def read_pictures(root: Path, files: Sequence[Path], tally: Tally) -> Iterator[pl.DataFrame]:
     """PHOTOS for those of `files` that are pictures. Folders below `root` are their albums."""
     paths = [path for path in files if is_picture(path) and _has_plain_name(path, tally)]
-    listing = listings()
+    listing, top = listings(), root.absolute()
     for start in range(0, len(paths), BATCH_PICTURES):
         pictures = open_pictures(paths[start : start + BATCH_PICTURES], listing)
-        rows = [_row(picture, root) for picture in pictures if _is_usable(picture, tally)]
+        rows = [_row(picture, top) for picture in pictures if _is_usable(picture, tally)]
         if rows:
             yield clean_photos(_chosen(pl.DataFrame(rows, _RAW_ROWS)), str(root), Reading(), tally)
 
@@ -80,7 +80,7 @@ def _is_usable(picture: Picture, tally: Tally) -> bool:
 
 
 def _row(picture: Picture, root: Path) -> dict[str, Any]:
-    path, blocks = picture.path, picture.blocks
+    path, absolute, blocks = picture.path, picture.path.absolute(), picture.blocks
     tags, people = tags_and_people(blocks)
     real = (position for position in picture.real_positions if position.is_on_earth())
     lat, lon = next(real, (None, None))
@@ -89,13 +89,13 @@ def _row(picture: Picture, root: Path) -> dict[str, Any]:
     signs = [*path.parts[-2:], *(block.comment for block in blocks if block.comment)]
     return {
         "id": str(path),
-        "path": str(path.absolute()),
+        "path": str(absolute),
         "camera": max((block.camera for block in blocks), key=len, default=None),
         "lat": lat,
         "lon": lon,
         "tags": tags,
         "people": people,
-        "albums": _albums(path.parent, root),
+        "albums": _albums(absolute.parent, root),
         "taken": [time for time in times if time.strip(" :")],
         "title": [block.title for block in blocks if block.title],
         "caption": [block.caption for block in blocks if block.caption],
@@ -106,7 +106,6 @@ def _row(picture: Picture, root: Path) -> dict[str, Any]:
 @lru_cache(maxsize=64)
 def _albums(folder: Path, root: Path) -> list[str]:
     """A library's own name, such as that of its disk, says nothing of the albums in it."""
-    folder, root = folder.absolute(), root.absolute()
     below = folder.relative_to(root).parts if folder.is_relative_to(root) else ()
     own = [] if below or folder == Path.home() else [folder.resolve().name]
     return [name for name in (*reversed(below), *own) if not _NO_ALBUM.fullmatch(name)]
