@@ -12,7 +12,7 @@ from placer.evaluation.comparison import Scoring
 from placer.evaluation.evaluating import evaluate
 from placer.evaluation.report import Report
 from placer.evaluation.splitting import Splitting, split
-from placer.evaluation.tuning import Tuning, tune
+from placer.evaluation.tuning import Search, Tuning, tune
 from placer.indexing.settings import IndexSettings
 from placer.methods.best import Best
 from placer.methods.hauff import Hauff
@@ -30,6 +30,7 @@ __all__ = [
     "Reading",
     "Report",
     "Scoring",
+    "Search",
     "Serdyukov",
     "Splitting",
     "Tally",

@@ -38,7 +38,7 @@ def corpus(size_km, seed):
             row = min(int(north * grid.rows) + dice.integers(-3, 2), grid.rows - 1)
             column = (int(east * grid.columns) + dice.integers(-2, 4)) % grid.columns
             inside = dice.uniform(0.1, 0.9, 2)
-            lat, lon = ([row, column] + inside) * size_km / 100 - [90, 180]
+            lat, lon = np.add([row, column], inside) * size_km / 100 - [90, 180]
             tags = dice.choice(TERMS, dice.integers(0, 4), replace=False).tolist()
             photos.append((int(row), int(column), lat, lon, tags))
     return photos

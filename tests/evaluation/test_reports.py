@@ -1,0 +1,103 @@
+import base64
+import re
+import sys
+
+import polars as pl
+import pytest
+from lxml import etree, html
+
+import placer
+from placer.errors import PlacerError
+
+QUICK = placer.Scoring(resamples=50)
+ODD_NAMES = ["<script>alert(1)</script>", r"[a] 50% & $x_1^2$ \input{x}", "_東京\x1b[2J\n$\\oops$"]
+
+
+def pictures(page):
+    sources = html.fromstring(page).xpath("//img/@src")
+    return [etree.fromstring(base64.b64decode(source.split(",")[1])) for source in sources]
+
+
+def test_every_run_and_figure_of_the_2012_paper(examples):
+    report = placer.evaluate(
+        examples / "test.tsv",
+        train=examples / "train.tsv.gz",
+        posts=examples / "posts.tsv",
+        settings={"climate": examples / "climate.dat"},
+        runs="hauff2012",
+        scoring=QUICK,
+    )
+    assert report.skipped == {}
+    accuracy, changes, terms, sweep, by_terms, by_home = report.tables
+    assert (len(accuracy.rows), len(changes.rows)) == (13, 12)
+    assert [float(row.group) for row in sweep.rows] == [step / 10 for step in range(11)]
+    near = {name: measures["within_100km"] for name, measures in report.measures.items()}
+    assert near["Posts only"] < near["Baseline"] < near["±2 days"]
+    counts = {row.run: [each.value for each in row.estimates.values()] for row in terms.rows}
+    assert counts["Baseline"][1] < counts["No geo filter"][1] <= counts["Baseline"][0]
+    assert counts["Baseline"][0] < counts["±2 days"][0]
+    for table in by_terms, by_home:
+        assert sum(row.photos for row in table.rows if row.run == "Baseline") == 300
+    assert "climate.dat" in report.record["inputs"]
+    assert len(pictures(report.render("html"))) == 7
+
+
+def test_every_run_and_figure_of_the_2009_paper(cli, examples, tmp_path):
+    page, tex = tmp_path / "report.html", tmp_path / "report.tex"
+    code, _, err = cli(
+        *("evaluate", examples / "test.tsv", "--train", examples / "train.tsv.gz"),
+        *("--runs", "serdyukov2009", "--resamples", 50, "--output", page, "--output", tex),
+    )
+    assert (code, "Skipped" in err) == (0, False)
+    tables = html.fromstring(page.read_text(encoding="utf-8")).xpath("//table")
+    assert [len(table.xpath(".//tr[td]")) for table in tables] == [5, 4, 4, 4, 8, 2]
+    assert tex.read_text(encoding="utf-8").count(r"\begin{tabular}") == 6
+
+
+def test_runs_that_lack_their_input_are_listed_as_skipped(examples, tmp_path):
+    placer.index(examples / "train.tsv.gz", tmp_path)
+    photos = pl.read_csv(examples / "test.tsv", separator="\t").drop("^home.*$")
+    report = placer.evaluate(photos, index=tmp_path, runs="hauff2012", scoring=QUICK)
+    assert len(report.runs) == 4
+    assert "--posts" in report.skipped["±2 days"]
+    assert "--climate" in report.skipped["Climate"]
+    assert "no homes" in report.skipped["Figure 4: error by the distance from home"]
+    for form in ("table", "json", "latex"):
+        assert "pass --climate" in report.render(form)
+    grids = placer.evaluate(photos, index=tmp_path, runs="serdyukov2009", scoring=QUICK)
+    assert "no 1 km grid" in grids.skipped["1 km + TS"]
+    assert "10 km + TS" in grids.runs
+
+
+@pytest.fixture(scope="module")
+def odd_report():
+    truth = pl.DataFrame({"lat": [1.0, 2.0, 3.0], "lon": [179.9, -179.9, 0.0]})
+    answers = truth.with_columns(status=pl.lit("placed"), radius_km=1.0, p_100km=0.7)
+    runs = dict.fromkeys(ODD_NAMES, answers)
+    return placer.Report.of(truth, runs, title=ODD_NAMES[0], notes=["a^^M\\input{y}\nb"])
+
+
+def test_names_stay_text_in_html(odd_report):
+    page = odd_report.render("html")
+    tree = html.fromstring(page)
+    assert tree.xpath("//script | //link | //*[starts-with(@src, 'http')]") == []
+    assert tree.xpath("//h1/text()") == ODD_NAMES[:1]
+    assert set(ODD_NAMES[:2]) <= set(tree.xpath("//td/text()"))
+    curves, *others = pictures(page)
+    assert {*ODD_NAMES[:2], "_東京 [2J $\\oops$"} <= set(curves.itertext())
+    assert len(others) == 4  # Three calibrations and a map.
+
+
+def test_names_stay_text_in_latex_and_on_a_terminal(odd_report):
+    tex = odd_report.render("latex")
+    assert r"{[}a{]} 50\% \& \$x\_1\textasciicircum{}2\$ \textbackslash{}input\{x\} & " in tex
+    assert not re.search(r"(?m)^[^%].*\\(input|oops)|\^\^", tex)
+    assert ODD_NAMES[1] in str(odd_report)
+    assert "\x1b" not in str(odd_report) + tex
+
+
+def test_html_without_matplotlib_names_the_cure(odd_report, monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(PlacerError, match=r"pip install 'photo-placer\[report\]'"):
+        odd_report.save(tmp_path / "report.html")
+    assert list(tmp_path.iterdir()) == []
