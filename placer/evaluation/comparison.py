@@ -116,7 +116,7 @@ class Comparison:
             groups = sum(((away_km > km).cast(pl.Int8) for km in HOME_KM), pl.Series([0]))
             titles = HOME_GROUPS
         else:
-            counts = self.runs[baseline or section.runs[0]].photos["term_count"]
+            counts = _own_term_counts(self.runs[baseline or section.runs[0]].photos)
             groups, titles = counts.clip(upper_bound=len(TERM_GROUPS) - 1), TERM_GROUPS
         needed = {*section.runs, baseline} & set(self.runs)
         for number, title in enumerate(titles):
@@ -158,6 +158,13 @@ class Comparison:
             changes = _changes(scored[name]["error_km"] - scored[baseline]["error_km"])
             estimates |= {measure: Estimate(value) for measure, value in changes.items()}
         return Row(name, "", scored[name].height, estimates)
+
+
+def _own_term_counts(scored: pl.DataFrame) -> pl.Series:
+    """A photo that fell back on its owner's home had no term left."""
+    is_home = pl.col("evidence").list.eval(pl.element().struct.field("source") == "home")
+    fell_back = is_home.list.any() & is_home.list.all()
+    return scored.select(pl.when(fell_back).then(0).otherwise("term_count")).to_series()
 
 
 def _against(

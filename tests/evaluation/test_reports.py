@@ -36,6 +36,7 @@ def test_every_run_and_figure_of_the_2012_paper(examples):
     counts = {row.run: [each.value for each in row.estimates.values()] for row in terms.rows}
     assert counts["Baseline"][1] < counts["No geo filter"][1] <= counts["Baseline"][0]
     assert counts["Baseline"][0] < counts["±2 days"][0]
+    assert by_terms.rows[0].group == "0"  # Those that fell back on the home.
     for table in by_terms, by_home:
         assert sum(row.photos for row in table.rows if row.run == "Baseline") == 300
     assert "climate.dat" in report.record["inputs"]

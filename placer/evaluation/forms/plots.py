@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator
+from functools import cache
 from itertools import cycle
 from typing import Any
 
@@ -26,7 +27,7 @@ from placer.evaluation.report import Report
 from placer.tables import CHANCE_KM
 from placer.writers.outlines import country_outlines
 
-MAX_CURVES = 12
+MAX_CURVES = 15
 MAX_POINTS = 20_000
 NEAREST_KM = 0.01  # Where logarithmic axes start.
 
@@ -103,8 +104,7 @@ def _calibration(figure: Figure, scored: pl.DataFrame) -> None:
 def _map(figure: Figure, scored: pl.DataFrame) -> None:
     figure.set_figheight(4.2)
     axes, shown = figure.subplots(), _thinned(scored)
-    rings = [ring for country in country_outlines(0.3).values() for ring in country]
-    axes.add_collection(PolyCollection(rings, facecolor="#eef0f3", edgecolor="#b8bfc9", lw=0.3))
+    axes.add_collection(PolyCollection(_land(), facecolor="#eef0f3", edgecolor="#b8bfc9", lw=0.3))
     dots = axes.scatter(
         shown["true_lon"],
         shown["true_lat"],
@@ -119,6 +119,11 @@ def _map(figure: Figure, scored: pl.DataFrame) -> None:
     axes.set(xlim=(-180, 180), ylim=(-90, 90), aspect="equal")
     axes.set_axis_off()
     figure.colorbar(dots, label="Error, km", shrink=0.7, format="{x:,g}")
+
+
+@cache
+def _land() -> list[Floats]:
+    return [ring for country in country_outlines(0.3).values() for ring in country]
 
 
 def _sweep(figure: Figure, table: Table, _: Report) -> None:
