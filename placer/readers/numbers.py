@@ -12,7 +12,14 @@ _DEGREES = (
     rf"(?:[\s:,]*\b(?<minutes>{_NUMBER})\s*['′’]?(?:[\s:,]*\b(?<seconds>{_NUMBER})\s*(?:\"|″|”|'')?)?)?"
     r"\s*(?<after>[NSEW])?$"
 )
-_PAIR = r"^[\s(\[]*(.*?[\dNS°])(?:\s*[;/]\s*|,\s+|\s*,\s*|\s+)([-+−EW]?\s*\d.*?)[\s)\]]*$"
+# What may part a latitude from a longitude, the surest sign first. 38,5 is one number.
+_PAIRS = (
+    r"^(.+)[;/](.+)$",
+    r"^(.*\d.*[NS]),?(.+)$",
+    r"^(.+), (.+)$",
+    r"^(\S+)\s+(\S+)$",
+    r"^([^,]*\.[^,]*),([^,]+)$",
+)
 
 
 def to_number(values: pl.Series) -> pl.Series:
@@ -49,13 +56,10 @@ def is_given(values: pl.Series) -> pl.Series:
 
 def split_pairs(pairs: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The halves of "latitude, longitude". A cell that is no pair stays whole in the first."""
-    for_sure = pairs.str.replace(r"^([^,;]*[NS])\s*,?\s*(\d)", "${1};${2}").str.replace(
-        r"^([^,;]*,[^,;]*),\s+", "${1};"
-    )
-    halves = for_sure.str.extract_groups(r"^[\s(\[]*([^;]*);([^;)\]]*)").struct.unnest()
-    others = pairs.str.extract_groups(_PAIR).struct.unnest()
-    lat, lon = (halves[n].fill_null(others[n]) for n in ("1", "2"))
-    return lat.fill_null(pairs), lon
+    pair = pl.lit(pairs).str.strip_chars(" ()[]")
+    lat, lon = ([pair.str.extract(form, half) for form in _PAIRS] for half in (1, 2))
+    halves = pl.select(lat=pl.coalesce(*lat), lon=pl.coalesce(*lon))
+    return halves["lat"].fill_null(pairs), halves["lon"]
 
 
 def positions(lats: pl.Series, lons: pl.Series, origin: Origin) -> tuple[pl.Series, pl.Series]:

@@ -48,11 +48,8 @@ class Source:
     members: list[Member]
 
     def named(self, pattern: str) -> list[Member]:
-        return [
-            member
-            for member in self.members
-            if re.fullmatch(pattern, member.name.name, re.IGNORECASE)
-        ]
+        matches = re.compile(pattern, re.IGNORECASE).fullmatch
+        return [member for member in self.members if matches(member.name.name)]
 
     def one_by_one(self) -> list["Source"]:
         """Loose files, each as an input of its own."""

@@ -55,6 +55,8 @@ def without_archives(source: Source) -> Source:
     tops = [
         m.name.parent.parent for m in source.named(r"tweets?\.js") if m.name.parent.name == "data"
     ]
+    if not tops:
+        return source
     folders = [top / name for top in tops for name in ("data", "assets")]
     kept = [m for m in source.members if not any(map(m.name.is_relative_to, folders))]
     return Source(source.label, kept)
@@ -139,6 +141,8 @@ def _position(tweet: Row) -> Row:
         return {"lat": point[0], "lon": point[1]}
     if corners := dig(tweet, "place", "bounding_box", "coordinates", 0):
         lons, lats = np.array(corners, float).T
+        if not np.isfinite([lons, lats]).all():
+            return {}
         lat, lon = (lats.min() + lats.max()) / 2, (lons.min() + lons.max()) / 2
         radius_km = haversine_km(np.full_like(lats, lat), np.full_like(lons, lon), lats, lons).max()
         if np.ptp(lons) <= 180:  # A box across the date line has no such middle.
