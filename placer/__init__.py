@@ -21,8 +21,8 @@ from placer.readers.options import Reading
 from placer.tally import Tally
 
 __all__ = [
-    "Best",
     "Applying",
+    "Best",
     "Cluster",
     "Hauff",
     "IndexSettings",

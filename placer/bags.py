@@ -8,6 +8,8 @@ from placer.tables import PHOTOS, conform
 
 MAX_TERM_CHARACTERS = 200
 
+_PLAIN_TERM = "^[a-z]{1,40}$"  # Most tags are terms already, and folding is slow.
+
 
 def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The distinct values, and each value's place among them."""
@@ -26,8 +28,9 @@ def tag_terms(tags: pl.Series) -> pl.DataFrame:
     """From a column of tag lists. Each distinct tag is folded once."""
     found = items(tags, "tag")
     distinct, numbers = numbered(found["tag"])
-    terms = distinct.to_frame().select(_bounded(text.term(pl.col("tag")))).to_series()
-    return found.select("row", term=terms.gather(numbers)).drop_nulls()
+    unfolded = (~distinct.str.contains(_PLAIN_TERM)).arg_true()
+    folded = distinct[unfolded].to_frame().select(_bounded(text.term(pl.col("tag")))).to_series()
+    return found.select("row", term=distinct.scatter(unfolded, folded).gather(numbers)).drop_nulls()
 
 
 def word_terms(texts: pl.Series) -> pl.DataFrame:

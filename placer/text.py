@@ -42,9 +42,8 @@ def words(text: pl.Expr) -> pl.Expr:
 
 def term(tag: pl.Expr) -> pl.Expr:
     """A tag or name as one term. Null where nothing is left, or it spells a coordinate."""
-    joined = words(tag).list.join("")
-    is_coordinate = tag.str.contains(_COORDINATE_TAG) | joined.str.contains(_COORDINATE_TERM)
-    return pl.when((joined != "") & ~is_coordinate).then(joined)
+    joined = words(tag).list.join("").str.replace(f"{_COORDINATE_TERM}.*", "").replace("", None)
+    return pl.when(~tag.str.contains(_COORDINATE_TAG)).then(joined)
 
 
 def without_links(text: pl.Expr) -> pl.Expr:

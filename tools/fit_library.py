@@ -101,7 +101,7 @@ def print_scores(scores: pl.DataFrame) -> None:
     print(
         by_owner.drop("user")
         .group_by("run", maintain_order=True)
-        .agg((100 * pl.all().mean()).round(1))
+        .agg((pl.all().mean() * 100).round(1))
     )
     library = scores.filter(run="library")
     print(

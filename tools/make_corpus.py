@@ -18,7 +18,7 @@ from placer.store import Array
 BATCH = 200_000
 PHOTOS_AN_OWNER = 36
 TOWNS = 40_000
-MEAN_TAGS = 7.62  # Before a photo's repeats are dropped.
+MEAN_TAGS = 7.69  # Before a photo's repeats are dropped.
 UNTAGGED = 0.1
 FIRST_DAY_SECONDS, SPAN_SECONDS = 1_100_000_000, 220_000_000
 
@@ -42,7 +42,7 @@ class Corpus:
         owner = _zipf(random, size, len(self._homes), 0.8, 30)
         trips = _zipf(random, size, TOWNS, 1.05, 12)
         town = np.where(random.random(size) < 0.55, self._homes[owner], trips)
-        reach_degrees = random.lognormal(-3.2, 1.4, size)
+        reach_degrees = random.lognormal(-0.5, 1.2, size)
         lat, lon = (
             self._towns[axis].to_numpy()[town] + random.normal(0, reach_degrees)
             for axis in ("lat", "lon")
@@ -67,9 +67,9 @@ class Corpus:
         sizes[random.random(len(town)) < UNTAGGED] = 0
         row = np.repeat(np.arange(len(town)), sizes)
         kind = random.choice(4, len(row), p=[0.1, 0.2, 0.12, 0.58])
-        local = (town[row] + 1) * 10**4 + _zipf(random, len(row), 10**4, 2.2, 2)
+        local = (town[row] + 1) * 10**4 + _zipf(random, len(row), 10**4, 2.3, 2)
         personal = 10**9 + owner[row] * 100 + _zipf(random, len(row), 100, 2.6, 1)
-        general = _zipf(random, len(row), 10**7, 1.49, 60)
+        general = _zipf(random, len(row), 10**7, 1.54, 60)
         tags = self._spelt(np.choose(kind, [general, local, personal, general]))
         names = self._towns["name"].str.replace_all(",", "").gather(town[row])
         return _joined(names.zip_with(pl.Series(kind == 0), tags), row, len(town), ",")

@@ -1,0 +1,185 @@
+import json
+import re
+import shlex
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+import placer
+from placer.api import placing
+from placer.tables import RESULTS
+from tests.conftest import ROOT
+from tools import command_reference
+from tools.search_server import free_port
+
+
+@pytest.fixture(scope="module")
+def index(new_location, examples):
+    location = new_location()
+    placer.index(examples / "train.tsv.gz", location)
+    return location
+
+
+def lines_of(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def test_index_reports_what_it_read_kept_and_skipped(cli, tmp_path, location):
+    table = tmp_path / "photos.csv"
+    table.write_text("id,user,lat,lon,tags\n1,ann,90,180,pole\n2,bob,-90,-180,pole\n3,bob,0,0,x\n")
+    code, out, messages = cli("index", table, "--index", location)
+    assert (code, out) == (0, "")
+    assert messages.splitlines() == [
+        "Read 3 photos",
+        "Skipped 1: no position to learn from",
+        "Indexed 2 photos of 2 owners: 1 distinct terms in 1 regions",
+    ]
+    found = placer.place("pole", index=location, method=placer.Hauff(geo_filter=False))
+    assert found.select("lat", "lon").row(0) == (90, 180)
+
+
+@pytest.mark.parametrize("method", ["best", "hauff", "serdyukov"])
+def test_each_text_is_one_photo_and_an_unknown_tag_counts_as_its_words(cli, index, method):
+    texts = "a day in Lisbon", "zzzz"
+    code, out, _ = cli("place", *texts, "--index", index, "--method", method, "--format", "jsonl")
+    placed, unknown = lines_of(out)
+    assert (code, placed["id"], placed["status"]) == (0, texts[0], "placed")
+    assert "Portugal" in placed["place"]
+    assert (unknown["status"], unknown["lat"], unknown["place"]) == ("unknown", None, None)
+
+
+def test_results_keep_order_and_real_positions_across_batches(index, monkeypatch):
+    monkeypatch.setattr(placing, "PHOTOS_AT_ONCE", 2)
+    photos = pl.DataFrame(
+        {
+            "id": ["007", "b", "c", "d", "e"],
+            "tags": ["lisbon", "lisbon", "lisbon", "zzzz", "lisbon"],
+            "lat": [48.86, 48.86, 48.86, None, None],
+            "lon": [2.35, 2.35, 2.35, None, None],
+        }
+    )
+    results = placer.place(photos, index=index, method="hauff", always=True, top=2)
+    assert results.schema == RESULTS
+    assert results["id"].equals(photos["id"])
+    assert results["status"].to_list() == ["known", "known", "known", "unknown", "placed"]
+    assert results["lat"][0] == 48.86
+    assert "France" in results["place"][0]
+    assert not results["lat"].has_nulls()
+
+
+@pytest.mark.parametrize("method", ["best", "hauff", "serdyukov"])
+def test_explain_names_the_terms(cli, index, method):
+    code, out, _ = cli("explain", "Lisbon, zzzz", "--index", index, "--method", method)
+    assert code == 0
+    assert "lisbon" in out
+
+
+def test_term_shows_statistics_and_regions(cli, index):
+    code, out, _ = cli("term", "LISBON", "--index", index)
+    assert code == 0
+    assert re.search(r"(?s)geo_spread.*lisbon.*Regions that use it most", out)
+
+
+def test_info_tells_its_three_states_apart(cli, index, location, monkeypatch):
+    def state(*arguments):
+        code, out, _ = cli("info", *arguments)
+        return code, out.splitlines()[0]
+
+    assert state("--index", f"http://127.0.0.1:{free_port()}/x") == (1, "no server")
+    assert state("--index", location) == (1, "no index")
+    monkeypatch.setenv("PLACER_INDEX", str(index))
+    assert state() == (0, "ready")
+
+
+def test_options_outrank_a_settings_file(cli, index, tmp_path):
+    (tmp_path / "s.toml").write_text('method = "hauff"\nmin_owners = 9999\nsplit = 7\n')
+    asked = (
+        "place",
+        "lisbon",
+        "--index",
+        index,
+        "--settings",
+        tmp_path / "s.toml",
+        "--format",
+        "jsonl",
+    )
+    assert lines_of(cli(*asked)[1])[0]["status"] == "unknown"
+    assert lines_of(cli(*asked, "--min-owners", 0)[1])[0]["status"] == "placed"
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_code", "message"),
+    [
+        ("index missing.tsv --index out", 1, "missing.tsv"),
+        ("index noise.bin --index out", 1, "no format that placer reads"),
+        ("index words.csv --index out", 1, "lat"),
+        ("index nowhere.csv --index out", 1, "no usable photo"),
+        ("index nowhere.csv --index .", 1, "is no placer index"),
+        ("index nowhere.csv --index out --grids 7", 2, "1 or 5 or 10"),
+        ("place lisbon --index out", 1, "no index in out"),
+        ("place lisbon --index ann:secret@localhost:9200/x", 1, "as a URL like"),
+        ("place lisbon --method hauff", 2, "needs training photos"),
+        ("place lisbon --method houff", 2, "use hauff"),
+        ("place lisbon --smoothing 5", 2, "add --method hauff"),
+        ("place lisbon --method hauff --tag-weight 2", 2, "give 0 to 1"),
+        ("place lisbon --method hauff --smoothing nan", 2, "smoothing cannot be nan"),
+        ("place lisbon --method hauff --prior climate", 2, "--climate"),
+        ("place lisbon --settings typo.toml", 2, "use smoothing"),
+        ("place words.csv", 2, "pass it with --input"),
+        ("place", 2, "give either words"),
+        ("place --input words.csv --output words.csv", 2, "is also an input"),
+        ("explain --input words.csv --id 9", 1, "no photo has the id '9'"),
+    ],
+)
+def test_a_mistake_gets_one_line(cli, tmp_path, monkeypatch, command, exit_code, message):
+    monkeypatch.chdir(tmp_path)
+    files = {
+        "noise.bin": bytes(range(256)) * 4,
+        "words.csv": b"id,tags\n1,lisbon\n",
+        "nowhere.csv": b"id,lat,lon,tags\n1,0,0,lisbon\n",
+        "typo.toml": b"smothing = 3\n",
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    code, out, messages = cli(*shlex.split(command))
+    assert (code, out, messages.count("\n")) == (exit_code, "", 1)
+    assert message in messages
+    assert "secret" not in messages
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
+
+
+def test_placing_words_loads_no_heavy_library():
+    placer.place("Lisbon")  # Builds the gazetteer, which does need some.
+    script = "import sys, placer.cli.main; placer.place('Lisbon'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    heavy = {"numba", "scipy", "shapely", "matplotlib", "PIL", "lxml", "elasticsearch", "wordfreq"}
+    assert not heavy & set(loaded)
+
+
+def test_the_command_reference_is_current():
+    assert command_reference.PAGE.read_text("utf-8") == command_reference.reference()
+
+
+def test_links_in_the_docs_lead_somewhere():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")]
+    for page in pages:
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name} links to {target}"
+            if anchor:
+                titles = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8").lower())
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles
+                ]
+
+
+def test_the_python_example_runs(examples, tmp_path, monkeypatch, capsys):
+    (example,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text())
+    (tmp_path / "examples").symlink_to(examples)
+    monkeypatch.chdir(tmp_path)
+    exec(example, {})
+    assert float(capsys.readouterr().out.splitlines()[-1]) > 0.5
