@@ -16,7 +16,8 @@ Row = dict[str, Any]
 # What could move the cursor, recolour the terminal, or turn the line's direction.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _HEADINGS = ["Photo", "Place", "Position", "Radius", "Evidence"]
-_MAX_PADDED_WIDTH = 44
+_MAX_PADDED_WIDTH = 80
+_MAX_TERMINAL_ID_LENGTH = 32
 _MIN_EVIDENCE_WIDTH = 24
 
 
@@ -36,6 +37,9 @@ class TableWriter(Writer):
             return
         self._held = []
         lines = [[_printable(cell) for cell in line] for row in rows for line in _lines(row)]
+        for line in lines:
+            if self._terminal and len(line[0]) > _MAX_TERMINAL_ID_LENGTH:
+                line[0] = "…" + line[0][1 - _MAX_TERMINAL_ID_LENGTH :]  # A path's end says most.
         if not self._widths:
             columns = list(zip(_HEADINGS, *lines, strict=True))[:-1]
             self._widths = [min(max(map(cell_len, cells)), _MAX_PADDED_WIDTH) for cells in columns]

@@ -120,6 +120,18 @@ def test_more_photos_get_columns_that_allow_for_wide_letters(capsys):
     ]
 
 
+def test_only_a_terminal_gets_shortened_rows(capsys, monkeypatch):
+    row = SYDNEY | {"id": "folder/" * 9 + "a.jpg", "evidence": SYDNEY["evidence"] * 9}
+    write(None, [row, row])
+    assert row["id"] in capsys.readouterr().out
+    monkeypatch.setattr(sys.stdout.buffer, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "120")
+    write(None, [row, row])
+    line = capsys.readouterr().out.splitlines()[1]
+    assert (line[0], line[-1], len(line)) == ("…", "…", 120)
+    assert "/a.jpg " in line
+
+
 @pytest.mark.parametrize("count", [1, 2])
 def test_text_cannot_steer_the_terminal(capsys, count):
     text = "[bold]a\x1b[2J\x9b\u202e\r\nb"

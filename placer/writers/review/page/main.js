@@ -31,7 +31,7 @@ function connectControls() {
   $("download").onclick = downloadDecisions;
   $("show-help").onclick = () => $("help").showModal();
   $("show-all").onclick = showAllPhotos;
-  $("cancel-move").onclick = stopMove;
+  $("cancel-move").onclick = cancelMove;
   $("town").oninput = findMatches;
   $("precision").onchange = () => $("town").focus();
   $("query").oninput = rearrange;

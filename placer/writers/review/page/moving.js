@@ -38,6 +38,9 @@ function stopMove() {
   $("list").focus({ preventScroll: true });
 }
 
+/** Also brings the map back from wherever the search took it. */
+const cancelMove = () => select(cursor);
+
 function finishMove({ lat, lon }, details) {
   moveTo(moving, { lat, lon, ...details });
 }
@@ -88,7 +91,7 @@ function takeMatch(match) {
 
 /** What `key` does while moving. With an empty field, the keys steer the map. */
 function movingAction(key) {
-  if (key === "Escape") return stopMove;
+  if (key === "Escape") return cancelMove;
   if ($("town").value.trim()) {
     return (
       matches.length &&
