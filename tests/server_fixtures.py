@@ -49,5 +49,5 @@ def server_url(request):
             )
             yield url
     else:
-        with search_server.running() as nodes:
+        with search_server.running(brief=True) as nodes:
             yield nodes[0].url

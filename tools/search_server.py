@@ -83,7 +83,7 @@ class Node:
 
     folder: Path
     port: int
-    heap: str
+    java_options: str
     settings: dict[str, Any]
     process: subprocess.Popen[bytes] | None = field(default=None, init=False)
 
@@ -98,7 +98,7 @@ class Node:
         environment = {
             "PATH": os.environ["PATH"],
             "OPENSEARCH_JAVA_HOME": str(prefix / "lib/jvm"),
-            "OPENSEARCH_JAVA_OPTS": f"-Xms{self.heap} -Xmx{self.heap}",
+            "OPENSEARCH_JAVA_OPTS": self.java_options,
             "OPENSEARCH_PATH_CONF": str(self.folder / "config"),
             "OPENSEARCH_TMPDIR": str(self.folder / "tmp"),
         }
@@ -164,9 +164,17 @@ class Node:
 
 @contextmanager
 def running(
-    nodes: int = 1, port: int | None = None, heap: str = "1g", data: Path | None = None
+    nodes: int = 1,
+    port: int | None = None,
+    heap: str = "1g",
+    data: Path | None = None,
+    brief: bool = False,
 ) -> Iterator[list[Node]]:
-    """A cluster that is ready. The first node manages it and has `port`; the rest hold data."""
+    """A cluster that is ready. The first node manages it and has `port`; the rest hold data.
+
+    A `brief` one goes without Java's optimising compiler, which pays off only after minutes.
+    """
+    java_options = f"-Xms{heap} -Xmx{heap}" + (" -XX:TieredStopAtLevel=1" if brief else "")
     if port:
         _require_free(port)
     with ExitStack() as stack:
@@ -185,7 +193,7 @@ def running(
                 **({"node.roles": ["data"]} if number else {}),
             }
             http_port = port if port and not number else free_port()
-            node = Node(folder.resolve() / f"node{number}", http_port, heap, settings)
+            node = Node(folder.resolve() / f"node{number}", http_port, java_options, settings)
             node.start()
             stack.callback(node.stop, signal.SIGTERM if data else signal.SIGKILL)
             started.append(node)

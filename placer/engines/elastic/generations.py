@@ -6,9 +6,11 @@ generation without an alias can never return, and anyone may delete it at any ti
 """
 
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.resources import files
+from itertools import takewhile
 from typing import Any
 
 import orjson
@@ -113,14 +115,13 @@ class Generations:
         """Create its indexes. Earlier builds that are unfinished, dead or alive, are ended."""
         self.sweep()
         self._create(mine, MANIFEST, cluster, [self._loading])
-        self.require_loading(mine)
-        for earlier in self.survey():
-            if earlier.id == mine.id:
-                break
-            self.withdraw(earlier)
+        for earlier in takewhile(lambda other: other.id != mine.id, self._while_loading(mine)):
+            if earlier.holds(self._loading):
+                self._withdraw(earlier)
         self.sweep()
         for kind in KINDS:
             self._create(mine, kind, cluster, [])
+        self._while_loading(mine)
 
     def _create(self, mine: Generation, kind: str, cluster: Cluster, aliases: list[str]) -> None:
         body = definition(kind, cluster)
@@ -131,18 +132,34 @@ class Generations:
         except RefusalError as refusal:
             if refusal.kind != "resource_already_exists_exception":  # Only a resent request.
                 raise
-        else:
-            if not created["shards_acknowledged"]:
-                raise PlacerError(
-                    f"the server at {self._server.address.root} finds no node for a new index:"
-                    " check its disk space, and GET _cluster/allocation/explain"
-                )
+            created = {"shards_acknowledged": True}
+        mine.aliases[mine.index(kind)] = list(body["aliases"])
+        if not created["shards_acknowledged"]:
+            raise PlacerError(
+                f"the server at {self._server.address.root} finds no node for a new index:"
+                " check its disk space, and GET _cluster/allocation/explain"
+            )
 
-    def require_loading(self, mine: Generation) -> None:
-        if not any(g.id == mine.id and g.holds(self._loading) for g in self.survey()):
+    def _while_loading(self, mine: Generation) -> list[Generation]:
+        generations = self.survey()
+        if not any(each.id == mine.id and each.holds(self._loading) for each in generations):
             raise SupersededError(self._server)
+        return generations
 
-    def withdraw(self, generation: Generation) -> None:
+    def abandon(self, mine: Generation) -> None:
+        """Delete a build that failed. If a later build is the cause, raise that."""
+        try:
+            if mine.holds(self._loading):
+                self._while_loading(mine)
+        except SupersededError as cause:
+            raise cause from None
+        except PlacerError:
+            pass  # The failure at hand says more.
+        finally:
+            with suppress(PlacerError):  # The next build sweeps up.
+                self.delete(mine)
+
+    def _withdraw(self, generation: Generation) -> None:
         """Unless it is served already, make sure that it never will be."""
         try:
             self._change([_remove(generation.index(MANIFEST), self._loading)])

@@ -1,7 +1,7 @@
 """Loads an index into a search server. Readers see the old one until the new one is whole."""
 
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import asdict
 from functools import partial
 
@@ -36,7 +36,7 @@ def write(url: str, tables: Tables, cluster: Cluster, tally: Tally) -> None:
             _load(server, mine, tables, cluster, tally)
         except BaseException as failure:
             if not isinstance(failure, NoServerError):
-                _abandon(generations, mine, failure)
+                generations.abandon(mine)
             raise
         generations.publish(mine, cluster.keep_previous)
         try:
@@ -51,16 +51,6 @@ def remove(url: str) -> None:
         generations = Generations(server)
         for generation in generations.survey():
             generations.delete(generation)
-
-
-def _abandon(generations: Generations, mine: Generation, failure: BaseException) -> None:
-    """Delete a failed build. If its indexes vanished under it, say why."""
-    try:
-        if isinstance(failure, RefusalError) and failure.status == 404:
-            generations.require_loading(mine)
-    finally:
-        with suppress(PlacerError):  # The next build sweeps up.
-            generations.delete(mine)
 
 
 def _load(server: Server, mine: Generation, tables: Tables, cluster: Cluster, tally: Tally) -> None:

@@ -16,10 +16,14 @@ from tools import search_server
 
 pytestmark = pytest.mark.server
 
+ALL_THERE_IS = "999pb"
+
 
 @pytest.fixture(scope="module")
 def started():
-    with search_server.running(nodes=2, heap="512m") as nodes:
+    with search_server.running(nodes=2, heap="512m", brief=True) as nodes:
+        often = {"persistent": {"cluster.info.update.interval": "10s"}}
+        ask("PUT", f"{nodes[0].url}/_cluster/settings", often)
         yield nodes
 
 
@@ -47,7 +51,7 @@ def load_until_green(url, tables, replicas=1):
 
 
 def killing_at(node, moment):
-    """Kills the node while it works on the first request that is that moment."""
+    """Kills the node as the first request of that kind passes."""
 
     def meddle(request):
         if moment(request) and node.process.poll() is None:
@@ -57,18 +61,25 @@ def killing_at(node, moment):
     return meddle
 
 
+def keep_free(node, space):
+    """The server's own disk monitor decides whether there is that much. Waits until it has."""
+    prefix = "cluster.routing.allocation.disk"
+    settings = {f"{prefix}.watermark.{mark}": space for mark in ("low", "high", "flood_stage")}
+    settings |= {f"{prefix}.threshold_enabled": True}
+    ask("PUT", f"{node.url}/_cluster/settings", {"persistent": settings})
+    for _ in range(240):
+        blocks = ask("GET", f"{node.url}/_cluster/state/blocks")["blocks"]
+        if "indices" in blocks if space == ALL_THERE_IS else not blocks:
+            return
+        time.sleep(0.5)
+    pytest.fail("the disk monitor did not run")
+
+
 def test_a_full_disk_is_a_clear_error(nodes, url, old, new):
     load_until_green(url, old.tables)
-    prefix = "cluster.routing.allocation.disk"
-    no_room = {f"{prefix}.watermark.{mark}": "999pb" for mark in ("low", "high", "flood_stage")}
-    no_room |= {f"{prefix}.threshold_enabled": True, "cluster.info.update.interval": "10s"}
 
     def fill_the_disk(request):
-        ask("PUT", f"{nodes[0].url}/_cluster/settings", {"persistent": no_room})
-        for _ in range(240):
-            if ask("GET", f"{nodes[0].url}/_cluster/state/blocks")["blocks"].get("indices"):
-                break
-            time.sleep(0.5)
+        keep_free(nodes[0], ALL_THERE_IS)
         return request.forward()
 
     try:
@@ -80,7 +91,9 @@ def test_a_full_disk_is_a_clear_error(nodes, url, old, new):
             load(url, new.tables)
         assert (served(url), generations(url)) == (old.answers, 1)
     finally:
-        ask("PUT", f"{nodes[0].url}/_cluster/settings", {"persistent": dict.fromkeys(no_room)})
+        keep_free(nodes[0], "1b")
+    load(url, new.tables)
+    assert served(url) == new.answers
 
 
 def test_losing_a_node_during_placing_changes_no_result(nodes, url, old, monkeypatch):
