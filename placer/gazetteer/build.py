@@ -13,7 +13,7 @@ from placer.gazetteer import sources
 from placer.gazetteer.kinds import Kind
 from placer.gazetteer.lexicon import lexicon
 from placer.gazetteer.names import names, ranked, with_translations
-from placer.gazetteer.places import PLACES, linked, located_areas, measured, town_map
+from placer.gazetteer.places import PLACES, cameras, linked, located_areas, measured, town_map
 from placer.geo.distance import unit_vectors
 from placer.geo.quadtree import z_codes
 from placer.tally import Tally
@@ -44,8 +44,18 @@ def build(folder: Path, dump: Path | None, tally: Tally) -> None:
     store.save(folder / "names", map(ranked, buckets))
     shutil.rmtree(spill)
     store.save(folder / "towns", [town_map(towns)])
-    store.save(folder / "areas", [areas.select("hubs", pl.col("languages").fill_null(0))])
-    store.save(folder / "words", [lexicon()])
+    store.save(
+        folder / "areas",
+        [
+            areas.select(
+                "hubs",
+                pl.col("languages").fill_null(0),
+                cameras=cameras(pl.col("code").str.head(2)),
+            )
+        ],
+    )
+    large = towns.filter(pl.col("weight") > 15), areas.filter(pl.col("kind") > int(Kind.COUNTY))
+    store.save(folder / "words", [lexicon(pl.concat(places["name"] for places in large))])
 
 
 def _spill_names(places: pl.DataFrame, spill: Path) -> pl.DataFrame:
@@ -81,7 +91,7 @@ def _dump_places(
             state=pl.concat_str("country", "admin1", separator="."),
             county=pl.lit(None, pl.String),
         )
-        places = measured(linked(new, areas))
+        places = linked(measured(new), areas)
         beside = sources.nearest(places, tree)
         places = places.with_columns(
             county=pl.when(pl.col("state") == towns["state"].gather(beside))

@@ -11,7 +11,7 @@ from placer.errors import PlacerError
 from placer.gazetteer.lookup import Gazetteer
 from placer.tally import Tally
 
-FORMAT = 1  # Raise it with any change to what is built.
+FORMAT = 2  # Raise it with any change to what is built.
 
 # The sizes of these files tell the packages' releases apart, far sooner than their metadata.
 _SOURCES = {

@@ -5,7 +5,7 @@ from wordfreq import get_frequency_list
 
 from placer.gazetteer.kinds import LANGUAGES
 from placer.store import keys
-from placer.text import fold
+from placer.text import fold, words
 
 _WORDS_PER_LANGUAGE = 30_000
 _ENGLISH_WORDS = 150_000
@@ -13,19 +13,20 @@ _ENGLISH_WORDS = 150_000
 _ENDINGS = {"plural": "e?s", "possessive": "'s", "participle": "(?:ing|ed)"}
 
 
-def lexicon() -> pl.DataFrame:
+def lexicon(large_places: pl.Series) -> pl.DataFrame:
     """By key: a word's `languages` and `zipfs`, and the frequency of its English inflections.
 
+    `opens_names` marks the first of the two words of a name in `large_places`.
     Frequencies are in tenths of a Zipf unit: 30 is once in a million words.
     """
     lists = [_frequencies(index) for index in range(len(LANGUAGES))]
-    words = pl.concat(
+    entries = pl.concat(
         frame.filter(~pl.col("word").str.contains("'"))
         .group_by(fold(pl.col("word")), maintain_order=True)
         .first()
         for frame in lists
     )
-    table = words.group_by("word").agg(languages="language", zipfs="zipf")
+    table = entries.group_by("word").agg(languages="language", zipfs="zipf")
     for name, ending in _ENDINGS.items():
         stems = pl.concat(
             lists[0].select(pl.col("word").str.extract(f"^(.+{lazy}){ending}$"), "zipf")
@@ -33,7 +34,15 @@ def lexicon() -> pl.DataFrame:
         )
         inflected = stems.group_by("word").agg(pl.col("zipf").max().alias(name))
         table = table.join(inflected, on="word", how="left")
-    return table.with_columns(keys(table["word"])).drop("word").fill_null(0).sort("key")
+    names = large_places.to_frame("name").select(words(pl.col("name"))).to_series()
+    openers = names.filter(names.list.len() == 2).list.first()
+    opens_names = table["word"].is_in(openers.implode())
+    return (
+        table.with_columns(keys(table["word"]), opens_names=opens_names)
+        .drop("word")
+        .fill_null(0)
+        .sort("key")
+    )
 
 
 def _frequencies(language: int) -> pl.DataFrame:

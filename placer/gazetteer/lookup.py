@@ -70,10 +70,10 @@ class Gazetteer:
         """The three chief towns of each area, then a central one."""
         return self.areas["hubs"].reshape(-1, HUBS_PER_AREA)[areas - len(self.town_map)]
 
-    def languages(self, countries: Rows) -> Array:
-        """One bit for each of LANGUAGES that the country uses."""
+    def of_country(self, column: str, countries: Rows) -> Array:
+        """`cameras`, or `languages`: one bit for each of LANGUAGES that the country uses."""
         rows = np.maximum(countries - len(self.town_map), 0)
-        return np.where(countries >= 0, self.areas["languages"][rows], 0)
+        return np.where(countries >= 0, self.areas[column][rows], 0)
 
     def nearest_towns(self, lat: Array, lon: Array) -> Rows:
         """Walk the Delaunay graph towards each position: such a walk ends at the nearest town."""
@@ -118,7 +118,7 @@ class Gazetteer:
         # A large city needs no state, unless its country is vast.
         famous = (places["population"][city] > 300_000) & (places["extent_km"][country] < 1000)
         in_state = np.where(
-            in_town, ~famous, in_county | (radius <= 1.5 * places["extent_km"][state])
+            in_town, ~famous, in_county | (radius <= 2 * places["extent_km"][state])
         )
         parts = (in_district, town), (in_town, city), (in_county, county), (in_state, state)
         return self._joined(

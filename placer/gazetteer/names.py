@@ -13,7 +13,9 @@ MAX_NAMESAKES = 100
 _SHORT_WORDS = {"saint": "st", "sainte": "ste", "sankt": "st", "mount": "mt", "fort": "ft"}
 _UNIT_SUFFIX = r"^(\p{Han}{2,})[市県县縣区區町村府都省]$|^(\p{Hangul}{2,})[시군구]$"
 _QUALIFIER = r"\s*\(.*\)$|\s+(?:am|an der|im|ob der|upon|on|sur|en) .+$|-(?:upon|on|sur|en)-.+$"
-_COMPASS = r"^(?:North|South|East|West|Upper|Lower|Greater) "
+_COMPASS = (
+    r"^(?:North|South|East|West|Upper|Lower|Greater) | (?:North|South|East|West)(?: and .*)?$"
+)
 _UNIT_WORDS = ("county", "province", "region", "district", "prefecture", "department", "municipality", "borough", "state", "city", "of")  # fmt: skip
 _FORM_WEIGHTS = {Form.MAIN: 1.0, Form.ALTERNATE: 0.3, Form.SHORTENED: 0.3, Form.CODE: 0.1}
 

@@ -23,14 +23,26 @@ PLACES = pl.Schema(
 )
 SURROUNDINGS_KM = (10, 100, 1000)
 
+_ENGLISH = "AU CA GB GG IE IM JE NZ US"
+_HIGH_INCOME = (
+    "AD AE AT BE CH CL CY CZ DE DK EE ES FI FO FR GL GR HK HR HU IL IS IT JP KR LI LT LU LV MC MO "
+    "MT NL NO PL PR PT QA SE SG SI SK SM TW UY VA"
+)
 _AXES = ("x", "y", "z")
+
+
+def cameras(country: pl.Expr) -> pl.Expr:
+    """A rough guess at how many more labelled photos a country has for each of its people."""
+    is_rich, is_english = country.is_in(_HIGH_INCOME.split()), country.is_in(_ENGLISH.split())
+    return pl.when(is_english).then(4.0).when(is_rich).then(1.5).otherwise(0.4)
 
 
 def measured(places: pl.DataFrame) -> pl.DataFrame:
     """Add fame, weight and extent to towns or landmarks."""
     fame = pl.col("aliases").list.len() + 1
     size = (pl.col("population") + 300).sqrt()
-    return places.with_columns(fame=fame, weight=size * fame / 100, extent_km=0.3 + 0.007 * size)
+    weight = size * fame / 100 * cameras(pl.col("country"))
+    return places.with_columns(fame=fame, weight=weight, extent_km=0.3 + 0.007 * size)
 
 
 def linked(places: pl.DataFrame, areas: pl.DataFrame) -> pl.DataFrame:

@@ -11,12 +11,10 @@ from placer.indexing.places import Places
 from placer.indexing.postings import Postings
 from placer.store import Array
 
-__all__ = ["BACKGROUND", "footprint_terms", "footprints"]
-
 _MAX_CHARACTERS = 200  # Of a title or caption. Later words are seldom about the place.
-_LEAST_SHARE = 1 / 24  # Of a term's owners, in a spot. It bounds the number of spots.
+_LEAST_SHARE = 1 / 36  # Of a term's owners, in a spot. It bounds the number of spots.
 _LEAST_BACKGROUND_SHARE = 1 / 160
-_BACKGROUND_PHOTOS = 500_000  # In a large index the background is a sample, of at least this size.
+_HOUSEHOLD = 3
 _LEAST_OWNERS = 0.2
 # Numbers of four digits or more are years and frame counters.
 _WORD = r"\p{L}[\p{L}\p{M}]*|\d+|[,;:|()]"
@@ -51,12 +49,12 @@ def _word_runs(phrases: pl.DataFrame) -> pl.DataFrame:
     return phrases.select("row", phrase=numbers).join(terms, on="phrase").drop("phrase")
 
 
-def footprints(holders: Postings, places: Places, _: object = None) -> pl.Series:
+def footprints(holders: Postings, places: Places, names: pl.Series) -> pl.Series:
     """Each term's packed spots. `holders.values` index the arrays of `places`."""
     photos, terms = holders.values, holders.terms
     weights = _owner_shares(holders.offsets(), places.owner[photos], places.owner_count)
     owners = np.bincount(terms, weights, holders.term_count)
-    is_background = np.diff(holders.offsets()) >= min(len(places.lat), _BACKGROUND_PHOTOS)
+    is_background = (names == BACKGROUND).to_numpy()
     share = np.where(is_background, _LEAST_BACKGROUND_SHARE, _LEAST_SHARE)
     least = np.maximum(owners * share, _LEAST_OWNERS)
     found = spots.summarise(terms, places.lat[photos], places.lon[photos], weights, least)
@@ -67,7 +65,8 @@ def footprints(holders: Postings, places: Places, _: object = None) -> pl.Series
 def _owner_shares(offsets: Array, owners: Array, owner_count: int) -> Array:
     """An owner's photos of a term weigh 1 together, so that a bulk upload is one vote.
 
-    Photos with no owner, who is the last, may be anyone's: n of them weigh √n.
+    Photos with no owner, who is the last, may be anyone's: n of them weigh √n. So do all photos
+    in the index of one household, where counting owners would say nothing.
     """
     shares = np.empty(len(owners))
     photos = np.zeros(owner_count, np.int32)
@@ -77,7 +76,8 @@ def _owner_shares(offsets: Array, owners: Array, owner_count: int) -> Array:
             photos[owners[at]] += 1
         for at in range(start, end):
             count = photos[owners[at]]
-            shares[at] = 1 / (np.sqrt(count) if owners[at] == owner_count - 1 else count)
+            is_open = owners[at] == owner_count - 1 or owner_count <= _HOUSEHOLD + 1
+            shares[at] = 1 / (np.sqrt(count) if is_open else count)
         for at in range(start, end):
             photos[owners[at]] = 0
     return shares

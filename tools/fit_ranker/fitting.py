@@ -99,7 +99,11 @@ def clue_examples(
         is_right |= (places["kind"][place] <= Kind.LANDMARK) & (
             errors < 20 + 2 * places["extent_km"][place]
         )
-        namesakes = Examples.of(named.features, _clue_labels(errors, is_right), weights[query])
+        namesakes = Examples.of(
+            named.features | {"is_curated": _is_curated(photos)[query]},
+            _clue_labels(errors, is_right),
+            weights[query],
+        )
 
         used = find_usages(mentions, gazetteer, training)
         query, spots = mentions.query[used.mention], mentions.footprints.spots[used.target]
@@ -107,7 +111,11 @@ def clue_examples(
         if len(query):
             yield (
                 namesakes,
-                Examples.of(used.features, _clue_labels(errors, errors < 30), weights[query]),
+                Examples.of(
+                    used.features | {"is_curated": _is_curated(photos)[query]},
+                    _clue_labels(errors, errors < 30),
+                    weights[query],
+                ),
             )
         else:
             yield namesakes, replace(namesakes, weights=weights[:0])
@@ -121,6 +129,7 @@ def candidate_examples(
         case = placer.case(photos)
         candidates = placer.proposer.candidates(case)
         features = assess(case, candidates, gazetteer, placer.training).features
+        features["is_curated"] = _is_curated(photos)[:, None]
         truth = (photos[axis].to_numpy()[:, None] for axis in ("lat", "lon"))
         errors = haversine_km(candidates.lat, candidates.lon, *truth)
         yield Examples.of(features, errors[..., None] <= ERRORS_KM, weights, candidates.valid)
@@ -143,6 +152,11 @@ def ranking_loss(logits: Array, labels: Array, valid: Array) -> Array:
     # The chances matter most for the candidate that will be chosen.
     chances = cross_entropy(logits[..., :-1], labels, valid) * (picks + 0.05)[..., None]
     return np.concatenate([chances, (listwise + regret)[..., None]], axis=-1)
+
+
+def _is_curated(photos: pl.DataFrame) -> Array:
+    flags = photos.get_column("is_curated", default=pl.repeat(False, photos.height, eager=True))
+    return flags.fill_null(False).to_numpy()
 
 
 def _clue_labels(errors_km: Array, is_right: Array) -> Array:

@@ -7,6 +7,7 @@ import polars as pl
 from wordfreq import top_n_list
 
 from placer.gazetteer import Gazetteer, sources
+from placer.gazetteer.kinds import Form
 from placer.store import Array
 from placer.tables import PHOTOS, conform
 
@@ -21,6 +22,7 @@ _FORMS = {
     ("state",): 1,
     ("state", "country"): 0.5,
     ("country",): 1.5,
+    ("stray", "town"): 1.5,
     (): 4,
 }
 _MISLEADING = 0.03  # The share that name a place where the photo was not taken.
@@ -36,11 +38,20 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
     chosen = [forms[n] for n in rng.choice(len(forms), count, p=shares / shares.sum())]
     # Someone who adds the state is likelier to mean a small town.
     towns = np.where(
-        [len(form) > 1 for form in chosen],
-        _towns(count, 0.6, gazetteer, rng),
-        _towns(count, 1.1, gazetteer, rng),
+        [len(form) > 1 and "stray" not in form for form in chosen],
+        np.where(
+            rng.random(count) < 0.4,
+            _lesser_namesakes(count, gazetteer, rng),
+            _towns(count, 0.6, gazetteer, rng),
+        ),
+        _towns(count, 1.15, gazetteer, rng),
     )
     names, words = _names(towns, gazetteer, rng), top_n_list("en", 9000)[150:]
+    # Sights and streets share their names with small towns elsewhere.
+    strays = gazetteer.places.take(_towns(count, 0, gazetteer, rng), ["name"])["name"]
+    names = names.with_columns(
+        stray=pl.when(pl.Series(gazetteer.places["weight"][towns] > 150)).then(strays)
+    )
     rows = []
     for form, name in zip(chosen, names.iter_rows(named=True), strict=True):
         filler = " ".join(
@@ -77,12 +88,21 @@ def invented_homes(
 
 
 def _towns(count: int, power: float, gazetteer: Gazetteer, rng: np.random.Generator) -> Array:
-    """Weighty towns oftener, above all in countries that are mapped in detail."""
-    places, towns = gazetteer.places, np.arange(len(gazetteer.town_map))
-    country = places["country"][towns]
-    mapped = places["fame"][country] / (places["population"][country] + 1e5)
-    weights = places["weight"][towns].astype(np.float64) ** power * np.minimum(mapped, 1e-4) ** 0.7
-    return rng.choice(towns, count, p=weights / weights.sum())
+    weights = gazetteer.places["weight"][: len(gazetteer.town_map)].astype(np.float64) ** power
+    return rng.choice(len(weights), count, p=weights / weights.sum())
+
+
+def _lesser_namesakes(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> Array:
+    """Towns whose name usually means a greater place."""
+    names = gazetteer.names
+    rows = np.flatnonzero(
+        (names["form"] == Form.MAIN)
+        & (names["place"] < len(gazetteer.town_map))
+        & (names["share"] < 0.3)
+    )
+    own = gazetteer.places["weight"][names["place"][rows]].astype(np.float64)
+    weights = own * names["share"][rows].astype(np.float64) ** -0.4
+    return rng.choice(names["place"][rows], count, p=weights / weights.sum())
 
 
 def _names(towns: Array, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
@@ -108,7 +128,7 @@ def _typed(names: list[str], filler: str, rng: np.random.Generator) -> tuple[lis
     """Tags and title: people type commas or not, and capitals or not."""
     text = str(rng.choice([", ", ", ", " "])).join(names)
     if filler:
-        text = filler + str(rng.choice([", ", " ", " in "])) + text if text else filler
+        text = filler + str(rng.choice([", ", " ", " in ", " at the "])) + text if text else filler
     if rng.random() < 0.2:
         return [], text
     return [tag.replace(" ", "") if rng.random() < 0.15 else tag for tag in text.split(",")], None
@@ -117,7 +137,7 @@ def _typed(names: list[str], filler: str, rng: np.random.Generator) -> tuple[lis
 def _near(towns: Array, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
     places = gazetteer.places
     degrees = (
-        (1 + places["extent_km"][towns] / 5) * rng.lognormal(0, 1.3, len(towns)) / _KM_PER_DEGREE
+        (1 + places["extent_km"][towns] / 5) * rng.lognormal(0.2, 1.3, len(towns)) / _KM_PER_DEGREE
     )
     bearing, lat = rng.uniform(0, 2 * np.pi, len(towns)), places["lat"][towns]
     lon = places["lon"][towns] + degrees * np.sin(bearing) / np.cos(np.radians(lat))

@@ -16,7 +16,7 @@ from placer.store import keys
 from placer.tables import POSTS, conform
 from tools.fit_ranker.invented import invented_homes, invented_photos
 
-_MAX_QUERIES = 24_000  # From one corpus.
+_MAX_QUERIES = 30_000  # From one corpus.
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,12 @@ class Maker:
 
     def of_photos(self, broad: pl.DataFrame, narrow: pl.DataFrame | None) -> Iterator[Situation]:
         """`broad` is like the photos that users bring. `narrow` is dense in a few places."""
-        asked = self._queries(broad, 30)
+        # Random samples of Flickr state an accuracy. Collections of sights and archives, whose
+        # positions are far more exact, do not. The networks are told which is which, and when
+        # they serve they take every photo for a random one.
+        is_curated = pl.col("accuracy").is_null() & pl.col("accuracy").is_not_null().any()
+        asked = self._queries(broad, 30).with_columns(is_curated=is_curated)
+        asked = asked.with_columns(pl.col("weight") * pl.when("is_curated").then(1).otherwise(2))
         yield Situation("none", self._varied(asked), 14)
         yield Situation("none, thinned", self._varied(asked, 0.5), 5)
         yield from self._folded("broad", broad, asked, 8, 20)
@@ -64,7 +69,7 @@ class Maker:
         yield Situation(
             "home", homes.with_columns(home=invented_homes(homes, self.gazetteer, self.rng)), 2
         )
-        yield Situation("invented", self._invented(12_000), 6)
+        yield Situation("invented", self._invented(16_000), 7)
         yield Situation("invented, broad", self._invented(4000), 2, self.indexed(broad))
         yield from self._as_posts(broad if narrow is None else pl.concat([broad, narrow]))
         if narrow is not None:
@@ -73,15 +78,15 @@ class Maker:
     def _of_narrow(
         self, broad: pl.DataFrame, narrow: pl.DataFrame, asked: pl.DataFrame
     ) -> Iterator[Situation]:
-        inside = self._queries(narrow, 3)
-        yield from self._folded("narrow", narrow, inside, 6, 24)
+        inside = self._queries(narrow.filter(pl.col("tags").list.len() > 0), 6)
+        yield from self._folded("narrow", narrow, inside, 6, 24, thinned=0.04)
         yield Situation("none, narrow photos", self._varied(self._some(inside, 3000)), 1.5)
         others = narrow.join(broad.select("user"), on="user", how="anti")
         engine = self.indexed(others)
         yield Situation("narrow, broad photos", self._varied(asked), 11, engine)
         yield Situation("invented, narrow", self._invented(2500), 1, engine)
         # Large and broad at once, as an index of millions is.
-        both = pl.concat([self._some(asked, 6000), self._some(inside, 3000)])
+        both = pl.concat([self._some(asked, 6000), self._some(inside, 3000)], how="diagonal")
         yield from self._folded("both", pl.concat([broad, narrow]), both, 3, 5)
 
     def of_posts(

@@ -123,9 +123,8 @@ def answers(verdict: Verdict, gazetteer: Gazetteer, min_chance: float, top: int)
     for extra in [evidence, *([_alternatives(verdict, best, gazetteer, top)] if top else [])]:
         frame = frame.join(extra, on="query", how="left", maintain_order="left")
     # A country as large as Canada is an answer, though an error of 1,000 km is likely in it.
-    is_likely = (pl.col("p_1000km") >= min_chance) | (
-        verdict.chances(query, best)[:, -2] >= 0.5 + min_chance / 2
-    )
+    in_named_area = verdict.support["areas"][query, :, best].max(axis=1) >= min_chance
+    is_likely = (pl.col("p_1000km") >= min_chance) | pl.Series(in_named_area)
     is_placed = is_likely & (support.fill_null(0) >= min_chance / 4)
     return conform(
         frame.with_columns(

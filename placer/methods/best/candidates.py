@@ -52,7 +52,9 @@ class Proposer:
         countries = countries[
             np.argsort(-gazetteer.places["fame"][countries].astype(int), kind="stable")
         ]
-        speaks = gazetteer.languages(countries) >> np.arange(len(LANGUAGES))[:, None] & 1
+        speaks = (
+            gazetteer.of_country("languages", countries) >> np.arange(len(LANGUAGES))[:, None] & 1
+        )
         speakers = countries[np.argsort(-speaks, axis=1, kind="stable")[:, :3]]
         self._language_hubs = gazetteer.hubs(speakers)[..., [0, -1]].reshape(len(LANGUAGES), -1)
         # With nothing to go on: the countries that have the most towns.

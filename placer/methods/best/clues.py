@@ -45,7 +45,7 @@ def find_namesakes(mentions: Mentions, gazetteer: Gazetteer, training: TrainingP
     shouted = mentions.features["upper"][mention] & (form == Form.CODE)
     zipf = np.where(shouted, 2, mentions.features["english"][mention])
     # A rough chance that the term means this place: enough to tell which terms back which.
-    plausible = sigmoid(2 * (weight - zipf + 2)) * np.where(
+    plausible = sigmoid(2 * (weight - zipf + 1.7)) * np.where(
         mentions.features["stands_free"][mention], 1, 0.2
     )
     context = _context(mentions, mention, place, plausible * np.sqrt(share), gazetteer)
@@ -145,14 +145,18 @@ def country_traits(country: Rows, gazetteer: Gazetteer) -> Features:
             gazetteer.places["population"][country].astype(np.float32) / towns
         ),
         "country_extent": np.log(gazetteer.places["extent_km"][country]),
-        "country_english": gazetteer.languages(country) & 1,
+        "country_cameras": np.log1p(gazetteer.of_country("cameras", country)),
+        "country_english": gazetteer.of_country("languages", country) & 1,
     }
 
 
 def language_fit(languages: Array, query: Rows, country: Rows, gazetteer: Gazetteer) -> Features:
     """Whether the query's words lean to a language of the country."""
     likeliest = np.argsort(-languages, axis=1, kind="stable")[:, :3]
-    leads, spoken = np.take_along_axis(languages, likeliest, 1), gazetteer.languages(country)
+    leads, spoken = (
+        np.take_along_axis(languages, likeliest, 1),
+        gazetteer.of_country("languages", country),
+    )
     fit = np.max(
         [leads[query, n] * (spoken >> likeliest[query, n] & 1).astype(bool) for n in range(3)],
         axis=0,
@@ -200,7 +204,20 @@ def _context(
         features[f"{level}_twin"] = np.where(
             is_area, np.isin(twins, twins[is_town]), np.isin(twins, twins[is_area])
         )
-    features["any_town_named"] = padded(belief, _best_other(query, start, belief, is_town))
+        features[f"other_{level}_named"] = (
+            features[f"any_{level}_named"] - features[f"{level}_named"]
+        )
+    weight = np.log1p(gazetteer.places["weight"][place])
+    rival = _best_other(query, start, belief * weight, is_town)
+    features["any_town_named"], features["rival_weight"] = (
+        padded(belief, rival),
+        padded(belief * weight, rival),
+    )
+    named_from = np.zeros(end.max(initial=0) + 1, np.float32)
+    np.maximum.at(named_from, start[kind >= Kind.STATE], belief[kind >= Kind.STATE])
+    # The word after a query's last is another query's first.
+    is_last = end > start[query.searchsorted(query, "right") - 1]
+    features["next_names_area"] = named_from[end] * ~is_last
     return features
 
 
@@ -232,7 +249,7 @@ def _usage_at(mentions: Mentions, mention: Rows, place: Rows, gazetteer: Gazette
     shares[:, used] = footprints.shares(term[used], points[..., None])[..., 0]
     owners = padded(footprints.owners, term)
     features = {"owners": np.log1p(owners)}
-    for km, share in list(zip(SCALES_KM, shares, strict=True))[2:]:
+    for km, share in list(zip(SCALES_KM, shares, strict=True))[3:]:
         features[f"share_{km}km"] = share
         features[f"owners_beyond_{km}km"] = np.log1p(owners * np.maximum(1 - share, 0))
     return features

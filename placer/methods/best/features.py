@@ -22,7 +22,7 @@ from placer.methods.best.whereabouts import Trail
 from placer.store import Array, Rows
 
 _TRAIL_KM = (2, 15, 90, 600)
-_TRUST_OF_SCALE = (0, 0, 1, 1, 2, 3)  # For each of SCALES_KM, the nearest of CLUE_KM.
+_TRUST_OF_SCALE = (0, 0, 0, 1, 1, 2, 3)  # For each of SCALES_KM, the nearest of CLUE_KM.
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from placer.geo import spots
 from placer.methods.best.arrays import Features, closeness, points_km, squared_km
 from placer.store import Array, Rows, spans
 
-SCALES_KM = (0.2, 0.8, 4, 20, 120, 800)
+SCALES_KM = (0.15, 0.5, 1.1, 4, 15, 120, 800)
 
 _PAIRS_AT_ONCE = 60_000  # Few enough to stay in the processor's cache.
 # Distances fall into bands by the exponent of their square, which needs no logarithm.
-_BANDS = 18
 _NEAREST_SQUARED_KM = np.float32(2.0**-7)
-_FIRST_BAND = int(_NEAREST_SQUARED_KM.view(np.int32)) >> 24
-_KERNEL = closeness(2.0 ** (2 * np.arange(_BANDS) - 6.5), np.array(SCALES_KM)[:, None])
+_FIRST_BAND = int(_NEAREST_SQUARED_KM.view(np.int32)) >> 23
+_BANDS = 31
+_KERNEL = closeness(2.0 ** (np.arange(_BANDS) - 6.6), np.array(SCALES_KM)[:, None])
 
 
 class Footprints:
@@ -45,7 +45,7 @@ class Footprints:
         spot = spans(self.offsets[terms], self.offsets[terms + 1])
         squares = squared_km(points.repeat(sizes, axis=1), self.points[:, spot, None])
         squares += self._blur[spot, None]
-        bands = np.minimum((squares.view(np.int32) >> 24) - _FIRST_BAND, _BANDS - 1)
+        bands = np.minimum((squares.view(np.int32) >> 23) - _FIRST_BAND, _BANDS - 1)
         count = points[0].size
         cells = np.arange(count).reshape(len(terms), -1).repeat(sizes, axis=0) + bands * count
         weights = self.share[spot].repeat(points.shape[2])

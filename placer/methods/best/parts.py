@@ -4,7 +4,7 @@ import polars as pl
 
 from placer.gazetteer import Gazetteer
 
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
 
 _MIN_LETTERS = 4  # Of a part, in a script that has spaces.
 _MAX_LETTERS = 40  # Of a word that is searched.
@@ -15,7 +15,7 @@ def find_parts(words: pl.Series, gazetteer: Gazetteer) -> pl.DataFrame:
     """Word, term, share, rest_known, for distinct `words`. `share` is of the word's length."""
     length = pl.col("word").str.len_chars().cast(pl.Int64)
     frame = words.to_frame("word").with_columns(length=length)
-    unspaced = pl.col("word").str.contains(UNSPACED)
+    unspaced = pl.col("word").str.contains(_UNSPACED)
     joined = frame.filter(~unspaced, length.is_between(_MIN_LETTERS + 3, _MAX_LETTERS))
     found = [_ends(joined, gazetteer)]
     if (runs := frame.filter(unspaced, length > 2)).height:

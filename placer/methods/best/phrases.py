@@ -2,9 +2,12 @@
 
 from enum import IntEnum
 
+import numpy as np
 import polars as pl
 
 from placer import bags, text
+from placer.gazetteer import Gazetteer
+from placer.methods.best.arrays import distinct_texts
 
 MAX_TAGS = 200
 MAX_CHARACTERS = 1000  # Of one text.
@@ -19,6 +22,7 @@ class Source(IntEnum):
     HOME = 5
 
 
+_ORDINARY_ZIPF = 2.7
 _MARK = r"[,;:|()@#!?\n]"
 _TOKEN = rf"\p{{L}}[\p{{L}}\p{{M}}'’ʻʼ\u00ad\u200c\u200d]*|\d+|{_MARK}"
 # Kinds of neighbour that tell a place name from another use of the same word.
@@ -55,22 +59,58 @@ def plain_phrases(texts: pl.Series, source: Source) -> pl.DataFrame:
     )
 
 
-def tokens(phrases: pl.DataFrame) -> pl.DataFrame:
-    """Phrase, word, and how it is written. A mark, a year or a frame counter has no word."""
+def tokens(phrases: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
+    """Each token with its traits, and its phrase's row, source and length.
+
+    A mark, a year or a frame counter has no `word`. A tag's first token has its whole term.
+    """
+    texts, number = distinct_texts(phrases["text"].str.head(MAX_CHARACTERS))
     spaced = (
-        text.without_links(pl.col("text").str.head(MAX_CHARACTERS))
+        text.without_links(pl.col("text"))
         .str.replace_all(r"(\p{Ll})(\p{Lu})", "${1} ${2}")
         .str.replace_all(r"['’]s\b", " s")
-        .str.replace_all(r"(\w{4})\. ", "${1};")
+        .str.replace_all(r"([a-z]{4})\. ", "${1};")
     )
-    found = bags.items(phrases.select(spaced.str.extract_all(_TOKEN)).to_series(), "token")
-    distinct, numbers = bags.numbered(found["token"])
+    is_tag = pl.col("source") == int(Source.TAG)
+    tagged = np.bincount(number, phrases.select(is_tag).to_series().to_numpy(), len(texts)) > 0
+    split = texts.to_frame().select(
+        token=spaced.str.extract_all(_TOKEN),
+        tag=text.term(pl.when(pl.Series(tagged)).then(pl.col("text"))).str.head(
+            bags.MAX_TERM_CHARACTERS
+        ),
+        is_machine_tag=pl.col("text").str.contains(":.*="),
+    )
+    found = (
+        phrases.select("row", "source")
+        .hstack(split[number])
+        .filter(pl.col("tag").is_not_null() | ~is_tag)
+        .with_columns(phrase=pl.int_range(pl.len()), length=pl.col("token").list.len())
+        .explode("token", empty_as_null=False)
+        .with_row_index("start")
+    )
+    distinct, number = distinct_texts(found["token"])
+    is_first = pl.col("phrase").diff().ne_missing(0)
+    return found.hstack(_traits(distinct, gazetteer)[number]).with_columns(
+        tag=pl.when(is_tag & is_first).then("tag"),
+        word=pl.when(~(is_tag & pl.col("is_machine_tag"))).then("word"),
+    )
+
+
+def _traits(distinct: pl.Series, gazetteer: Gazetteer) -> pl.DataFrame:
     token, word = pl.col("token"), text.words(pl.col("token")).list.join("")
     traits = distinct.to_frame().select(
         word=pl.when(~token.str.contains(rf"^(?:\d{{4}}|{_MARK})")).then(word),
         is_number=token.str.contains(r"^\d"),
         capital=token.str.contains(r"^\p{Lu}"),
-        upper=token.str.contains(r"^\p{Lu}{2,}$"),
+        upper=token.str.contains(r"^[A-Z]{2,}$"),
         cue=token.str.to_lowercase().replace_strict(_CUE_OF_WORD, default=0, return_dtype=pl.UInt8),
     )
-    return traits[numbers].with_columns(phrase=found["row"])
+    words = traits["word"].fill_null("")
+    names, lexemes = gazetteer.find(words)
+    english = gazetteer.zipfs(lexemes)[:, 0]
+    # An ordinary word is not searched for names: "landscape" says nothing of a Cape.
+    return traits.with_columns(
+        english=english,
+        may_hold_names=(english < _ORDINARY_ZIPF) | (names >= 0),
+        opens_names=(lexemes >= 0) & gazetteer.words["opens_names"][lexemes],
+    )
