@@ -87,6 +87,7 @@ def test_decisions_by_keyboard_survive_a_reload_and_can_be_undone(user, trip):
     assert [row["decision"] for row in rows.values()] == ["", "moved", "", "", "rejected"]
     moved = rows["fair"]
     assert (moved["lat"], moved["place"], moved["p_1km"]) == ("41.15", "Porto, Portugal", "")
+    assert moved["radius_km"] == "100"  # A chosen alternative stays an estimate.
     expect(page.locator("#progress-text")).to_contain_text("2 of 3 reviewed")
 
 

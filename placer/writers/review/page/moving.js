@@ -52,11 +52,13 @@ function moveTo(some, spot, stay = false) {
   decide(some, { kind: "moved", lat, lon, radius_km, place }, stay);
 }
 
-/** An alternative has a probability, and no radius of its own. */
+/** An alternative's probability is for this distance, so wide a radius keeps it an estimate. */
+const ALTERNATIVE_RADIUS_KM = 100;
+
 function moveToAlternative(index) {
   const { photo } = items[cursor] ?? {};
   const other = photo?.status !== "known" && photo?.alternatives[index];
-  if (other) moveTo([photo], { ...other, radius_km: null });
+  if (other) moveTo([photo], { ...other, radius_km: ALTERNATIVE_RADIUS_KM });
 }
 
 function findMatches() {
