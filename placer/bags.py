@@ -1,5 +1,8 @@
 """A photo's words as terms. Each function gives the columns `row` and `term`, with repeats."""
 
+from dataclasses import dataclass, field
+from functools import lru_cache
+
 import polars as pl
 
 from placer import text
@@ -9,6 +12,12 @@ from placer.tables import PHOTOS, conform
 MAX_TERM_CHARACTERS = 200
 
 _PLAIN_TERM = "^[a-z]{1,40}$"  # Most tags are terms already, and folding is slow.
+
+
+@dataclass(frozen=True)
+class _Words:
+    row_hashes: bytes
+    photos: pl.DataFrame = field(compare=False)
 
 
 def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -48,9 +57,17 @@ def modelled_terms(photos: pl.DataFrame, with_title: pl.Expr) -> list[pl.DataFra
 
 def query_terms(photos: pl.DataFrame, all_titles: bool, title_fallback: bool) -> pl.DataFrame:
     """The papers' query: each term once, with its `source`. No tags at all: the title."""
+    words = photos.select("tags", "title", "is_video")
+    return _query_terms(
+        _Words(words.hash_rows().to_numpy().tobytes(), words), all_titles, title_fallback
+    )
+
+
+@lru_cache(maxsize=4)  # Tuning asks for the same photos under each setting.
+def _query_terms(words: _Words, all_titles: bool, title_fallback: bool) -> pl.DataFrame:
     untagged = pl.col("tags").list.len() == 0
     with_title = pl.col("is_video") | all_titles | (untagged & title_fallback)
-    tags, title = modelled_terms(photos, with_title)
+    tags, title = modelled_terms(words.photos, with_title)
     terms = [tags.with_columns(source=pl.lit("tag")), title.with_columns(source=pl.lit("title"))]
     return pl.concat(terms).unique(["row", "term"], keep="first", maintain_order=True)
 

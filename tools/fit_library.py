@@ -60,7 +60,7 @@ def report(tables: list[Path], ranker: Path | None = None, seed: int = 0) -> Non
     first, everyone, method = _read(tables[:1]), _read(tables), Best(ranker=ranker)
     tested = _library_owners(first).shuffle(seed)
     others = first.filter(~pl.col("user").is_in(tested.implode()))
-    parts = []
+    parts: list[pl.DataFrame] = []
     with temporary_index([others], IndexSettings(), Tally()) as engine:
         for refit in range(REFITS):
             is_tested = pl.col("user").is_in(tested[refit::REFITS].implode())

@@ -143,7 +143,7 @@ def _joined(helps: dict[str, str]) -> str:
 def _read(path: Path) -> dict[str, Any]:
     """One file serves every command, so it may hold any parameter."""
     settings = read_toml(path)
-    sets = IndexSettings, Cluster, Reading, *METHODS.values()
+    sets: list[type[Parameters]] = [IndexSettings, Cluster, Reading, *METHODS.values()]
     known = ["method", *dict.fromkeys(name for each in sets for name in each.names())]
     refuse_unknown(settings, known, f"parameter in {path},")
     return settings

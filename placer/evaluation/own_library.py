@@ -88,4 +88,5 @@ def _day() -> pl.Expr:
 
 
 def _merged(old: pl.DataFrame, new: pl.DataFrame, take_new: Array) -> pl.DataFrame:
-    return pl.concat([old, new])[np.arange(old.height) + take_new * old.height]
+    rows: Array = np.arange(old.height) + take_new * old.height
+    return pl.concat([old, new])[rows]

@@ -19,8 +19,9 @@ def geodesic_km(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLi
     """Along the WGS84 ellipsoid."""
     from pyproj import Geod
 
-    *_, metres = Geod(ellps="WGS84").inv(*np.broadcast_arrays(lon1, lat1, lon2, lat2))
-    return np.asarray(metres) / 1000
+    lon1, lat1, lon2, lat2 = np.broadcast_arrays(lon1, lat1, lon2, lat2)
+    *_, metres = Geod(ellps="WGS84").inv(lon1, lat1, lon2, lat2)
+    return np.asarray(metres / 1000)
 
 
 def unit_vectors(lat: ArrayLike, lon: ArrayLike) -> Floats:

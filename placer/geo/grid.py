@@ -31,7 +31,7 @@ class Grid:
         """Latitude 90° and longitude 180° belong to the last cell."""
         row = np.minimum(_hundredths(lat + 90) // self.size_km, self.rows - 1)
         column = np.minimum(_hundredths(lon + 180) // self.size_km, self.columns - 1)
-        return row * self.columns + column
+        return np.asarray(row * self.columns + column)
 
     def bounds(self, cells: Cells) -> pl.DataFrame:
         row, column = np.divmod(cells, self.columns)

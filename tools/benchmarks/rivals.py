@@ -108,8 +108,12 @@ def load(corpus: Path, url: str, plain: bool = False) -> None:
     tally = Tally()
     with build_tables(read_photos([corpus], Reading(), tally), IndexSettings(), tally) as tables:
         started = time.perf_counter()
-        seconds = plain_bulk(url, tables) if plain else write(url, tables, Cluster(), tally)
-        print(REPORT, (seconds or time.perf_counter() - started) / tally.read["photos"])
+        if plain:
+            seconds = plain_bulk(url, tables)
+        else:
+            write(url, tables, Cluster(), tally)
+            seconds = time.perf_counter() - started
+        print(REPORT, seconds / tally.read["photos"])
 
 
 def _photos(queries: Path) -> "pl.DataFrame":

@@ -114,7 +114,7 @@ def _log_mean(logs: Any, sizes: Any, weights: tuple[float, float]) -> Floats:
     has_tags, has_posts = sizes.real > 0, sizes.imag > 0
     with np.errstate(divide="ignore"):  # A weight of 0 has the logarithm −∞, rightly.
         both = np.logaddexp(np.log(weights[0]) + logs.real, np.log(weights[1]) + logs.imag)
-    return np.where(has_tags & has_posts, both, logs.real + logs.imag)
+    return np.asarray(np.where(has_tags & has_posts, both, logs.real + logs.imag))
 
 
 def _matrix(values: Any, rows: pl.Series, columns: pl.Series, shape: tuple[int, int]) -> Any:

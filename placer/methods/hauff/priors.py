@@ -44,7 +44,8 @@ def population_weights(regions: pl.DataFrame, towns: pl.DataFrame) -> Floats:
     )
     region, town = np.hstack([_inside(regions, towns), [near["i"], near["j"]]])
     region, town = pl.DataFrame([region, town]).unique(maintain_order=True).to_numpy().T
-    return 1 + np.bincount(region, np.sqrt(towns["population"].to_numpy())[town], regions.height)
+    roots = np.sqrt(towns["population"].to_numpy())
+    return 1.0 + np.bincount(region, roots[town], regions.height)
 
 
 def mean_celsius(regions: pl.DataFrame, stations: pl.DataFrame) -> Floats:

@@ -20,11 +20,13 @@ class Queries:
     def __init__(self, engine: Engine, posts: pl.DataFrame, parameters: HauffParameters) -> None:
         self._engine, self._parameters = engine, parameters
         self._profiles = posts.drop_nulls("home").unique(["user", "home"], keep="last")
-        dated = posts.filter(_HAS_DAY & pl.col("time").is_not_null())
-        words = bags.word_terms(dated["text"])
-        days = dated.select("user", post_day=_day("time"))[words["row"]]
-        self._post_words = self._judged(days.with_columns(words["term"]).unique())
-        self._kept_post_words = _kept(self._post_words)
+        self._post_words = self._kept_post_words = pl.DataFrame()
+        if posts.height:
+            dated = posts.filter(_HAS_DAY & pl.col("time").is_not_null())
+            words = bags.word_terms(dated["text"])
+            days = dated.select("user", post_day=_day("time"))[words["row"]]
+            self._post_words = self._judged(days.with_columns(words["term"]).unique())
+            self._kept_post_words = _kept(self._post_words)
 
     def kept(self, photos: pl.DataFrame) -> pl.DataFrame:
         return _kept(self._terms(photos, self._kept_post_words))

@@ -118,11 +118,11 @@ def _album_spots(table: pl.DataFrame) -> tuple[Rows, Array]:
     The last weight is the rest of the album. An owner's photos in no album count as one.
     """
     day = pl.coalesce(pl.col("hours") // 24, pl.col("row") + 0.5)
-    spot = "album", *((pl.col(axis) * 20).round() for axis in ("lat", "lon"))
+    spot = (pl.col("lat", "lon") * 20).round()
     spots = (
         table.filter("is_witness")
         .sort("p_10km", descending=True, maintain_order=True)
-        .group_by(*spot, maintain_order=True)
+        .group_by("album", spot, maintain_order=True)
         .agg(pl.col("row").first(), weight=day.n_unique() * pl.col("p_100km").max())
     )
     weight, album = spots["weight"].to_numpy(), table["album"].to_numpy()
