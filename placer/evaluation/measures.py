@@ -56,8 +56,8 @@ def calibration(scored: pl.DataFrame) -> dict[str, float]:
     if circles.height:
         measures["within_radius"] = (circles["error_km"] <= circles["radius_km"]).to_numpy().mean()
     for km in CHANCE_KM:
-        bins = reliability(scored, km)
-        if bins.height:
+        if scored[f"p_{km}km"].count():
+            bins = reliability(scored, km)
             gaps = (bins["promised"] - bins["observed"]).abs()
             measures[f"ece_{km}km"] = np.average(gaps, weights=bins["photos"])
     if "ece_100km" in measures:

@@ -42,7 +42,7 @@ DEFAULT_GRIDS: dict[str, Values] = {
     },
     "serdyukov": {
         "title_terms": (False, True),
-        "smoothing": (30, 100, 300, 1000, 3000, 10_000),
+        "smoothing": (100, 1000, 10_000, 100_000, 1_000_000),
         "extensions": ((), ("tb",), ("as",), ("as", "tb"), ("as", "tb", "csr")),
     },
     "best": {"min_accuracy": (6, 11, 14), "batch_filter": (False, True)},

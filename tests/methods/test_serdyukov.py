@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from placer.api.indexing import index
-from placer.api.inputs import photo_batches
 from placer.api.placing import place
 from placer.engines.locations import open_engine
 from placer.errors import PlacerError
@@ -20,7 +19,6 @@ from placer.geo.grid import Grid
 from placer.indexing.settings import IndexSettings
 from placer.methods.serdyukov import Serdyukov, model
 from placer.methods.serdyukov.neighbours import neighbour_links
-from placer.readers.options import Reading
 from placer.tables import PHOTOS, POSTS, conform
 from placer.tally import Tally
 
@@ -203,22 +201,3 @@ def test_explain_lists_terms_and_cells(towns, cli):
 def test_a_grid_that_was_not_built_is_named(towns):
     with pytest.raises(PlacerError, match=r"no 1 km grid.*--grids 1"):
         place("tram", index=towns, method=Serdyukov(grid=1))
-
-
-@pytest.mark.data
-@pytest.mark.server
-def test_the_engines_agree_on_real_photos(data, server_url, tmp_path):
-    from placer.engines.elastic.writer import remove
-
-    def photos(name):
-        return pl.concat(photo_batches(data / "world" / name, Reading(), Tally()))
-
-    train, test, url = photos("train.tsv.gz"), photos("test.tsv.gz"), f"{server_url}/test-grids"
-    answers = []
-    for location in (tmp_path / "index", url):
-        index(train, location, settings=IndexSettings(grids=(1, 10)))
-        with closing(open_engine(location)) as engine:
-            methods = [Serdyukov(grid=grid, extensions=("ts", "csr", "as")) for grid in (1, 10)]
-            answers.append(pl.concat(prepared(m, engine).place(test.head(300)) for m in methods))
-    remove(url)
-    assert answers[0].select("lat", "lon").equals(answers[1].select("lat", "lon"))

@@ -16,7 +16,9 @@ from placer.tally import Tally
 EXPLAINED_CELLS = 5
 
 _RANKED = pl.Schema({"row": pl.UInt32(), "region": pl.UInt32(), "score": pl.Float64()})
-_LIFTS = pl.Schema({"row": pl.UInt32(), "term": pl.String(), "lift": pl.Float64()})
+_LIFTS = pl.Schema(
+    {"row": pl.UInt32(), "term": pl.String(), "source": pl.String(), "lift": pl.Float64()}
+)
 
 
 class GridPlacer:
@@ -45,7 +47,7 @@ class GridPlacer:
         answers = (
             photos.select(row=pl.row_index())
             .join(cells, on="row", how="left", maintain_order="left")
-            .join(_evidence(photos, lifts), on="row", how="left", maintain_order="left")
+            .join(_evidence(lifts), on="row", how="left", maintain_order="left")
             .with_columns(
                 pl.col("lat").fill_null(fullest["lat"]),
                 pl.col("lon").fill_null(fullest["lon"]),
@@ -64,6 +66,7 @@ class GridPlacer:
         return {
             "Terms": terms.join(lifts, on="term", how="left", maintain_order="left").select(
                 "term",
+                "source",
                 "count",
                 "deviation_degrees",
                 verdict=verdict.otherwise(pl.lit("kept")),
@@ -97,7 +100,7 @@ class GridPlacer:
             columns = [ranked_rows, np.concatenate(cells), np.concatenate(scores)]
             rankings.append(pl.DataFrame(columns, _RANKED))
             winners = np.repeat([some[0] for some in cells], sizes)
-            lifts.append(chunk.select("row", "term", lift=models.lift[numbers, winners]))
+            lifts.append(chunk.select("row", "term", "source", lift=models.lift[numbers, winners]))
         ranked = pl.concat(rankings)
         return ranked.hstack(self.centres[ranked["region"]]), pl.concat(lifts)
 
@@ -112,12 +115,7 @@ def _chunks(queries: pl.DataFrame) -> Iterator[pl.DataFrame]:
         queries = queries.slice(chunk.height)
 
 
-def _evidence(photos: pl.DataFrame, lifts: pl.DataFrame) -> pl.DataFrame:
-    tags = bags.tag_terms(photos["tags"]).unique().with_columns(source=pl.lit("tag"))
-    return (
-        lifts.join(tags, on=["row", "term"], how="left")
-        .with_columns(pl.col("source").fill_null("title"))
-        .sort("lift", "term", descending=[True, False])
-        .group_by("row")
-        .agg(evidence=pl.struct("term", "source").filter(pl.col("lift") > 0), term_count=pl.len())
-    )
+def _evidence(lifts: pl.DataFrame) -> pl.DataFrame:
+    listed = pl.struct("term", "source").filter(pl.col("lift") > 0)
+    ordered = lifts.sort("lift", "term", descending=[True, False])
+    return ordered.group_by("row").agg(evidence=listed, term_count=pl.len())
