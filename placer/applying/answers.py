@@ -70,9 +70,17 @@ def _typed(cells: pl.DataFrame) -> pl.DataFrame:
         words.str.strip_chars().str.to_lowercase(),
         lat=numbers.to_degrees(cells["lat"]).round(6),
         lon=numbers.to_degrees(cells["lon"]).round(6),
-        radius_km=numbers.to_number(cells["radius_km"]),
+        radius_km=numbers.to_number(_ungrouped(cells["radius_km"], cells["lat"])),
         has_radius=numbers.is_given(cells["radius_km"]),
     )
+
+
+def _ungrouped(radii: pl.Series, latitudes: pl.Series) -> pl.Series:
+    """1,250 km must not pass for a tight 1.25. The latitudes show which mark is the decimal one."""
+    if radii.dtype != pl.String:
+        return radii
+    grouping = "." if latitudes.cast(pl.String).str.contains(",").any() else ","
+    return radii.str.replace(rf"^([1-9]\d?)[{grouping}\s'’](\d{{3}})\b", "${1}${2}")
 
 
 def _reasons_to_skip(max_radius_km: float) -> dict[str, pl.Expr]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from placer.applying.pin import Pin
+from placer.parallel import ordered_map
 from placer.readers.pictures import exiftool, marker
 from placer.readers.pictures.embedded import read_embedded
 from placer.readers.pictures.metadata import MetadataError
@@ -36,15 +37,13 @@ def copies_with_pins(jobs: Sequence[tuple[Path, Pin]], folder: Path) -> list[Pat
     """A copy in `folder` of each picture, in which its pin reads back; or else the failure."""
     if not jobs:
         return []
-    config = folder / "exiftool.config"
-    config.write_text(_CONFIG)
     copies = [folder / str(number) for number in range(len(jobs))]
-    arguments: list[str] = []
-    for (original, pin), copy in zip(jobs, copies, strict=True):
-        output = copy.name  # Not its path, in which ExifTool would expand any %d or %f.
-        arguments += ["-n", "-if", _NOT_RAW, *_tags(pin), "-o", output, str(original), "-execute"]
-    messages = exiftool.run(arguments[:-1], config=str(config), folder=folder).stderr
-    errors = {name: error for error, name in _ERROR.findall(messages.decode(errors="replace"))}
+    # An output goes by its name alone: in its path, ExifTool would expand any %d or %f.
+    commands = [
+        ["-n", "-if", _NOT_RAW, *_tags(pin), "-o", copy.name, str(original)]
+        for (original, pin), copy in zip(jobs, copies, strict=True)
+    ]
+    errors = _run_all(commands, folder)
     outcomes: list[Path | Exception] = []
     for copy, found, (original, pin) in zip(copies, read_embedded(copies), jobs, strict=True):
         if not found.problem and pin.is_in(found.blocks):
@@ -55,6 +54,19 @@ def copies_with_pins(jobs: Sequence[tuple[Path, Pin]], folder: Path) -> list[Pat
             cause = errors.get(original.name, "it is RAW inside, or the copy did not read back")
             outcomes.append(MetadataError(f"ExifTool could not do it safely: {cause}"))
     return outcomes
+
+
+def _run_all(commands: list[list[str]], folder: Path) -> dict[str, str]:
+    """Gives ExifTool's errors, by the name of the file."""
+    config = folder / "exiftool.config"
+    config.write_text(_CONFIG)
+
+    def run(share: Sequence[list[str]]) -> bytes:
+        arguments = [argument for command in share for argument in (*command, "-execute")]
+        return exiftool.run(arguments[:-1], config=str(config), folder=folder).stderr
+
+    messages = b"".join(ordered_map(run, exiftool.shares(commands))).decode(errors="replace")
+    return {name: error for error, name in _ERROR.findall(messages)}
 
 
 def _tags(pin: Pin) -> list[str]:

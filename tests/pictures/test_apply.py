@@ -366,6 +366,22 @@ def test_results_that_went_through_excel(tmp_path, text, encoding):
     assert pin(tmp_path / "é ü.jpg.xmp") == (38.6916, -9.216)
 
 
+@pytest.mark.parametrize(
+    ("lat", "radius", "radius_km"),
+    [
+        ("38.5", "1,250", 1250),
+        ("38,5", "1.250", 1250),
+        ("38,5", "1 250,5", 1250.5),
+        ("38,5", "1,250", 1.25),
+        ("38.5", "1.250", 1.25),
+    ],
+)
+def test_a_radius_with_grouped_thousands(tmp_path, lat, radius, radius_km):
+    row = {"lat": lat, "radius_km": radius, "decision": "accepted"}
+    changes = apply(results((picture(tmp_path / "a.jpg"), row))).changes
+    assert changes.select("lat", "radius_km").rows() == [(38.5, radius_km)]
+
+
 def test_results_saved_as_a_workbook(tmp_path):
     with Workbook(tmp_path / "placed.xlsx", {"strings_to_urls": False}) as workbook:
         results(picture(tmp_path / "a.jpg")).write_excel(workbook)

@@ -12,6 +12,7 @@ from typing import IO, Any
 from PIL import Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, WebPImagePlugin
 
 from placer.errors import PlacerError
+from placer.parallel import ordered_map
 from placer.readers.pictures import exiftool
 from placer.readers.pictures.exif import TAGS, read_exif
 from placer.readers.pictures.iptc import read_iptc
@@ -44,7 +45,7 @@ class Embedded:
 
 
 def read_embedded(paths: Sequence[Path]) -> list[Embedded]:
-    """Pillow is many times faster, so ExifTool gets only what it leaves, all in one call."""
+    """Pillow is many times faster, so ExifTool gets only what it leaves, in batches."""
     found: dict[Path, Embedded | None] = {}
     left = []
     with warnings.catch_warnings(record=True, action="always") as complaints:
@@ -56,7 +57,8 @@ def read_embedded(paths: Sequence[Path]) -> list[Embedded]:
                 complaints.clear()
     is_installed = bool(left) and exiftool.is_installed()
     if is_installed:
-        found.update(_with_exiftool(left))
+        for share in ordered_map(_with_exiftool, exiftool.shares(left)):
+            found.update(share)
 
     def failure(path: Path) -> Embedded:
         is_tried = is_installed or path.suffix.lower() in COMMON
@@ -136,20 +138,22 @@ def _png_text(file: IO[bytes]) -> dict[Any, Any]:
     return stream.im_info
 
 
-def _with_exiftool(paths: Sequence[Path]) -> Iterator[tuple[Path, Embedded]]:
+def _with_exiftool(paths: Sequence[Path]) -> dict[Path, Embedded]:
     named = {path.absolute(): path for path in paths}
     reply = exiftool.run([*_EXIFTOOL_OPTIONS, *map(str, named)])
     try:
         records = json.loads(reply.stdout.decode(errors="replace") or "[]", parse_float=str)
     except ValueError:
         raise PlacerError(f"ExifTool's reply is not JSON: {exiftool.INSTALL_HINT} again") from None
+    found = {}
     for record in records:
         path = named.get(Path(record["SourceFile"]))
         kind = record.get("MIMEType", "")
         if path and "Error" not in record and (kind.startswith("image/") or "photoshop" in kind):
             tags = {name: _decoded(value) for name, value in record.items()}
             xmp, iptc = (_as_bytes(tags.get(name, "")) for name in ("XMP", "IPTC"))
-            yield path, _from_blocks(xmp, tags, iptc)
+            found[path] = _from_blocks(xmp, tags, iptc)
+    return found
 
 
 def _decoded(value: Any) -> Any:

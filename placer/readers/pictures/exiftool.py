@@ -5,9 +5,14 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from placer.errors import PlacerError
+from placer.parallel import worker_count
 
+T = TypeVar("T")
+
+FEWEST_FILES = 32  # Starting ExifTool costs as much as reading about so many.
 INSTALL_HINT = (
     "install ExifTool (`apt install libimage-exiftool-perl`, `brew install exiftool`, "
     "or from exiftool.org)"
@@ -16,6 +21,12 @@ INSTALL_HINT = (
 
 def is_installed() -> bool:
     return shutil.which("exiftool") is not None
+
+
+def shares(files: Sequence[T]) -> list[Sequence[T]]:
+    """The work divided between the cores, of which one ExifTool uses one."""
+    size = max(FEWEST_FILES, -(-len(files) // worker_count()))
+    return [files[start : start + size] for start in range(0, len(files), size)]
 
 
 def run(
