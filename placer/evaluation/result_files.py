@@ -24,6 +24,8 @@ def read_answers(
     """ANSWERS for `ids`, row for row and null where there is none; and notes on what is amiss."""
     label = f"the results of {name}" if isinstance(source, pl.DataFrame) else str(source)
     given = _answers(_fields(source, label, tally), label, tally)
+    if given.is_empty():
+        raise PlacerError(f"{label} has no row with an id: give id, lat and lon for each photo")
     _refuse_repeats(ids, "the test set", "results are matched by id, so give each photo its own")
     _refuse_repeats(given["id"], label, "keep one answer for each photo")
     answers = ids.to_frame("id").join(given, on="id", how="left", maintain_order="left")

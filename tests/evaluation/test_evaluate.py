@@ -116,7 +116,7 @@ def test_placers_own_results_score_as_the_method_does(cli, test_set, index, tmp_
         ("lat,lon\n1,1\n", "has no id column"),
         ("id,lat\ntest-0001,1\n", "has no lon column"),
         ("id,lat,lon\nother,1,1\n", "whose ids look like 'test-0000'"),
-        ("id,lat,lon\n", "whose ids look like 'test-0000'"),
+        ("id,lat,lon\n,1,1\n", "no row with an id"),
         ("id,status,lat,lon\ntest-0001,known,1,1\n", "only repeat the true position"),
         ("id,lat,lon,p_1km\ntest-0001,1,1,80\n", "row 2: p_1km cannot be '80'"),
     ],

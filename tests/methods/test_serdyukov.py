@@ -15,6 +15,7 @@ from placer.api.placing import place
 from placer.engines.locations import open_engine
 from placer.errors import PlacerError
 from placer.evaluation.remembering import RememberingEngine
+from placer.gazetteer import Gazetteer, open_gazetteer
 from placer.geo.grid import Grid
 from placer.indexing.settings import IndexSettings
 from placer.methods.serdyukov import Serdyukov, model
@@ -88,6 +89,16 @@ def dense_scores(photos, method, query):
             alpha = method.own_score_weight if uses & {"cs", "csr"} else 1
             scores[cell] = alpha * chance + (1 - alpha) * sum(near) / m
     return scores
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _fewer_place_names():
+    """A sample of the real names, so that hundreds of models need not look up them all."""
+    names = open_gazetteer().place_names()
+    sample = pl.concat([names.gather_every(500), names.filter(names.is_in(TERMS))]).unique()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Gazetteer, "place_names", lambda _: sample)
+        yield
 
 
 @pytest.fixture(scope="module", params=[(1, 0), (10, 1), (100, 2)], ids=str)

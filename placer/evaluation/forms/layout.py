@@ -1,5 +1,6 @@
 """What every form prints, as plain text."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -90,4 +91,4 @@ def _cell(row: Row, measure: str) -> Cell:
 
 def printable(text: str) -> str:
     """One line, with no control character for a terminal or TeX to act on."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
