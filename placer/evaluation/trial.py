@@ -66,7 +66,7 @@ def fair_photos(
     elif is_shared.all():
         raise PlacerError(
             "every test owner is in the index too: part the photos with `placer split`, "
-            "or pass --keep-known-owners"
+            "or evaluate with --keep-known-owners"
         )
     else:
         photos = kept(photos, ~is_shared, f"{overlap} (--keep-known-owners tests them)")

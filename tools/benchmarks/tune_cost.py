@@ -13,7 +13,7 @@ from time import process_time
 
 import placer
 
-GRID = {
+GRID: dict[str, list[float]] = {
     "smoothing": [100, 300, 1000, 3000, 10_000],
     "photo_smoothing": [5, 30, 100, 1000, 10_000],
     "max_spread": [0.1, 1],
