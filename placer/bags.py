@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+import numpy as np
 import polars as pl
 
 from placer import text
@@ -21,10 +22,11 @@ class _Words:
 
 
 def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The distinct values, and each value's place among them."""
-    categories = pl.Categories.random()
-    numbers = values.cast(pl.Categorical(categories))
-    return categories.to_series().alias(values.name), numbers.to_physical()
+    """The distinct values, and each value's place among them. Hashes sort faster than text."""
+    numbers = values.hash().rank("dense") - 1
+    examples = np.empty(int(numbers.to_numpy().max(initial=0)) + bool(len(values)), np.uint32)
+    examples[numbers.to_numpy()] = np.arange(len(values), dtype=np.uint32)
+    return values.gather(examples), numbers
 
 
 def items(lists: pl.Series, name: str) -> pl.DataFrame:

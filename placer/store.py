@@ -66,10 +66,11 @@ def save(folder: Path, batches: Iterable[pl.DataFrame]) -> None:
 
 
 def _flatten(column: pl.Series) -> tuple[str, Array, pl.Series | None]:
-    if column.dtype in (pl.String, pl.Binary):
-        data = column.cast(pl.Binary).fill_null(b"")
-        kind = "text" if column.dtype == pl.String else "bytes"
-        return kind, np.frombuffer(b"".join(data.to_list()), np.uint8), data.bin.size()
+    if column.dtype == pl.String:
+        text = column.str.join().cast(pl.Binary).item()
+        return "text", np.frombuffer(text, np.uint8), column.str.len_bytes().fill_null(0)
+    if column.dtype == pl.Binary:
+        return "bytes", np.frombuffer(b"".join(column.to_list()), np.uint8), column.bin.size()
     if isinstance(column.dtype, pl.List):
         values = column.explode(empty_as_null=False, keep_nulls=False)
         return "list", values.to_numpy(), column.list.len().fill_null(0)

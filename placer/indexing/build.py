@@ -27,6 +27,8 @@ from placer.tally import Tally
 _SPILLED_BYTES_AT_ONCE = 16 << 20
 _TERMS_AT_ONCE = 2_000_000
 _BACKGROUND_PHOTOS = 1_000_000
+# In a larger corpus, the phrases of a single photo would be most of the terms, and tell little.
+_LONE_PHRASES_UP_TO_PHOTOS = 1_000_000
 
 
 @contextmanager
@@ -141,20 +143,21 @@ class _Tables:
     def _holders(self, buckets: list[int]) -> tuple[pl.DataFrame, Postings, Array]:
         """The terms in key order, their photos by number, and which of those model the term."""
         pieces = self._terms.read(buckets)
-        lists = pieces["holders"]
-        marked = lists.explode(empty_as_null=False).to_numpy()
-        photo = self._photo_of_row[marked >> 1]
-        piece = np.repeat(np.arange(pieces.height), lists.list.len().to_numpy())[photo != DROPPED]
-        marked = (photo << 1 | marked & 1)[photo != DROPPED]
-        # A term that only repeated photos held is gone.
-        alive = np.bincount(piece, minlength=pieces.height) > 0
-        _, firsts, numbers = np.unique(
-            pieces["key"].to_numpy()[alive], return_index=True, return_inverse=True
+        distinct, firsts, term_of_piece = np.unique(
+            pieces["key"].to_numpy(), return_index=True, return_inverse=True
         )
-        holders = Postings.sort(numbers[(np.cumsum(alive) - 1)[piece]], marked, len(firsts))
-        vocabulary = pieces.select("key", "term")[np.flatnonzero(alive)[firsts]]
-        photos = Postings(holders.terms, holders.values >> 1, len(firsts))
-        return vocabulary, photos, holders.values & 1 == 0
+        marked = pieces["holders"].explode(empty_as_null=False).to_numpy()
+        photo = self._photo_of_row[marked >> 1]
+        kept = photo != DROPPED
+        term = np.repeat(term_of_piece, pieces["holders"].list.len().to_numpy())[kept]
+        marked = (photo << 1 | marked & 1)[kept]
+        least = 1 if len(self._places.lat) <= _LONE_PHRASES_UP_TO_PHOTOS else 2
+        alive = np.bincount(term, minlength=len(distinct)) >= least
+        alive[term[marked & 1 == 0]] = True
+        numbers, kept = np.cumsum(alive, dtype=np.uint32) - 1, alive[term]
+        holders = Postings.sort(numbers[term[kept]], marked[kept], int(alive.sum()))
+        photos = Postings(holders.terms, holders.values >> 1, holders.term_count)
+        return pieces.select("key", "term")[firsts[alive]], photos, holders.values & 1 == 0
 
     def _texts(self, document_of_photo: Array, firsts: Array) -> Spill:
         """The modelled terms of each document, in pieces. Bucket n starts at `firsts[n]`."""

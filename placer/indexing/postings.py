@@ -44,9 +44,9 @@ class Postings:
 
     def lists(self, values: Array) -> pl.Series:
         """`values`, one for each pair, as one list for each term."""
-        if not self.term_count:
-            return pl.Series(values).implode().clear()
-        offsets = self.offsets()
-        bounds = pl.DataFrame({"start": offsets[:-1], "length": np.diff(offsets)})
-        whole = pl.lit(pl.Series(values)).implode()
-        return bounds.select(whole.list.slice("start", "length")).to_series()
+        pairs = pl.DataFrame({"term": pl.Series(self.terms).set_sorted(), "value": values})
+        found = pairs.group_by("term", maintain_order=True).agg("value")
+        rows = np.full(self.term_count, found.height)
+        rows[found["term"].to_numpy()] = np.arange(found.height)
+        lists = found["value"].append(pl.Series([[]], dtype=found["value"].dtype))
+        return lists.rechunk().gather(rows)  # Gathering across chunks is ten times slower.

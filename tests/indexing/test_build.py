@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from placer import IndexSettings, Tally
 from placer.contract import QUADTREE
 from placer.geo.grid import Grid
+from placer.geo.spots import BACKGROUND
 from placer.indexing import build, ordering
 from placer.indexing.build import build_tables
 from tests.corpora import corpora, counts, members, photo_table
@@ -144,3 +145,10 @@ def test_the_batch_filter_counts_one_upload_once():
 def test_a_position_on_a_grid_line_belongs_to_the_cell_above():
     degrees = np.arange(-8999, 8999) / 100
     assert Grid(1).bounds(Grid(1).cells(degrees, degrees))["south"].to_list() == degrees.tolist()
+
+
+def test_a_large_corpus_drops_the_phrases_of_a_single_photo_but_no_tag(monkeypatch):
+    monkeypatch.setattr(build, "_LONE_PHRASES_UP_TO_PHOTOS", 1)
+    one, other = at((1, 1), (2, 2))
+    with tables_of([one | {"title": "red fox"}, other | {"title": "red", "tags": ["y"]}]) as tables:
+        assert set(pl.concat(tables.terms())["term"]) == {"x", "y", "red", BACKGROUND}
