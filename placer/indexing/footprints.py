@@ -12,8 +12,8 @@ from placer.indexing.postings import Postings
 from placer.store import Array
 
 _MAX_CHARACTERS = 200  # Of a title or caption. Later words are seldom about the place.
-_LEAST_SHARE = 1 / 36  # Of a term's owners, in a spot. It bounds the number of spots.
-_LEAST_BACKGROUND_SHARE = 1 / 160
+_LEAST_SHARE = 1 / 120  # Of a term's owners, in a spot. It bounds the number of spots.
+_LEAST_BACKGROUND_SHARE = 1 / 2000
 _HOUSEHOLD = 3
 _LEAST_OWNERS = 0.2
 # Numbers of four digits or more are years and frame counters.

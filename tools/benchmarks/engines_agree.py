@@ -20,7 +20,7 @@ import polars as pl
 
 from placer.api.indexing import index
 from placer.api.inputs import owned_posts, photo_batches
-from placer.contract import QUADTREE, Engine, Floats
+from placer.contract import Engine, Floats
 from placer.engines.elastic import writer
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.locations import open_engine
@@ -58,7 +58,7 @@ class Audited:
         self, bags: pl.DataFrame, partition: str, smoothing: float, log_prior: Floats, top: int
     ) -> pl.DataFrame:
         chosen = self.server.rank_regions(bags, partition, smoothing, log_prior, top)
-        exact = self.embedded.rank_regions(bags, QUADTREE, smoothing, log_prior, len(log_prior))
+        exact = self.embedded.rank_regions(bags, partition, smoothing, log_prior, len(log_prior))
         self._note(chosen, exact, "region")
         return chosen
 
@@ -90,7 +90,7 @@ class Audited:
 def agreements(data: Path, server_url: str) -> Iterator[Agreement]:
     climate = min((data / "climate").rglob("*v4*.dat"))
     posts = [data / "posts/posts.tsv.gz"]
-    runs = {
+    runs: dict[str, dict[str, tuple[Hauff, list[Path]]]] = {
         "local": {
             "test": (Hauff(), []),
             "test, no geo filter": (Hauff(geo_filter=False), []),

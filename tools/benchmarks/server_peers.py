@@ -70,7 +70,8 @@ def plain_msearch(url: str, bags: pl.DataFrame, smoothing: float) -> pl.DataFram
                 for bag, hit in zip(terms, hits, strict=True)
             ]
             photos += [hit["_source"] for hit in best("photos", searches)]
-    return queries.select("query").hstack(pl.DataFrame(photos).unnest("position"))
+    found = pl.DataFrame(photos).unnest("position").select("id", "lat", "lon")
+    return queries.select("query").hstack(found)
 
 
 def _client(address: Address) -> tuple[Any, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -14,39 +15,78 @@ from placer.methods.best.features import assess
 from placer.methods.best.footprints import TrainingPhotos
 from placer.methods.best.placing import BestPlacer, photo_mentions
 from placer.methods.best.posts import post_clues
-from placer.methods.best.ranker import ERRORS_KM, Network, Ranker
+from placer.methods.best.ranker import ERRORS_KM, Layer, Network, Ranker
+from placer.parallel import ordered_map
 from placer.store import Array
 from tools.fit_ranker.situations import Situation
 from tools.fit_ranker.training import Examples, Recipe, cross_entropy, train
 
-NAMESAKES = Recipe((48, 24), len(CLUE_KM) + 1, steps=5000, batch=768, dropout=0.05)
-USAGES = Recipe((32, 16), len(CLUE_KM) + 1, steps=3000, batch=768, dropout=0.05)
+NAMESAKES = Recipe((56, 28), len(CLUE_KM) + 1, steps=7000, batch=768, decay=0.05, dropout=0.1)
+USAGES = Recipe((32, 16), len(CLUE_KM) + 1, steps=4000, batch=768, decay=0.05, dropout=0.05)
 PRESENCE = Recipe((12,), 1, steps=1200, batch=512, decay=1.0, dropout=0.2)
 CANDIDATES = Recipe(
-    (64, 48, 32), len(ERRORS_KM) + 1, steps=3000, batch=160, members=3, dropout=0.1, has_rivals=True
+    (64, 48, 32), len(ERRORS_KM) + 1, 3000, 160, members=4, dropout=0.1, has_rivals=True
 )
-UNFITTED = Network({}, [])
 
-_AT_ONCE = 2000
-_GAINS = np.array(
-    [{0.1: 0.3, 0.3: 0.5, 1: 1.5, 10: 1.2, 100: 1.2, 1000: 1.2}.get(km, 0.3) for km in ERRORS_KM],
-    np.float32,
-)
+_AT_ONCE = 1000
+# What an error below each distance is worth, when candidates are compared.
+_WORTH = {0.1: 0.2, 0.3: 0.3, 1: 2.2, 10: 1.2, 100: 1.4, 1000: 1.2}
+_GAINS = np.array([_WORTH.get(km, 0.3) for km in ERRORS_KM], np.float32)
 _PRESENCE_HOURS = 24
+# Without posts to learn from, a post is taken for a title, and doubted.
+_PLAIN_PRESENCE = Network(
+    {"as_title": (-9, 9, 1)},
+    [[Layer(np.full((1, 1), 0.5, np.float32), np.full(1, -2, np.float32))]],
+)
 
 
-def fit_clues(
-    situations: Sequence[Situation], gazetteer: Gazetteer, rng: np.random.Generator
-) -> Ranker:
-    """The networks that judge a photo's own terms."""
-    pairs = [pair for each in situations for pair in clue_examples(each, gazetteer)]
-    namesakes, usages = zip(*pairs, strict=True)
-    return Ranker(
-        train(namesakes, NAMESAKES, cross_entropy, rng),
-        train(usages, USAGES, cross_entropy, rng),
-        UNFITTED,
-        UNFITTED,
-    )
+class Fit:
+    """All that needs no posts is fitted or worked out once, and serves every refit."""
+
+    def __init__(
+        self,
+        situations: Sequence[Situation],
+        gazetteer: Gazetteer,
+        rng: np.random.Generator,
+        effort: float,
+    ) -> None:
+        self._gazetteer, self._rng, self._effort = gazetteer, rng, effort
+        found = ordered_map(lambda each: list(clue_examples(each, gazetteer)), situations)
+        jobs = zip(
+            zip(*chain.from_iterable(found), strict=True),
+            (NAMESAKES, USAGES),
+            rng.spawn(2),
+            strict=True,
+        )
+        namesakes, usages = ordered_map(
+            lambda job: train(job[0], job[1].scaled(effort), cross_entropy, job[2]), jobs
+        )
+        self._judges = Ranker(namesakes, usages, _PLAIN_PRESENCE, Network({}, []))
+        self._examples = self._candidate_examples(
+            [s for s in situations if s.posts.is_empty()], self._judges
+        )
+        self._with_posts = [each for each in situations if each.posts.height]
+
+    def ranker(self, of_authors: Sequence[Situation]) -> Ranker:
+        """`of_authors` are the situations with real posts, the fullest first."""
+        ranker = self._judges
+        if of_authors:
+            ranker = fit_presence(ranker, of_authors[0], self._gazetteer, self._rng)
+        examples = self._examples + self._candidate_examples(
+            [*of_authors, *self._with_posts], ranker
+        )
+        return replace(
+            ranker,
+            candidates=train(examples, CANDIDATES.scaled(self._effort), ranking_loss, self._rng),
+        )
+
+    def _candidate_examples(
+        self, situations: Sequence[Situation], ranker: Ranker
+    ) -> list[Examples]:
+        found = ordered_map(
+            lambda each: list(candidate_examples(each, ranker, self._gazetteer)), situations
+        )
+        return list(chain.from_iterable(found))
 
 
 def fit_presence(
@@ -145,7 +185,7 @@ def ranking_loss(logits: Array, labels: Array, valid: Array) -> Array:
         gains**2
         / np.maximum((gains**2).sum(axis=1, keepdims=True), 1e-6)
         * gains.max(axis=1, keepdims=True)
-        / 3
+        / 3.5
     )
     listwise = picks * targets.sum(axis=1, keepdims=True) - targets
     regret = picks * ((picks * gains).sum(axis=1, keepdims=True) - gains)

@@ -1,5 +1,6 @@
 """The situations that one ranker must serve. No query's owner is in the index that it meets."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -44,6 +45,7 @@ class Maker:
     gazetteer: Gazetteer
     scratch: Path
     rng: np.random.Generator
+    size: float = 1  # Scales the number of queries.
 
     def indexed(self, photos: pl.DataFrame) -> Engine:
         folder = mkdtemp(dir=self.scratch)
@@ -83,7 +85,13 @@ class Maker:
         yield Situation("none, narrow photos", self._varied(self._some(inside, 3000)), 1.5)
         others = narrow.join(broad.select("user"), on="user", how="anti")
         engine = self.indexed(others)
-        yield Situation("narrow, broad photos", self._varied(asked), 11, engine)
+        yield Situation("narrow, broad photos", self._varied(asked), 13, engine)
+        # Half of the places, asked about all: a state's name must not lead to the one park known.
+        squares = (pl.col("lat") // 3 + pl.col("lon") // 3) % 2 == 0
+        half = self.indexed(others.filter(squares, fold_of(others, 2, "half") == 0))
+        outside = inside.filter(fold_of(inside, 2, "half") == 1)
+        asking = pl.concat([self._some(asked, 7000), self._some(outside, 2500)], how="diagonal")
+        yield Situation("half narrow", self._varied(asking), 7, half)
         yield Situation("invented, narrow", self._invented(2500), 1, engine)
         # Large and broad at once, as an index of millions is.
         both = pl.concat([self._some(asked, 6000), self._some(inside, 3000)], how="diagonal")
@@ -94,7 +102,8 @@ class Maker:
     ) -> Iterator[Situation]:
         """Few people publish an archive, so each is shown in several lights."""
         photos = photos.with_columns(weight=pl.len().over("user") ** -0.5)
-        yield Situation("posts", photos, 2, engine, posts)
+        posts = posts.join(photos, on="user", how="semi", maintain_order="left")
+        yield Situation("posts", photos, 1.5, engine, posts)
         for kept in (0.5, 0.15):
             some = posts.filter(self.rng.random(posts.height) < kept)
             yield Situation(
@@ -140,13 +149,17 @@ class Maker:
         some = photos[self.rng.permutation(photos.height)].filter(
             pl.int_range(pl.len()).over(owner) < per_owner
         )
-        return some.head(_MAX_QUERIES).with_columns(weight=pl.len().over(owner) ** -0.6)
+        return some.head(math.ceil(_MAX_QUERIES * self.size)).with_columns(
+            weight=pl.len().over(owner) ** -0.6
+        )
 
     def _some(self, photos: pl.DataFrame, count: int) -> pl.DataFrame:
-        return photos[self.rng.permutation(photos.height)[:count]]
+        return photos[self.rng.permutation(photos.height)[: math.ceil(count * self.size)]]
 
     def _invented(self, count: int) -> pl.DataFrame:
-        return invented_photos(count, self.gazetteer, self.rng).with_columns(weight=1.0)
+        return invented_photos(math.ceil(count * self.size), self.gazetteer, self.rng).with_columns(
+            weight=1.0
+        )
 
     def _varied(self, photos: pl.DataFrame, thinned: float = 0.12) -> pl.DataFrame:
         """People label less than a corpus does, and type a title where tags would go."""

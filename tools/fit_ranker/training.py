@@ -1,12 +1,15 @@
 """Gradient descent for the ranker's small networks, in plain NumPy."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from placer.methods.best.arrays import Features, sigmoid
 from placer.methods.best.ranker import Layer, Network
+from placer.parallel import ordered_map
 from placer.store import Array
 
 # From outputs, labels and the mask of real candidates, the gradient of the loss.
@@ -48,6 +51,9 @@ class Recipe:
     dropout: float = 0.0
     has_rivals: bool = False
 
+    def scaled(self, effort: float) -> "Recipe":
+        return replace(self, steps=math.ceil(self.steps * effort))
+
 
 def cross_entropy(logits: Array, labels: Array, valid: Array) -> Array:
     return np.asarray((sigmoid(logits) - labels) * valid[..., None])
@@ -62,9 +68,8 @@ def train(
         low, high, scale = np.array([inputs[name] for name in family.names], np.float32).T
         np.clip(family.inputs, low, high, out=family.inputs)
         family.inputs[...] /= scale
-    members = [
-        _descend(families, list(inputs), means, recipe, loss, rng) for _ in range(recipe.members)
-    ]
+    descend = partial(_descend, families, list(inputs), means, recipe, loss)
+    members = list(ordered_map(descend, rng.spawn(recipe.members)))
     # What is fitted next must see the weights as they are stored.
     return Network.from_json(Network(inputs, members).to_json())
 

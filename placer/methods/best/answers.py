@@ -18,7 +18,7 @@ from placer.tables import ANSWERS, CHANCE_KM, conform
 RADIUS_CHANCE = 0.8
 
 _LOG_KM = np.log([0.02, *ERRORS_KM, 20_000])
-_DISTINCT_KM = 100  # Alternatives lie this far apart, and their probability is for this distance.
+_REACH_KM = 100  # An alternative's probability is for a circle of this radius. No two overlap.
 _LEAST_SUPPORT = 0.04
 _EVIDENCE_TERMS = 5
 _LANDMARK_KM = 30  # Up to this radius, an answer at a landmark bears its name.
@@ -135,24 +135,24 @@ def answers(verdict: Verdict, gazetteer: Gazetteer, min_chance: float, top: int)
 
 
 def _alternatives(verdict: Verdict, best: Rows, gazetteer: Gazetteer, top: int) -> pl.DataFrame:
-    points, query = verdict.candidates.points, np.arange(len(best))
-    chances = verdict.logits[..., ERRORS_KM.index(_DISTINCT_KM)]
-    open_ = verdict.candidates.valid & (sigmoid(chances) >= 0.005)
+    candidates, every = verdict.candidates, np.arange(len(best))
+    chances = sigmoid(verdict.logits[..., ERRORS_KM.index(_REACH_KM)].astype(np.float64))
+    left = 1 - verdict.chances(every, best)[:, ERRORS_KM.index(_REACH_KM)]
+    chances *= candidates.valid
     found, slot = [], best
-    for _ in range(min(top, open_.shape[1])):
-        open_ &= squared_km(points, points[:, query, slot, None]) > _DISTINCT_KM**2
-        slot = np.where(open_, chances, -np.inf).argmax(axis=1)
-        found.append(np.stack([query, slot])[:, open_.any(axis=1)])
-    query, slot = np.concatenate(found, axis=1)
-    lat, lon = (
-        axis[query, slot].round(5) for axis in (verdict.candidates.lat, verdict.candidates.lon)
+    for _ in range(min(top, chances.shape[1])):
+        taken = candidates.points[:, every, slot, None]
+        chances *= squared_km(candidates.points, taken) > (2 * _REACH_KM) ** 2
+        slot = chances.argmax(axis=1)
+        # Circles that are apart share one certainty between them.
+        chance = np.minimum(chances[every, slot], left)
+        left -= chance
+        lat, lon = candidates.lat[every, slot].round(5), candidates.lon[every, slot].round(5)
+        found.append(
+            pl.DataFrame({"query": every, "lat": lat, "lon": lon, "probability": chance.round(3)})
+        )
+    others = pl.concat(found).filter(pl.col("probability") > 0)
+    others = others.with_columns(gazetteer.describe(others["lat"], others["lon"], _LANDMARK_KM))
+    return others.group_by("query").agg(
+        alternatives=pl.struct("lat", "lon", "place", "probability")
     )
-    others = pl.DataFrame(
-        {
-            "lat": lat,
-            "lon": lon,
-            "place": gazetteer.describe(lat, lon, _LANDMARK_KM),
-            "probability": sigmoid(chances[query, slot].astype(np.float64)).round(3),
-        }
-    )
-    return others.group_by(pl.Series("query", query)).agg(alternatives=pl.struct(others.columns))

@@ -16,7 +16,7 @@ from placer.store import Array, Rows
 CANDIDATES = 32
 
 _HUB_SHARES = np.array([0.4, 0.15, 0.1, 0.3])
-_SPOTS_PER_TERM = 8
+_SPOTS_PER_TERM = 10
 _SAME_DEGREES = 0.003  # Proposals in one cell of this size are one candidate.
 
 Proposals = tuple[Array, Array, Array]  # Lat, lon and a rough chance, by photo and slot.
@@ -46,7 +46,7 @@ class Candidates:
 
 class Proposer:
     def __init__(self, gazetteer: Gazetteer, training: TrainingPhotos) -> None:
-        self._gazetteer, self._background = gazetteer, training.background
+        self._gazetteer, self._commonest = gazetteer, training.commonest
         areas = len(gazetteer.town_map) + np.arange(len(gazetteer.areas))
         countries = areas[gazetteer.places["kind"][areas] == Kind.COUNTRY]
         countries = countries[
@@ -65,7 +65,7 @@ class Proposer:
         hubs = self._gazetteer.hubs(
             np.where(case.areas.mention >= 0, case.areas.target, len(self._gazetteer.town_map))
         )
-        background = self._background.spots[:3]
+        background = self._commonest
         proposals = [
             self._places(case.towns.target, case.towns.chances[1:].mean(axis=0) * 2),
             self._places(hubs, case.areas.right[..., None] * _HUB_SHARES),

@@ -20,7 +20,7 @@ from placer.methods.best.arrays import (
     squared_km,
     taken,
 )
-from placer.methods.best.footprints import SCALES_KM, TrainingPhotos
+from placer.methods.best.footprints import REGION, SCALES_KM, TrainingPhotos
 from placer.methods.best.mentions import Mentions
 from placer.store import Array, Rows
 
@@ -62,7 +62,9 @@ def find_namesakes(mentions: Mentions, gazetteer: Gazetteer, training: TrainingP
     mention, name, place, form = mention[kept], name[kept], place[kept], form[kept]
     features = taken(mentions.features, mention) | taken(context, kept)
     features |= place_traits(place, gazetteer) | training.features
-    features |= _usage_at(mentions, mention, place, gazetteer)
+    features |= (
+        _usage_at(mentions, mention, place, gazetteer, training) if training.features else {}
+    )
     features |= {f"form_{each.name.lower()}": form == each for each in Form}
     features |= {
         "share": share[kept],
@@ -84,7 +86,7 @@ def find_usages(mentions: Mentions, gazetteer: Gazetteer, training: TrainingPhot
         return Clues(mention, mention, {})
     footprints, term = mentions.footprints, mentions.footprint[mention]
     spot, shares = chief_spots(mentions)
-    usual = training.background_shares(footprints.points[:, spot])
+    usual = training.usual_shares(footprints.spots["lat"][spot], footprints.points[:, spot])
     of_term = {
         "owners": np.log(footprints.owners),
         "one_owner": footprints.owners < 1.5,
@@ -240,16 +242,22 @@ def _best_other(keys: Rows, owners: Rows, scores: Array, eligible: Array) -> Row
     )
 
 
-def _usage_at(mentions: Mentions, mention: Rows, place: Rows, gazetteer: Gazetteer) -> Features:
-    """Whether the term's owners were at the namesake, or all over the world."""
+def _usage_at(
+    mentions: Mentions, mention: Rows, place: Rows, gazetteer: Gazetteer, training: TrainingPhotos
+) -> Features:
+    """Whether the term's owners were at the namesake, and whether the index has been there."""
     footprints, term = mentions.footprints, mentions.footprint[mention]
+    distinct, number = np.unique(place, return_inverse=True)
+    points = points_km(gazetteer.places["lat"][distinct], gazetteer.places["lon"][distinct])
     used = np.flatnonzero(term >= 0)
-    points = points_km(gazetteer.places["lat"][place[used]], gazetteer.places["lon"][place[used]])
     shares = np.zeros((len(SCALES_KM), len(term)), np.float32)
-    shares[:, used] = footprints.shares(term[used], points[..., None])[..., 0]
+    shares[:, used] = footprints.shares(term[used], points[:, number[used], None])[..., 0]
     owners = padded(footprints.owners, term)
-    features = {"owners": np.log1p(owners)}
-    for km, share in list(zip(SCALES_KM, shares, strict=True))[3:]:
+    features = {"owners": np.log1p(owners), "share_15km": shares[REGION - 1]}
+    usual = training.regional_shares(points)[:, number]
+    for km, share, usual_share in zip(SCALES_KM[REGION:], shares[REGION:], usual, strict=True):
         features[f"share_{km}km"] = share
+        features[f"usual_{km}km"] = log_chance(usual_share)
+        features[f"owners_within_{km}km"] = np.log1p(owners * share)
         features[f"owners_beyond_{km}km"] = np.log1p(owners * np.maximum(1 - share, 0))
     return features

@@ -15,7 +15,7 @@ from placer.methods.best.phrases import Source, plain_phrases
 from placer.methods.best.ranker import Network
 from placer.store import Array, Rows
 
-TOWNS, AREAS, USAGES = 10, 8, 14  # Slots for each photo.
+TOWNS, AREAS, USAGES = 10, 8, 16  # Slots for each photo.
 
 
 @dataclass(frozen=True)

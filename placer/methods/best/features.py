@@ -17,7 +17,7 @@ from placer.methods.best.arrays import (
 )
 from placer.methods.best.candidates import Candidates, Case
 from placer.methods.best.clues import CLUE_KM, country_traits, language_fit
-from placer.methods.best.footprints import SCALES_KM, TrainingPhotos
+from placer.methods.best.footprints import REGION, SCALES_KM, TrainingPhotos
 from placer.methods.best.whereabouts import Trail
 from placer.store import Array, Rows
 
@@ -52,7 +52,9 @@ def assess(
         **{name: _trail(trail, candidates) for name, trail in case.trails.items()},
     }
     if training.features:
-        parts["usages"] = _usages(case, candidates, training.background_shares(points)[:, number])
+        parts["usages"] = _usages(
+            case, candidates, training.usual_shares(positions.real, points)[:, number]
+        )
     for kind, (part, _) in parts.items():
         features |= {f"{kind}_{name}": values for name, values in part.items()}
     for name, phase in case.day_phases.items():
@@ -169,7 +171,18 @@ def _usages(case: Case, candidates: Candidates, usual: Array) -> tuple[Features,
             f"{km}km_share": (share * reliable).max(axis=1),
             f"{km}km_owners": np.log1p((share * share * owners).sum(axis=1)),
         }
-        if km == 120:
+        if km < 10:
+            # "Waterfall" cannot say which park is meant, but it can say where in the park.
+            ordinary = (usual[scale] + 1e-4 * km)[:, None] / (usual[REGION] + 1e-2)[:, None]
+            inside = (share * owners + 2 * ordinary) / (shares[REGION] * owners + 2)
+            lift = np.log(inside / ordinary)
+            features |= {
+                f"{km}km_lift": np.arcsinh(lift.sum(axis=1)),
+                f"{km}km_most_lift": lift.max(axis=1),
+                f"{km}km_inside": inside.max(axis=1),
+                f"{km}km_votes": np.log1p((inside * inside).sum(axis=1) * 10),
+            }
+        if scale == REGION:
             support = backing * (surprise > 0)
             features["elsewhere"] = (trust - backing).max(axis=1)
     return features, support

@@ -9,6 +9,7 @@ from placer.methods.best.arrays import Features, closeness, points_km, squared_k
 from placer.store import Array, Rows, spans
 
 SCALES_KM = (0.15, 0.5, 1.1, 4, 15, 120, 800)
+REGION = SCALES_KM.index(120)  # The scales before this one tell spots in one region apart.
 
 _PAIRS_AT_ONCE = 60_000  # Few enough to stay in the processor's cache.
 # Distances fall into bands by the exponent of their square, which needs no logarithm.
@@ -16,41 +17,50 @@ _NEAREST_SQUARED_KM = np.float32(2.0**-7)
 _FIRST_BAND = int(_NEAREST_SQUARED_KM.view(np.int32)) >> 23
 _BANDS = 31
 _KERNEL = closeness(2.0 ** (np.arange(_BANDS) - 6.6), np.array(SCALES_KM)[:, None])
+_NEARBY_DEGREES = 0.35  # Further than this, a spot adds nothing at the scales below REGION.
+_COARSE_SHARE = 1 / 64
 
 
 class Footprints:
     """Those of some terms, numbered from 0."""
 
-    def __init__(self, packed: pl.Series) -> None:
-        self.offsets, self.spots = spots.unpack(packed)
-        term = np.arange(len(packed)).repeat(np.diff(self.offsets))
-        self.owners = np.bincount(term, self.spots["weight"], len(packed))
-        self.photos = np.bincount(term, self.spots["points"], len(packed))
-        self.share = self.spots["weight"] / self.owners[term]
-        self.points = points_km(self.spots["lat"], self.spots["lon"])
-        self._blur = np.square(self.spots["spread_km"], dtype=np.float32) + _NEAREST_SQUARED_KM
+    def __init__(self, offsets: Rows, found: Array) -> None:
+        self.offsets, self.spots = offsets, found
+        term = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+        self.owners = np.bincount(term, found["weight"], len(offsets) - 1)
+        self.photos = np.bincount(term, found["points"], len(offsets) - 1)
+        self.share = found["weight"] / self.owners[term]
+        self.points = points_km(found["lat"], found["lon"])
+        self._blur = np.square(found["spread_km"], dtype=np.float32) + _NEAREST_SQUARED_KM
 
     def shares(self, terms: Rows, points: Array) -> Array:
         """By scale, term and point: the share of the term's owners near each of its points."""
+        return self.shares_among(self.offsets[terms], self.offsets[terms + 1], points)
+
+    def shares_among(self, starts: Rows, ends: Rows, points: Array) -> Array:
+        """The same, for any ranges of spots."""
         width = points.shape[2]
-        shares = np.empty((len(SCALES_KM), len(terms), width), np.float32)
-        sizes = self.offsets[terms + 1] - self.offsets[terms]
-        step = max(1, _PAIRS_AT_ONCE // (width * max(int(sizes.sum()) // max(len(terms), 1), 8)))
-        for start in range(0, len(terms), step):
-            part = slice(start, start + step)
-            shares[:, part] = self._shares(terms[part], sizes[part], points[:, part])
+        shares = np.empty((len(SCALES_KM), len(starts), width), np.float32)
+        usual_size = max(int((ends - starts).sum()) // max(len(starts), 1), _BANDS)
+        step = max(1, _PAIRS_AT_ONCE // (width * usual_size))
+        for first in range(0, len(starts), step):
+            part = slice(first, first + step)
+            shares[:, part] = self._shares(starts[part], ends[part], points[:, part])
         return shares
 
-    def _shares(self, terms: Rows, sizes: Rows, points: Array) -> Array:
-        spot = spans(self.offsets[terms], self.offsets[terms + 1])
-        squares = squared_km(points.repeat(sizes, axis=1), self.points[:, spot, None])
-        squares += self._blur[spot, None]
-        bands = np.minimum((squares.view(np.int32) >> 23) - _FIRST_BAND, _BANDS - 1)
-        count = points[0].size
-        cells = np.arange(count).reshape(len(terms), -1).repeat(sizes, axis=0) + bands * count
-        weights = self.share[spot].repeat(points.shape[2])
-        banded = np.bincount(cells.ravel(), weights, _BANDS * count).reshape(_BANDS, count)
-        return np.asarray(_KERNEL @ banded).reshape(len(SCALES_KM), len(terms), -1)
+    def _shares(self, starts: Rows, ends: Rows, points: Array) -> Array:
+        spot, sizes, count = spans(starts, ends), ends - starts, points[0].size
+        # With the spots along the last axis, every loop is a long one.
+        across = points.transpose(0, 2, 1).repeat(sizes, axis=2)
+        squares = squared_km(across, self.points[:, None, spot])
+        squares += self._blur[spot]
+        bands = np.minimum(squares.view(np.int32) >> 23, _FIRST_BAND + _BANDS - 1)
+        firsts = np.arange(count).reshape(len(starts), -1).T * _BANDS - _FIRST_BAND
+        cells = firsts.repeat(sizes, axis=1)
+        cells += bands
+        weights = np.tile(self.share[spot], len(cells))
+        banded = np.bincount(cells.ravel(), weights, count * _BANDS).reshape(count, _BANDS)
+        return np.asarray(_KERNEL @ banded.T).reshape(len(SCALES_KM), len(starts), -1)
 
 
 class TrainingPhotos:
@@ -58,33 +68,43 @@ class TrainingPhotos:
 
     def __init__(self, engine: Engine | None) -> None:
         self._engine = engine
-        self.background, _ = self.look_up(pl.Series([spots.BACKGROUND]))
         self.features: Features = {}
-        if len(self.background.owners):
-            whole = self.background
+        found = self.look_up(pl.Series([spots.BACKGROUND]))[0].spots
+        self._fine = _one(np.sort(found, order=["lat", "lon"]))
+        lat, lon, weights = (found[name].astype(np.float64) for name in ("lat", "lon", "weight"))
+        least = weights.sum(keepdims=True) * _COARSE_SHARE
+        self._coarse = _one(spots.summarise(np.zeros(len(lat), int), lat, lon, weights, least)[1])
+        self.commonest = self._coarse.spots[:3]
+        if len(found):
             # The chance that two owners were near each other tells a narrow index from a broad one.
-            near = self.background_shares(whole.points) @ whole.share
+            near = self.regional_shares(self._coarse.points)[0] @ self._coarse.share
             self.features = {
-                "has_index": np.float32(1),
-                "index_owners": np.log(whole.owners[0]),
-                "index_narrowness": np.log(near[SCALES_KM.index(120)]),
+                "has_index": np.array(1.0),
+                "index_owners": np.log(weights.sum()),
+                "index_narrowness": np.log(near),
             }
 
     def look_up(self, terms: pl.Series) -> tuple[Footprints, Rows]:
-        """The footprints of those of the distinct `terms` that have one, and each's number or -1."""
+        """The footprints of the distinct `terms`, and each term's number among them, or -1."""
         if self._engine is None or terms.is_empty():
-            return Footprints(pl.Series([], dtype=pl.Binary)), np.full(len(terms), -1)
+            return Footprints(np.zeros(1, int), np.empty(0, spots.SPOT)), np.full(len(terms), -1)
         known = self._engine.terms(terms).filter(pl.col("footprint").bin.size() > 0)
-        numbers = terms.to_frame("term").join(
-            known.select("term").with_row_index("number"),
-            on="term",
-            how="left",
-            maintain_order="left",
-        )
-        return Footprints(known["footprint"]), numbers["number"].cast(pl.Int64).fill_null(
-            -1
-        ).to_numpy()
+        numbers = terms.replace_strict(known["term"], np.arange(known.height), default=-1)
+        return Footprints(*spots.unpack(known["footprint"])), numbers.cast(pl.Int64).to_numpy()
 
-    def background_shares(self, points: Array) -> Array:
-        """By scale and point: the share of all owners near it."""
-        return self.background.shares(np.zeros(points.shape[1], int), points[..., None])[..., 0]
+    def regional_shares(self, points: Array) -> Array:
+        """By scale from REGION on, and point: the share of all owners near it."""
+        terms = np.zeros(points.shape[1], int)
+        return self._coarse.shares(terms, points[..., None])[REGION:, :, 0]
+
+    def usual_shares(self, lat: Array, points: Array) -> Array:
+        """The same at every scale."""
+        known = np.ascontiguousarray(self._fine.spots["lat"], np.float64)
+        starts, ends = (known.searchsorted(lat + side * _NEARBY_DEGREES) for side in (-1, 1))
+        shares = self._fine.shares_among(starts, ends, points[..., None])[..., 0]
+        shares[REGION:] = self.regional_shares(points)
+        return shares
+
+
+def _one(found: Array) -> Footprints:
+    return Footprints(np.array([0, len(found)]), found)

@@ -24,7 +24,7 @@ class Best(Method):
     )
     home: str | None = parameter(None, "Where the owner lives, for photos that do not say.")
     min_chance: float = parameter(
-        0.6, "Below this chance of lying within 1,000 km, an answer is unknown.", low=0, high=1
+        0.7, "Below this chance of lying within 1,000 km, an answer is unknown.", low=0, high=1
     )
     ranker: Path | None = parameter(
         None, "A ranker from tools/fit_ranker, instead of the shipped one."

@@ -13,6 +13,7 @@ from placer.methods.best.explaining import explanation
 from placer.methods.best.features import assess
 from placer.methods.best.footprints import TrainingPhotos
 from placer.methods.best.mentions import Mentions, find_mentions
+from placer.methods.best.method import Best
 from placer.methods.best.phrases import photo_phrases
 from placer.methods.best.ranker import Ranker
 from placer.methods.best.whereabouts import Whereabouts, home_trail
@@ -32,7 +33,7 @@ class BestPlacer:
         engine: Engine | None,
         posts: pl.DataFrame,
         home: str | None = None,
-        min_chance: float = 0.6,
+        min_chance: float = Best.min_chance,
     ) -> None:
         self.gazetteer, self.ranker, self.training = gazetteer, ranker, TrainingPhotos(engine)
         self.proposer = Proposer(gazetteer, self.training)

@@ -26,7 +26,7 @@ _RHYTHM_HOURS = (36, 24 * 365)
 
 @dataclass(frozen=True)
 class Trail:
-    """Sightings by photo and slot. Each weighting is one view of them, and is 0 in an empty slot."""
+    """Sightings by photo and slot. Each weighting is a view of them, with 0 in an empty slot."""
 
     source: Source
     found: pl.DataFrame  # SIGHTINGS.
