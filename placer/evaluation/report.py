@@ -141,7 +141,7 @@ def choose_format(path: Path | None, format_name: str | None) -> str:
         raise UsageError(f"no report format for {path}: end it in {', '.join(_SUFFIXES)}")
     refuse_unknown([format_name], list(FORMATS), "report format")
     if format_name == "html" and find_spec("matplotlib") is None:
-        raise PlacerError("the HTML report draws plots: pip install 'photo-placer[report]'")
+        raise PlacerError("the HTML report draws plots: pip install matplotlib")
     return format_name
 
 

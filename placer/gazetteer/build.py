@@ -40,8 +40,8 @@ def build(folder: Path, dump: Path | None, tally: Tally) -> None:
     spill = folder / "spill"
     batches = chain(towns.iter_slices(_BATCH_ROWS), [areas], added)
     store.save(folder / "places", (_spill_names(batch, spill) for batch in batches))
-    buckets = (pl.read_ipc(sorted(bucket.iterdir())) for bucket in sorted(spill.iterdir()))
-    store.save(folder / "names", map(ranked, buckets))
+    buckets = (pl.scan_ipc(sorted(bucket.iterdir())) for bucket in sorted(spill.iterdir()))
+    store.save(folder / "names", (ranked(bucket.collect()) for bucket in buckets))
     shutil.rmtree(spill)
     store.save(folder / "towns", [town_map(towns)])
     store.save(

@@ -16,7 +16,10 @@ _QUALIFIER = r"\s*\(.*\)$|\s+(?:am|an der|im|ob der|upon|on|sur|en) .+$|-(?:upon
 _COMPASS = (
     r"^(?:North|South|East|West|Upper|Lower|Greater) | (?:North|South|East|West)(?: and .*)?$"
 )
-_UNIT_WORDS = ("county", "province", "region", "district", "prefecture", "department", "municipality", "borough", "state", "city", "of")  # fmt: skip
+_UNIT_WORDS = (
+    "county", "province", "region", "district", "prefecture", "department", "municipality",
+    "borough", "state", "city", "of",
+)  # fmt: skip
 _FORM_WEIGHTS = {Form.MAIN: 1.0, Form.ALTERNATE: 0.3, Form.SHORTENED: 0.3, Form.CODE: 0.1}
 
 

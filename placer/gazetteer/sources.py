@@ -21,7 +21,9 @@ from placer.gazetteer.kinds import LANGUAGES, Kind
 from placer.geo.distance import chord, unit_vectors
 
 _SAME_LANGUAGE = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil", "cmn": "zh"}
-_SUBDIVISION_LOCALES = ("en", "ca", "de", "es", "fr", "it", "ja", "nl", "pl", "ru", "sv", "th", "zh_CN", "zh_TW")  # fmt: skip
+_SUBDIVISION_LOCALES = (
+    "en", "ca", "de", "es", "fr", "it", "ja", "nl", "pl", "ru", "sv", "th", "zh_CN", "zh_TW",
+)  # fmt: skip
 # Everyday names of countries that no standard lists.
 _COLLOQUIAL = {
     "AE": ["U.A.E."],

@@ -24,6 +24,7 @@ from placer.readers import limits
 T = TypeVar("T")
 
 HEAD_BYTES = 1 << 16
+_ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # The strictest first: nearly any bytes are cp1252.
 _NOT_ASCII = bytes(range(128, 256))
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
@@ -185,8 +186,8 @@ def read_ahead(items: Iterator[T]) -> Iterator[T]:
 def _encoding_of(sample: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(sample, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=10).best()
-    return None if match is None else match.encoding
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10)
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
 
 
 def _first_accents(content: bytes) -> bytes:

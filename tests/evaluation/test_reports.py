@@ -99,6 +99,6 @@ def test_names_stay_text_in_latex_and_on_a_terminal(odd_report):
 
 def test_html_without_matplotlib_names_the_cure(odd_report, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(PlacerError, match=r"pip install 'photo-placer\[report\]'"):
+    with pytest.raises(PlacerError, match="pip install matplotlib"):
         odd_report.save(tmp_path / "report.html")
     assert list(tmp_path.iterdir()) == []

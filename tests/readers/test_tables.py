@@ -214,6 +214,11 @@ def test_a_late_accent_settles_the_encoding(saved, photos, monkeypatch):
     assert photos(path)["tags"][-1].to_list() == ["Zürich"]
 
 
+@pytest.mark.parametrize("sign", ["−", "′", "…", "™", "→"])
+def test_one_sign_in_utf8_is_not_read_as_windows_text(saved, photos, sign):
+    assert photos(saved(f"id,title\n1,{sign}33.9 a\n"))["title"][0] == f"{sign}33.9 a"
+
+
 def test_batches_are_bounded_in_rows(saved, tally, monkeypatch):
     monkeypatch.setattr(limits, "BATCH_ROWS", 10)
     path = saved("id,title\n" + '1,"a\nb"\n' * 95)

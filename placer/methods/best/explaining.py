@@ -79,7 +79,7 @@ def _sightings(case: Case, gazetteer: Gazetteer) -> pl.DataFrame:
     """Terms and places only: a post's text is never shown."""
     found = []
     for name, trail in case.trails.items():
-        weight = np.mean(list(trail.weights.values()), axis=0, dtype=np.float64)[0]
+        weight = np.array([view[0] for view in trail.weights.values()], np.float64).mean(axis=0)
         slots = np.argsort(-weight, kind="stable")[: min(3, (weight > 0.001).sum())]
         rows = trail.found[trail.rows[0, slots]]
         place = gazetteer.describe(rows["lat"], rows["lon"], rows["spread_km"] * 2)

@@ -45,7 +45,7 @@ def population_weights(regions: pl.DataFrame, towns: pl.DataFrame) -> Floats:
     region, town = np.hstack([_inside(regions, towns), [near["i"], near["j"]]])
     region, town = pl.DataFrame([region, town]).unique(maintain_order=True).to_numpy().T
     roots = np.sqrt(towns["population"].to_numpy())
-    return 1.0 + np.bincount(region, roots[town], regions.height)
+    return np.asarray(1.0 + np.bincount(region, roots[town], regions.height), np.float64)
 
 
 def mean_celsius(regions: pl.DataFrame, stations: pl.DataFrame) -> Floats:

@@ -1,0 +1,222 @@
+from contextlib import closing
+from datetime import datetime, timedelta
+from itertools import combinations
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+import placer
+from placer import Best, PlacerError
+from placer.engines.locations import open_engine
+from placer.geo.distance import haversine_km
+from placer.methods.best.ranker import SHIPPED, Ranker
+from placer.tables import CHANCE_KM, POSTS, conform
+from tests.corpora import photo_table
+
+NOON = datetime(2019, 5, 14, 12)
+PORTO, OSLO = (41.15, -8.61), (59.91, 10.75)
+CHANCES = [f"p_{km}km" for km in CHANCE_KM]
+
+
+def answer(photo, **options):
+    photos = photo if isinstance(photo, str) else photo_table([{"id": "?"} | photo])
+    return placer.place(photos, **options).row(0, named=True)
+
+
+def km_from(result, spot):
+    assert result["status"] == "placed"
+    return haversine_km(result["lat"], result["lon"], *spot)
+
+
+def posts_of(*posts):
+    rows = [
+        {"user": "ann", "time": NOON + timedelta(hours=hours), "text": "Hello"} | fields
+        for hours, fields in posts
+    ]
+    return conform(pl.DataFrame(rows, infer_schema_length=None), POSTS)
+
+
+def pinned(spot):
+    return {"lat": spot[0], "lon": spot[1]}
+
+
+@pytest.fixture(scope="module")
+def example_index(examples, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("index")
+    placer.index(examples / "train.tsv.gz", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def example_photos(examples):
+    return pl.read_csv(examples / "test.tsv", separator="\t").drop("lat", "lon")
+
+
+@pytest.mark.parametrize(
+    "words", ["IMG_4136", "screenshot", "birthday cake", "nice sunset", "DSC00042.JPG", "!?"]
+)
+def test_words_that_say_nothing_are_unknown(words):
+    result = answer(words)
+    assert (result["status"], result["lat"], result["place"]) == ("unknown", None, None)
+    assert answer(words, always=True)["lat"] is not None
+
+
+@pytest.mark.parametrize(
+    ("words", "spot"),
+    [
+        ("sunset at the golden gate, san francisco", (37.77, -122.42)),
+        ("paris", (48.85, 2.35)),
+        ("paris, texas", (33.66, -95.56)),
+        ("perth, scotland", (56.40, -3.43)),
+        ("melbourne", (-37.81, 144.96)),
+        ("東京タワーの夜景", (35.69, 139.69)),
+        ("Москва", (55.75, 37.62)),
+        ("दिल्ली", (28.65, 77.23)),
+        ("MÜNCHEN", (48.14, 11.58)),
+        ("lodz", (51.77, 19.47)),
+        ("riodejaneiro", (-22.91, -43.18)),
+    ],
+)
+def test_a_town_is_found_with_no_index(words, spot):
+    assert km_from(answer(words), spot) < 15
+
+
+@pytest.mark.parametrize(
+    ("words", "name"), [("Portugal", "Portugal"), ("new mexico", "New Mexico, United States")]
+)
+def test_an_area_gets_a_wide_radius_and_its_own_name(words, name):
+    result = answer(words)
+    assert (result["status"], result["place"]) == ("placed", name)
+    assert result["radius_km"] >= 100
+
+
+def test_the_evidence_names_the_deciding_words_and_their_source():
+    result = answer({"tags": ["cake", "portugal"], "title": "A wet day in Porto"})
+    assert km_from(result, PORTO) < 10
+    assert {(each["term"], each["source"]) for each in result["evidence"]} == {
+        ("porto", "title"),
+        ("portugal", "tag"),
+    }
+
+
+def test_a_person_is_no_place():
+    photo = {"tags": ["Sydney"], "title": "Sydney at five"}
+    assert answer(photo)["status"] == "placed"
+    assert answer(photo | {"people": ["Sydney"]})["status"] == "unknown"
+
+
+def test_alternatives_are_distinct_places_that_share_one_certainty():
+    result = answer("Kraków, Gdańsk", top=3)
+    spots = [result, *result["alternatives"]]
+    assert {spot["place"].partition(",")[0] for spot in spots[:2]} == {"Kraków", "Gdańsk"}
+    for one, other in combinations(spots, 2):
+        assert haversine_km(one["lat"], one["lon"], other["lat"], other["lon"]) > 100
+    assert result["p_100km"] + sum(spot["probability"] for spot in spots[1:]) <= 1.005
+
+
+@settings(max_examples=25)
+@given(st.lists(st.text(max_size=30) | st.sampled_from(["oslo", "peru", "東京"]), max_size=6))
+def test_any_words_get_rising_chances_and_a_position_on_earth(tags):
+    result = answer({"tags": tags, "title": " ".join(tags)}, always=True, top=2)
+    chances = [0, *(result[name] for name in CHANCES), 1]
+    assert chances == sorted(chances)
+    assert abs(result["lat"]) <= 90
+    assert abs(result["lon"]) <= 180
+    assert 0 < result["radius_km"] <= 20_015
+
+
+def test_a_photo_alone_gets_the_answer_that_it_gets_in_a_batch(
+    example_index, example_photos, examples
+):
+    options = {"index": example_index, "posts": examples / "posts.tsv", "always": True, "top": 2}
+    together = placer.place(example_photos, **options)
+    for row in range(0, example_photos.height, example_photos.height // 8):
+        assert_frame_equal(
+            placer.place(example_photos[row], **options), together[row], check_exact=True
+        )
+
+
+def test_the_engines_agree(location, example_index, example_photos, examples):
+    placer.index(examples / "train.tsv.gz", location)
+    here, there = (
+        placer.place(example_photos, index=index, always=True, top=2)
+        for index in (example_index, location)
+    )
+    assert_frame_equal(here, there, check_exact=True)
+
+
+def test_an_index_teaches_a_word_and_hides_nothing_else(tmp_path):
+    def visits(tag, lat, lon):
+        return [
+            {"id": f"{tag}{n}", "user": f"{tag}{n}", "tags": [tag, "walk"]}
+            | pinned((lat + n / 1e4, lon))
+            for n in range(30)
+        ]
+
+    sights = {"quillrock": (46.3, 8.2), "marlpool": (-41.3, 173.1), "tarnwick": (54.5, -3.1)}
+    rows = [row for tag, spot in sights.items() for row in visits(tag, *spot)]
+    placer.index(photo_table(rows), tmp_path / "index")
+    assert answer("quillrock")["status"] == "unknown"
+    assert km_from(answer("quillrock, walk", index=tmp_path / "index"), sights["quillrock"]) < 1
+    assert km_from(answer("oslo, walk", index=tmp_path / "index"), OSLO) < 10
+    with closing(open_engine(tmp_path / "index")) as engine:
+        assert engine.terms(pl.Series(["walk"]))["owners"].to_list() == [90]
+    assert answer("walk", index=tmp_path / "index")["status"] == "unknown"
+
+
+def test_the_nearer_post_wins():
+    posts = posts_of((-0.5, pinned(PORTO)), (200, pinned(OSLO)))
+    for hours, spot in (0, PORTO), (200.5, OSLO):
+        photo = {"user": "ann", "taken": NOON + timedelta(hours=hours)}
+        result = answer(photo, posts=posts)
+        assert km_from(result, spot) < 1
+        assert result["evidence"][0]["source"] == "post"
+
+
+def test_posts_that_name_a_town_point_to_it():
+    posts = posts_of(*((hours, {"text": "I'm in Porto, Portugal!"}) for hours in (-20, -2, 1)))
+    result = answer({"user": "ann", "taken": NOON}, posts=posts, always=True)
+    assert haversine_km(result["lat"], result["lon"], *PORTO) < 10
+
+
+def test_only_the_owners_posts_count():
+    photos = photo_table([{"id": user, "user": user, "taken": NOON} for user in ("ann", "bob")])
+    results = placer.place(photos, posts=posts_of((0, pinned(PORTO))), always=True)
+    assert results["status"].to_list() == ["placed", "unknown"]
+    assert_frame_equal(results[1], placer.place(photos[1], always=True))
+
+
+@pytest.mark.parametrize(
+    ("home", "spot"), [("Chicago, Illinois", (39.80, -89.64)), ("Boston, MA", (42.10, -72.59))]
+)
+def test_the_home_chooses_between_namesakes(home, spot):
+    by_column = answer({"tags": ["springfield"], "home": home}, always=True)
+    assert haversine_km(by_column["lat"], by_column["lon"], *spot) < 10
+    assert answer({"tags": ["springfield"]}, method=Best(home=home), always=True) == by_column
+
+
+def test_the_home_does_not_overrule_the_words():
+    assert km_from(answer("oslo, norway", method=Best(home="Porto, Portugal")), OSLO) < 10
+
+
+def test_explain_shows_the_namesakes_and_ends_at_the_answer():
+    tables = placer.explain("paris, texas")
+    named = tables["Places that the words may name"].filter(term="paris")
+    assert "Texas" in named["within"][0]
+    assert any("France" in within for within in named["within"])
+    assert tables["Answer"]["place"][0] == answer("paris, texas")["place"]
+
+
+def test_the_ranker_is_stored_without_loss(tmp_path):
+    Ranker.load().save(tmp_path / "copy.json")
+    assert (tmp_path / "copy.json").read_bytes() == SHIPPED.read_bytes()
+
+
+@pytest.mark.parametrize("content", ["", "[]", '{"format": 99}', '{"format": 1}'])
+def test_a_file_that_is_no_ranker_is_refused(tmp_path, content):
+    (tmp_path / "ranker.json").write_text(content)
+    with pytest.raises(PlacerError, match="is not a ranker"):
+        answer("oslo", method=Best(ranker=tmp_path / "ranker.json"))
