@@ -172,7 +172,8 @@ class Generations:
         failure = PlacerError(f"{self._server.address.root} did not move the aliases: try again")
         for _ in self._server.attempts():
             generations = self.survey()
-            now = next((generation for generation in generations if generation.id == mine.id), mine)
+            deleted = Generation(self._name, mine.id)
+            now = next((each for each in generations if each.id == mine.id), deleted)
             if now.holds(self._live) or now.holds(self._previous):
                 return
             if not now.holds(self._loading):
