@@ -114,8 +114,9 @@ def write(path: Path, batches: Iterator[pl.DataFrame]) -> None:
 
 
 def main(output: Path, photos: int = 3_200_000, seed: int = 0, queries: int = 0) -> None:
-    """With --queries N, write N other photos of the same world instead."""
-    write(output, Corpus(photos, seed).batches(queries or photos, stream=int(queries > 0)))
+    """With --queries N, write N other photos of the same world instead, without positions."""
+    batches = Corpus(photos, seed).batches(queries or photos, stream=int(queries > 0))
+    write(output, (batch.drop("lat", "lon") if queries else batch for batch in batches))
 
 
 if __name__ == "__main__":

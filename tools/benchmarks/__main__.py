@@ -1,6 +1,8 @@
 """Placer beside its peers, on a generated corpus: python -m tools.benchmarks FOLDER"""
 
+import csv
 import sys
+from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
 from enum import StrEnum
@@ -16,6 +18,9 @@ PLACER = (sys.executable, "-m", "placer")
 RIVAL = (sys.executable, "-m", "tools.benchmarks.rivals")
 QUERIES, SERVER_QUERIES = 50_000, 4_000
 SCALE = 10
+PHOTOS_A_PICTURE = 64  # The library is this much smaller than the corpus.
+# ExifTool's quickest way to the same tags: no maker notes, composite tags or formatting.
+EXIFTOOL = ("exiftool", "-r", "-json", "-n", "-fast2", "-e", "-EXIF:all", "-XMP:all", "-IPTC:all")
 WORDS = "sunset at the golden gate, san francisco"
 
 
@@ -25,6 +30,8 @@ class Part(StrEnum):
     START = "start"
     SERVER = "server"
     SCALE = "scale"
+    STREAM = "stream"
+    LIBRARY = "library"
 
 
 @dataclass(frozen=True)
@@ -86,6 +93,27 @@ class Bench:
         sizes = self.photos, SCALE * self.photos
         rivals = {f"{photos:,} photos": self.building(photos) for photos in sizes}
         print_times(alternate(rivals, 1), next(iter(rivals)))
+
+    def stream(self) -> None:
+        place = *PLACER, "place", "--index", self.index(), "--method", "hauff"
+        options = "--output", self.folder / "placed.csv", "--input"
+        rivals: dict[str, Command] = {
+            f"placing {rows:,} rows": [*place, *options, self.corpus(self.photos, queries=rows)]
+            for rows in (self.photos // 2, 2 * self.photos)
+        }
+        print_times(alternate(rivals, 1), next(iter(rivals)))
+
+    def library(self) -> None:
+        count = self.photos // PHOTOS_A_PICTURE
+        folder, placed = self.folder / f"library-{count}", self.folder / "placed.csv"
+        pictures, posts = folder / "Pictures", folder / "twitter.zip"
+        if not posts.exists():
+            timed([sys.executable, "-m", "tools.make_library", folder, "--photos", count])
+        place = *PLACER, "place", "--input", pictures, "--posts", posts, "--output", placed
+        rivals: dict[str, Command] = {"ExifTool": [*EXIFTOOL, pictures], "placer place": place}
+        print_times(alternate(rivals, self.rounds), "ExifTool")
+        with placed.open(encoding="utf-8-sig", newline="") as file:
+            print(dict(Counter(row["status"] for row in csv.DictReader(file))))
 
 
 def main(
