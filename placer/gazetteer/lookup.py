@@ -118,7 +118,7 @@ class Gazetteer:
         # A large city needs no state, unless its country is vast.
         famous = (places["population"][city] > 300_000) & (places["extent_km"][country] < 1000)
         in_state = np.where(
-            in_town, ~famous, in_county | (radius <= 2 * places["extent_km"][state])
+            in_town, ~famous, in_county | (radius <= 3 * places["extent_km"][state])
         )
         parts = (in_district, town), (in_town, city), (in_county, county), (in_state, state)
         return self._joined(

@@ -12,7 +12,7 @@ from placer.indexing.postings import Postings
 from placer.store import Array
 
 _MAX_CHARACTERS = 200  # Of a title or caption. Later words are seldom about the place.
-_LEAST_SHARE = 1 / 120  # Of a term's owners, in a spot. It bounds the number of spots.
+_LEAST_SHARE = 1 / 60  # Of a term's owners, in a spot. It bounds the number of spots.
 _LEAST_BACKGROUND_SHARE = 1 / 2000
 _HOUSEHOLD = 3
 _LEAST_OWNERS = 0.2

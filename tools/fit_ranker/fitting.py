@@ -21,11 +21,13 @@ from placer.store import Array
 from tools.fit_ranker.situations import Situation
 from tools.fit_ranker.training import Examples, Recipe, cross_entropy, train
 
-NAMESAKES = Recipe((56, 28), len(CLUE_KM) + 1, steps=7000, batch=768, decay=0.05, dropout=0.1)
-USAGES = Recipe((32, 16), len(CLUE_KM) + 1, steps=4000, batch=768, decay=0.05, dropout=0.05)
+NAMESAKES = Recipe(
+    (48, 24), len(CLUE_KM) + 1, 6000, 768, members=2, decay=0.08, dropout=0.1, noise=0.15
+)
+USAGES = Recipe((32, 16), len(CLUE_KM) + 1, steps=4000, batch=768, decay=0.05, noise=0.1)
 PRESENCE = Recipe((12,), 1, steps=1200, batch=512, decay=1.0, dropout=0.2)
 CANDIDATES = Recipe(
-    (64, 48, 32), len(ERRORS_KM) + 1, 3000, 160, members=4, dropout=0.1, has_rivals=True
+    (64, 48, 32), len(ERRORS_KM) + 1, 5000, 256, members=2, dropout=0.1, noise=0.1, has_rivals=True
 )
 
 _AT_ONCE = 1000
@@ -140,7 +142,7 @@ def clue_examples(
             errors < 20 + 2 * places["extent_km"][place]
         )
         namesakes = Examples.of(
-            named.features | {"is_curated": _is_curated(photos)[query]},
+            named.features | named.of_index | {"is_curated": _is_curated(photos)[query]},
             _clue_labels(errors, is_right),
             weights[query],
         )

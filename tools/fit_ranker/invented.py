@@ -8,6 +8,7 @@ from wordfreq import top_n_list
 
 from placer.gazetteer import Gazetteer, sources
 from placer.gazetteer.kinds import Form
+from placer.methods.best.clues import plausibility
 from placer.store import Array
 from placer.tables import PHOTOS, conform
 
@@ -22,9 +23,11 @@ _FORMS = {
     ("state",): 1,
     ("state", "country"): 0.5,
     ("country",): 1.5,
-    ("stray", "town"): 1.5,
+    ("stray", "town"): 2.5,
     (): 4,
 }
+_LINKS, _SIGHT_LINKS = (", ", " ", " in ", " at "), (", ", " ", " at the ")
+_WITH_YEAR = 0.12  # As albums are named.
 _MISLEADING = 0.03  # The share that name a place where the photo was not taken.
 _AT_HOME = 0.45  # An assumption: no corpus at hand states its owners' homes.
 _KM_PER_DEGREE = 111
@@ -46,9 +49,9 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
         ),
         _towns(count, 1.15, gazetteer, rng),
     )
-    names, words = _names(towns, gazetteer, rng), top_n_list("en", 9000)[150:]
+    names, words = _names(towns, gazetteer, rng), _plain_words(gazetteer)
     # Sights and streets share their names with small towns elsewhere.
-    strays = gazetteer.places.take(_towns(count, 0, gazetteer, rng), ["name"])["name"]
+    strays = gazetteer.places.take(_towns(count, 0.3, gazetteer, rng), ["name"])["name"]
     names = names.with_columns(
         stray=pl.when(pl.Series(gazetteer.places["weight"][towns] > 150)).then(strays)
     )
@@ -57,7 +60,8 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
         filler = " ".join(
             words[n] for n in rng.integers(len(words), size=rng.integers(0 if form else 1, 3))
         )
-        rows.append(_typed([name[part] for part in form if name[part]], filler, rng))
+        links = _SIGHT_LINKS if "stray" in form else _LINKS
+        rows.append(_typed([name[part] for part in form if name[part]], filler, links, rng))
     towns = np.where(rng.random(count) < _MISLEADING, rng.permutation(towns), towns)
     photos = pl.DataFrame(rows, {"tags": PHOTOS["tags"], "title": pl.String}, orient="row")
     return conform(photos.hstack(_near(towns, gazetteer, rng)), PHOTOS)
@@ -85,6 +89,15 @@ def invented_homes(
         pl.when(form > 2).then("country"),
     )
     return names.select(pl.concat_str(parts, separator=", ", ignore_nulls=True)).to_series()
+
+
+def _plain_words(gazetteer: Gazetteer) -> list[str]:
+    """Common words, but for those that mostly name a place: "nice" stays, and "venice" goes."""
+    words = pl.Series(top_n_list("en", 9000)[150:])
+    names, lexemes = gazetteer.find(words)
+    weights = gazetteer.places["weight"][gazetteer.names["place"][names]]
+    is_place = (names >= 0) & (plausibility(weights, gazetteer.zipfs(lexemes)[:, 0]) > 0.5)
+    return words.filter(~is_place).to_list()
 
 
 def _towns(count: int, power: float, gazetteer: Gazetteer, rng: np.random.Generator) -> Array:
@@ -124,11 +137,16 @@ def _names(towns: Array, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.D
     ).drop("aliases")
 
 
-def _typed(names: list[str], filler: str, rng: np.random.Generator) -> tuple[list[str], str | None]:
+def _typed(
+    names: list[str], filler: str, links: tuple[str, ...], rng: np.random.Generator
+) -> tuple[list[str], str | None]:
     """Tags and title: people type commas or not, and capitals or not."""
     text = str(rng.choice([", ", ", ", " "])).join(names)
     if filler:
-        text = filler + str(rng.choice([", ", " ", " in ", " at the "])) + text if text else filler
+        text = filler + str(rng.choice(links)) + text if text else filler
+    if rng.random() < _WITH_YEAR:
+        year = rng.integers(1970, 2030)
+        text = f"{text} {year}" if rng.random() < 0.6 else f"{year} {text}"
     if rng.random() < 0.2:
         return [], text
     return [tag.replace(" ", "") if rng.random() < 0.15 else tag for tag in text.split(",")], None

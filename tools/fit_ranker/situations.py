@@ -17,7 +17,7 @@ from placer.store import keys
 from placer.tables import POSTS, conform
 from tools.fit_ranker.invented import invented_homes, invented_photos
 
-_MAX_QUERIES = 30_000  # From one corpus.
+_MAX_QUERIES = 60_000  # From one corpus.
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Maker:
     def _of_narrow(
         self, broad: pl.DataFrame, narrow: pl.DataFrame, asked: pl.DataFrame
     ) -> Iterator[Situation]:
-        inside = self._queries(narrow.filter(pl.col("tags").list.len() > 0), 6)
+        inside = self._queries(narrow.filter(pl.col("tags").list.len() > 0), 10)
         yield from self._folded("narrow", narrow, inside, 6, 24, thinned=0.04)
         yield Situation("none, narrow photos", self._varied(self._some(inside, 3000)), 1.5)
         others = narrow.join(broad.select("user"), on="user", how="anti")

@@ -38,6 +38,10 @@ class Examples:
             inputs, labels, valid = inputs[:, None], labels[:, None], np.ones((*shape, 1), bool)
         return cls(names, inputs, labels.astype(np.float32), valid, weights)
 
+    def drawn(self, cases: Array, noise: Array) -> "Examples":
+        rest = (column[cases] for column in (self.labels, self.valid, self.weights))
+        return Examples(self.names, self.inputs[cases] + noise, *rest)
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -49,6 +53,7 @@ class Recipe:
     rate: float = 0.004
     decay: float = 0.1
     dropout: float = 0.0
+    noise: float = 0.0  # Added to the scaled inputs, lest their exact values identify a place.
     has_rivals: bool = False
 
     def scaled(self, effort: float) -> "Recipe":
@@ -137,11 +142,11 @@ def _descend(
             if count:
                 cases = bound.searchsorted(rng.random(count) * bound[-1])
                 kept = rng.random((count, 1, recipe.widths[0]), np.float32) >= recipe.dropout
+                noise = rng.standard_normal((count, 1, len(used)), np.float32) * recipe.noise
                 _backpropagate(
                     layers,
                     gradients,
-                    family,
-                    cases,
+                    family.drawn(cases, noise),
                     used,
                     means,
                     kept / np.float32(1 - recipe.dropout),
@@ -180,15 +185,14 @@ def _arrays(layers: list[Layer]) -> list[Array]:
 def _backpropagate(
     layers: list[Layer],
     gradients: list[Layer],
-    family: Examples,
-    cases: Array,
+    batch: Examples,
     used: Array,
     means: Array,
     kept: Array,
     loss: Loss,
 ) -> None:
     """Add to `gradients`. Inputs are centred by `means`, which the first bias takes over later."""
-    inputs, valid, first = family.inputs[cases], family.valid[cases], layers[0]
+    inputs, valid, first = batch.inputs, batch.valid, layers[0]
     values = (_times(inputs, first.weights[used]) + (first.bias - means @ first.weights)) * kept
     seen = []
     for layer in layers[1:]:
@@ -200,7 +204,7 @@ def _backpropagate(
             values += _times(most, layer.rivals)
         seen.append((hidden, most))
 
-    error = loss(values, family.labels[cases], valid).astype(np.float32)
+    error = loss(values, batch.labels, valid).astype(np.float32)
     for layer, gradient, (hidden, most) in zip(
         layers[:0:-1], gradients[:0:-1], seen[::-1], strict=True
     ):

@@ -15,7 +15,7 @@ from placer.methods.best.ranker import ERRORS_KM
 from placer.store import Array, Rows
 from placer.tables import ANSWERS, CHANCE_KM, conform
 
-RADIUS_CHANCE = 0.8
+RADIUS_CHANCE = 0.82  # To hold 80%: on owners whom they have not met, networks are a little bold.
 
 _LOG_KM = np.log([0.02, *ERRORS_KM, 20_000])
 _REACH_KM = 100  # An alternative's probability is for a circle of this radius. No two overlap.
@@ -69,11 +69,15 @@ class Verdict:
         return pl.repeat(None, len(query), dtype=pl.String, eager=True).scatter(rows, names)
 
     def reasons(self, slot: Rows) -> pl.DataFrame:
-        """Query, term, source, support: what backs each photo's candidate, the strongest first."""
+        """Query, term, source, support: what backs each photo's candidate, the strongest first.
+
+        `is_inside` marks a term that is part of a longer name, as "portu" is of "portugal".
+        """
         case, found = self.case, []
         for kind, support in self.support.items():
             backing = support[np.arange(len(slot)), :, slot]
             query, clue = np.nonzero(backing > _LEAST_SUPPORT)
+            is_inside = np.zeros(len(query), bool)
             if trail := case.trails.get(kind):
                 term, source = (
                     trail.found["term"].gather(trail.rows[query, clue]),
@@ -82,6 +86,7 @@ class Verdict:
             else:
                 mention = getattr(case, kind).mention[query, clue]
                 term, source = case.mentions.term.gather(mention), case.mentions.source[mention]
+                is_inside = case.mentions.features["inside_name"][mention]
             found.append(
                 pl.DataFrame(
                     {
@@ -89,6 +94,7 @@ class Verdict:
                         "term": term,
                         "source": _SOURCES.gather(source),
                         "support": backing[query, clue].astype(np.float64),
+                        "is_inside": is_inside,
                     }
                 )
             )
@@ -114,6 +120,7 @@ def answers(verdict: Verdict, gazetteer: Gazetteer, min_chance: float, top: int)
     evidence = (
         verdict.reasons(best)
         .filter(support >= support.max().over("query") / 5)
+        .filter(~pl.col("is_inside") | pl.col("is_inside").all().over("query"))
         .group_by("query")
         .agg(evidence=pl.struct("term", "source").head(_EVIDENCE_TERMS), support=support.max())
     )

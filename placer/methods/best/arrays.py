@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from placer.geo.distance import EARTH_RADIUS_KM, unit_vectors
+from placer.geo.distance import EARTH_RADIUS_KM
 from placer.store import Array, Rows
 
 # Named inputs of a network. They broadcast against each other, and an absent one is zero.
@@ -49,10 +49,16 @@ def padded(values: Array, rows: Rows, fill: float = 0) -> Array:
     return np.concatenate([values, np.full((1, *values.shape[1:]), fill, values.dtype)])[rows]
 
 
+def long_loops(values: Array) -> Array:
+    """The same array with its first axis innermost in memory, which NumPy then loops over."""
+    return np.moveaxis(np.ascontiguousarray(np.moveaxis(values, 0, -1)), -1, 0)
+
+
 def points_km(lat: Array, lon: Array) -> Array:
     """Positions in space, with the axis first. Straight lines stand in for distances on earth."""
-    vectors = unit_vectors(lat.astype(np.float64), lon.astype(np.float64)) * EARTH_RADIUS_KM
-    return np.ascontiguousarray(np.moveaxis(vectors, -1, 0), np.float32)
+    phi, lam = np.radians(lat, dtype=np.float32), np.radians(lon, dtype=np.float32)
+    across = np.cos(phi) * EARTH_RADIUS_KM
+    return np.stack([across * np.cos(lam), across * np.sin(lam), np.sin(phi) * EARTH_RADIUS_KM])
 
 
 def squared_km(one: Array, other: Array) -> Array:

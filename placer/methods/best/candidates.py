@@ -13,7 +13,7 @@ from placer.methods.best.mentions import Mentions
 from placer.methods.best.whereabouts import Trail
 from placer.store import Array, Rows
 
-CANDIDATES = 32
+CANDIDATES = 16
 
 _HUB_SHARES = np.array([0.4, 0.15, 0.1, 0.3])
 _SPOTS_PER_TERM = 10
@@ -67,7 +67,7 @@ class Proposer:
         )
         background = self._commonest
         proposals = [
-            self._places(case.towns.target, case.towns.chances[1:].mean(axis=0) * 2),
+            self._places(case.towns.target, case.towns.chances[1:].mean(axis=0) + case.towns.alone),
             self._places(hubs, case.areas.right[..., None] * _HUB_SHARES),
             self._places(
                 self._language_hubs[languages.argmax(axis=1)],

@@ -3,7 +3,7 @@
 A small network judges each such clue by itself, from the features given here.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,8 +20,9 @@ from placer.methods.best.arrays import (
     squared_km,
     taken,
 )
-from placer.methods.best.footprints import REGION, SCALES_KM, TrainingPhotos
+from placer.methods.best.footprints import REGION, TrainingPhotos
 from placer.methods.best.mentions import Mentions
+from placer.methods.best.nearness import SCALES_KM
 from placer.store import Array, Rows
 
 # A clue's network gives the chance that the photo is within each of these, then that it is right.
@@ -34,6 +35,7 @@ class Clues:
     mention: Rows
     target: Rows  # A row of the gazetteer's places, or of the footprints' spots.
     features: Features
+    of_index: Features = field(default_factory=dict)  # What the index adds to a namesake's.
 
 
 def find_namesakes(mentions: Mentions, gazetteer: Gazetteer, training: TrainingPhotos) -> Clues:
@@ -41,13 +43,10 @@ def find_namesakes(mentions: Mentions, gazetteer: Gazetteer, training: TrainingP
     mention, name = gazetteer.namesakes(mentions.name)
     names = gazetteer.names
     place, form, share = names["place"][name], names["form"][name], names["share"][name]
-    weight = np.log10(gazetteer.places["weight"][place])
     shouted = mentions.features["upper"][mention] & (form == Form.CODE)
     zipf = np.where(shouted, 2, mentions.features["english"][mention])
-    # A rough chance that the term means this place: enough to tell which terms back which.
-    plausible = sigmoid(2 * (weight - zipf + 1.7)) * np.where(
-        mentions.features["stands_free"][mention], 1, 0.2
-    )
+    plausible = plausibility(gazetteer.places["weight"][place], zipf)
+    plausible *= np.where(mentions.features["stands_free"][mention], 1, 0.2)
     context = _context(mentions, mention, place, plausible * np.sqrt(share), gazetteer)
 
     backing = (
@@ -61,10 +60,7 @@ def find_namesakes(mentions: Mentions, gazetteer: Gazetteer, training: TrainingP
     kept = order[ranks(mention[order]) < NAMESAKES_PER_TERM]
     mention, name, place, form = mention[kept], name[kept], place[kept], form[kept]
     features = taken(mentions.features, mention) | taken(context, kept)
-    features |= place_traits(place, gazetteer) | training.features
-    features |= (
-        _usage_at(mentions, mention, place, gazetteer, training) if training.features else {}
-    )
+    features |= place_traits(place, gazetteer)
     features |= {f"form_{each.name.lower()}": form == each for each in Form}
     features |= {
         "share": share[kept],
@@ -76,7 +72,15 @@ def find_namesakes(mentions: Mentions, gazetteer: Gazetteer, training: TrainingP
     }
     country = gazetteer.places["country"][place]
     features |= language_fit(mentions.languages, mentions.query[mention], country, gazetteer)
-    return Clues(mention, place, features)
+    if not training.features:
+        return Clues(mention, place, features)
+    of_index = _usage_at(mentions, mention, place, gazetteer, training) | training.features
+    return Clues(mention, place, features, of_index)
+
+
+def plausibility(weight: Array, zipf: Array) -> Array:
+    """A rough chance that a word means its namesake: enough to tell which terms back which."""
+    return sigmoid(2 * (np.log10(weight) - zipf + 1.7))
 
 
 def find_usages(mentions: Mentions, gazetteer: Gazetteer, training: TrainingPhotos) -> Clues:
@@ -203,9 +207,7 @@ def _context(
         )
         features[f"any_{level}_named"] = padded(belief, _best_other(query, start, belief, is_area))
         twins = mention.astype(np.int64) << 32 | key & 0xFFFFFFFF
-        features[f"{level}_twin"] = np.where(
-            is_area, np.isin(twins, twins[is_town]), np.isin(twins, twins[is_area])
-        )
+        features[f"{level}_twin"] = _is_paired(twins, is_area, is_town)
         features[f"other_{level}_named"] = (
             features[f"any_{level}_named"] - features[f"{level}_named"]
         )
@@ -221,6 +223,15 @@ def _context(
     is_last = end > start[query.searchsorted(query, "right") - 1]
     features["next_names_area"] = named_from[end] * ~is_last
     return features
+
+
+def _is_paired(keys: Rows, is_area: Array, is_town: Array) -> Array:
+    """Whether an area shares its key with a town, or any other row with an area."""
+    areas = np.append(np.sort(keys[is_area]), np.iinfo(np.int64).max)
+    at = areas.searchsorted(keys)
+    has_area = areas[at] == keys
+    has_town = np.bincount(at[has_area & is_town], minlength=len(areas)) > 0
+    return np.where(is_area, has_town[at], has_area)
 
 
 def _best_other(keys: Rows, owners: Rows, scores: Array, eligible: Array) -> Rows:

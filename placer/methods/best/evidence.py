@@ -1,21 +1,21 @@
 """Each photo's strongest clues, judged, as arrays by photo and slot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import Kind
-from placer.methods.best.arrays import padded, sigmoid, top_rows
+from placer.methods.best.arrays import best_first, padded, ranks, sigmoid, top_rows
 from placer.methods.best.clues import CLUE_KM, Clues, find_namesakes
 from placer.methods.best.footprints import TrainingPhotos
 from placer.methods.best.mentions import Mentions, find_mentions
 from placer.methods.best.phrases import Source, plain_phrases
 from placer.methods.best.ranker import Network
-from placer.store import Array, Rows
+from placer.store import Array, Rows, spans
 
-TOWNS, AREAS, USAGES = 10, 8, 16  # Slots for each photo.
+TOWNS, AREAS, USAGES = 8, 6, 10  # Slots for each photo.
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Slots:
     mention: Rows
     target: Rows
     chances: Array  # By CLUE_KM and then "right", photo and slot.
+    alone: Array  # "Right" again: a namesake's without the index, a usage's unless it is an echo.
 
     @property
     def right(self) -> Array:
@@ -35,30 +36,46 @@ def judge(clues: Clues, network: Network) -> Array:
     """For each clue, its chances."""
     if not len(clues.mention):
         return np.empty((0, len(CLUE_KM) + 1), np.float32)
-    return sigmoid(network.logits(clues.features, (len(clues.mention),)))
-
-
-def strongest(mentions: Mentions, clues: Clues, chances: Array, among: Array, width: int) -> Slots:
-    rows = np.flatnonzero(among)
-    top = top_rows(
-        mentions.query[clues.mention[rows]], chances[rows].sum(axis=1), mentions.query_count, width
-    )
-    top = padded(rows, top, -1)
-    return Slots(
-        padded(clues.mention, top, -1),
-        padded(clues.target, top),
-        np.ascontiguousarray(np.moveaxis(padded(chances, top), -1, 0)),
-    )
+    return sigmoid(network.logits(clues.features | clues.of_index, (len(clues.mention),)))
 
 
 def towns_and_areas(
     mentions: Mentions, clues: Clues, network: Network, gazetteer: Gazetteer
 ) -> tuple[Slots, Slots]:
+    """A narrow index can talk the judge out of a plain name, so it also judges without one."""
     chances = judge(clues, network)
+    plain = judge(replace(clues, of_index={}), network) if clues.of_index else chances
     is_town = gazetteer.places["kind"][clues.target] <= Kind.LANDMARK
     return (
-        strongest(mentions, clues, chances, is_town, TOWNS),
-        strongest(mentions, clues, chances, ~is_town, AREAS),
+        _strongest(mentions, clues, chances, plain[:, -1], is_town, TOWNS),
+        _strongest(mentions, clues, chances, plain[:, -1], ~is_town, AREAS),
+    )
+
+
+def usages(mentions: Mentions, clues: Clues, network: Network) -> Slots:
+    """The runs in "place de la" are one clue, so only a token's best usage counts by itself."""
+    chances = judge(clues, network)
+    starts, ends = mentions.start[clues.mention], mentions.end[clues.mention]
+    tokens, clue = spans(starts, ends), np.arange(len(starts)).repeat(ends - starts)
+    order = best_first(tokens, chances.sum(axis=1)[clue])
+    leads = clue[order[ranks(tokens[order]) == 0]]
+    alone = np.zeros(len(starts), np.float32)
+    alone[leads] = chances[leads, -1]
+    return _strongest(mentions, clues, chances, alone, np.ones(len(starts)), USAGES)
+
+
+def _strongest(
+    mentions: Mentions, clues: Clues, chances: Array, alone: Array, among: Array, width: int
+) -> Slots:
+    rows = np.flatnonzero(among)
+    strength = chances[rows].sum(axis=1) + 3 * alone[rows]
+    top = top_rows(mentions.query[clues.mention[rows]], strength, mentions.query_count, width)
+    top = padded(rows, top, -1)
+    return Slots(
+        padded(clues.mention, top, -1),
+        padded(clues.target, top),
+        np.ascontiguousarray(np.moveaxis(padded(chances, top), -1, 0)),
+        padded(alone, top),
     )
 
 

@@ -26,7 +26,7 @@ def explanation(verdict: Verdict, answer: pl.DataFrame, gazetteer: Gazetteer) ->
         "Where training photos use the words": _usages(case, gazetteer),
         "Where the owner was": _sightings(case, gazetteer),
         "Candidates, the best first": ranked.select("place", pl.exclude("place")),
-        "What backs the best one": verdict.reasons(slots[:1]).drop("query"),
+        "What backs the best one": verdict.reasons(slots[:1]).drop("query", "is_inside"),
         "Answer": answer.select("status", "place", "lat", "lon", "radius_km"),
     }
     rounded = pl.col("^chance|support|weight$").round(3)

@@ -10,6 +10,7 @@ from placer.methods.best.arrays import (
     Features,
     closeness,
     log_chance,
+    long_loops,
     padded,
     points_km,
     squared_km,
@@ -17,7 +18,8 @@ from placer.methods.best.arrays import (
 )
 from placer.methods.best.candidates import Candidates, Case
 from placer.methods.best.clues import CLUE_KM, country_traits, language_fit
-from placer.methods.best.footprints import REGION, SCALES_KM, TrainingPhotos
+from placer.methods.best.footprints import REGION, TrainingPhotos
+from placer.methods.best.nearness import SCALES_KM
 from placer.methods.best.whereabouts import Trail
 from placer.store import Array, Rows
 
@@ -103,13 +105,15 @@ def _towns(case: Case, candidates: Candidates, gazetteer: Gazetteer) -> tuple[Fe
         features |= _pooled(f"{km}km", chance[..., None] * closeness(squares, 0.7 * km))
     within = right * closeness(squares, 4 + 1.5 * extent)
     here = right * closeness(squares, 0.4)
-    support = right * closeness(squares, 30 + 2 * extent)
-    features |= _pooled("within", within) | _pooled("here", here)
+    near = closeness(squares, 30 + 2 * extent)
+    support, alone = right * near, towns.alone[..., None]
+    features |= _pooled("within", within) | _pooled("here", here) | _pooled("alone", alone * near)
     features |= {
         "here_small": (here * (4 - np.log(extent))).max(axis=1),
         "within_small": (within * (4 - np.log(extent))).max(axis=1),
         "around": log_chance((support - here).max(axis=1)),
         "elsewhere": (right - support).max(axis=1),
+        "alone_elsewhere": (alone - alone * near).max(axis=1),
     }
     return features, support
 
@@ -127,8 +131,10 @@ def _areas(
     features: Features = {}
     support = np.zeros_like(squares)
     for level, kind in AREAS.items():
-        inside = right * (places[level][town][:, None] == area)
+        is_inside = places[level][town][:, None] == area
+        inside = right * is_inside
         features |= _pooled(level, inside)
+        features[f"{level}_alone"] = (case.areas.alone[..., None] * is_inside).max(axis=1)
         features[f"other_{level}"] = (right * (places["kind"][area] == kind) - inside).max(axis=1)
         support += inside
     for km in CLUE_KM[1:]:
@@ -144,23 +150,27 @@ def _areas(
     return features, support
 
 
-def _usages(case: Case, candidates: Candidates, usual: Array) -> tuple[Features, Array]:
+def _usages(case: Case, candidates: Candidates, usual_shares: Array) -> tuple[Features, Array]:
     footprints, usages = case.mentions.footprints, case.usages
     query, slot = np.nonzero(usages.mention >= 0)
     term = padded(case.mentions.footprint, usages.mention, -1)
-    shares = np.zeros((len(SCALES_KM), *term.shape, candidates.lat.shape[1]), np.float32)
-    at_chief = np.ones((len(SCALES_KM), *term.shape, 1), np.float32)
     chief = footprints.points[:, usages.target[query, slot], None]
     points = np.concatenate([candidates.points[:, query], chief], axis=2)
     found = footprints.shares(term[query, slot], points)
-    shares[:, query, slot], at_chief[:, query, slot] = found[..., :-1], found[..., -1:]
-    owners = padded(footprints.owners, term).astype(np.float32)[..., None]
-    reliable, trust = owners / (owners + 2), usages.chances[2][..., None]
+    rows = np.full(term.shape, -1)
+    rows[query, slot] = np.arange(len(query))
+    shares = [long_loops(padded(each[:, :-1], rows)) for each in found]
+    at_chief = [long_loops(padded(each[:, -1:], rows, 1)) for each in found]
+    owners = long_loops(padded(footprints.owners, term).astype(np.float32)[..., None])
+    chances = [long_loops(each[..., None]) for each in usages.chances]
+    alone = long_loops(usages.alone[..., None])
+    usual = [long_loops(each) for each in usual_shares]
+    reliable, trust = owners / (owners + 2), chances[2]
 
     features: Features = {}
     for scale, km in enumerate(SCALES_KM):
         share, expected = shares[scale], usual[scale][:, None] + 1e-4 * km**0.5
-        chance = usages.chances[_TRUST_OF_SCALE[scale]][..., None]
+        chance = chances[_TRUST_OF_SCALE[scale]]
         backing = chance * np.minimum(share / (at_chief[scale] + 0.01), 1.2)
         surprise = np.log(1 - reliable + reliable * share / expected)
         features |= _pooled(f"{km}km", backing)
@@ -171,6 +181,8 @@ def _usages(case: Case, candidates: Candidates, usual: Array) -> tuple[Features,
             f"{km}km_share": (share * reliable).max(axis=1),
             f"{km}km_owners": np.log1p((share * share * owners).sum(axis=1)),
         }
+        if km > 1:
+            features[f"{km}km_alone"] = np.arcsinh((surprise * alone).sum(axis=1))
         if km < 10:
             # "Waterfall" cannot say which park is meant, but it can say where in the park.
             ordinary = (usual[scale] + 1e-4 * km)[:, None] / (usual[REGION] + 1e-2)[:, None]
@@ -185,6 +197,7 @@ def _usages(case: Case, candidates: Candidates, usual: Array) -> tuple[Features,
         if scale == REGION:
             support = backing * (surprise > 0)
             features["elsewhere"] = (trust - backing).max(axis=1)
+            features |= _pooled("alone", backing * (alone > 0))
     return features, support
 
 

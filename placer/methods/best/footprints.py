@@ -5,18 +5,12 @@ import polars as pl
 
 from placer.contract import Engine
 from placer.geo import spots
-from placer.methods.best.arrays import Features, closeness, points_km, squared_km
-from placer.store import Array, Rows, spans
+from placer.methods.best.arrays import Features, points_km
+from placer.methods.best.nearness import NEAREST_SQUARED_KM, SCALES_KM, near_shares
+from placer.store import Array, Rows
 
-SCALES_KM = (0.15, 0.5, 1.1, 4, 15, 120, 800)
 REGION = SCALES_KM.index(120)  # The scales before this one tell spots in one region apart.
 
-_PAIRS_AT_ONCE = 60_000  # Few enough to stay in the processor's cache.
-# Distances fall into bands by the exponent of their square, which needs no logarithm.
-_NEAREST_SQUARED_KM = np.float32(2.0**-7)
-_FIRST_BAND = int(_NEAREST_SQUARED_KM.view(np.int32)) >> 23
-_BANDS = 31
-_KERNEL = closeness(2.0 ** (np.arange(_BANDS) - 6.6), np.array(SCALES_KM)[:, None])
 _NEARBY_DEGREES = 0.35  # Further than this, a spot adds nothing at the scales below REGION.
 _COARSE_SHARE = 1 / 64
 
@@ -31,7 +25,8 @@ class Footprints:
         self.photos = np.bincount(term, found["points"], len(offsets) - 1)
         self.share = found["weight"] / self.owners[term]
         self.points = points_km(found["lat"], found["lon"])
-        self._blur = np.square(found["spread_km"], dtype=np.float32) + _NEAREST_SQUARED_KM
+        blur = np.square(found["spread_km"], dtype=np.float32) + NEAREST_SQUARED_KM
+        self._packed = np.stack([*self.points, blur, self.share], dtype=np.float32)
 
     def shares(self, terms: Rows, points: Array) -> Array:
         """By scale, term and point: the share of the term's owners near each of its points."""
@@ -39,28 +34,7 @@ class Footprints:
 
     def shares_among(self, starts: Rows, ends: Rows, points: Array) -> Array:
         """The same, for any ranges of spots."""
-        width = points.shape[2]
-        shares = np.empty((len(SCALES_KM), len(starts), width), np.float32)
-        usual_size = max(int((ends - starts).sum()) // max(len(starts), 1), _BANDS)
-        step = max(1, _PAIRS_AT_ONCE // (width * usual_size))
-        for first in range(0, len(starts), step):
-            part = slice(first, first + step)
-            shares[:, part] = self._shares(starts[part], ends[part], points[:, part])
-        return shares
-
-    def _shares(self, starts: Rows, ends: Rows, points: Array) -> Array:
-        spot, sizes, count = spans(starts, ends), ends - starts, points[0].size
-        # With the spots along the last axis, every loop is a long one.
-        across = points.transpose(0, 2, 1).repeat(sizes, axis=2)
-        squares = squared_km(across, self.points[:, None, spot])
-        squares += self._blur[spot]
-        bands = np.minimum(squares.view(np.int32) >> 23, _FIRST_BAND + _BANDS - 1)
-        firsts = np.arange(count).reshape(len(starts), -1).T * _BANDS - _FIRST_BAND
-        cells = firsts.repeat(sizes, axis=1)
-        cells += bands
-        weights = np.tile(self.share[spot], len(cells))
-        banded = np.bincount(cells.ravel(), weights, count * _BANDS).reshape(count, _BANDS)
-        return np.asarray(_KERNEL @ banded.T).reshape(len(SCALES_KM), len(starts), -1)
+        return near_shares(self._packed, starts, ends, points)
 
 
 class TrainingPhotos:

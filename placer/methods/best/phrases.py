@@ -37,6 +37,7 @@ CUES = {
     "street": "street st road rd avenue ave lane drive boulevard blvd square hotel house rue calle",
     "sight": "park beach airport station bay lake river valley island castle zoo museum cathedral "
     "bridge harbour harbor city county national state university festival trip downtown",
+    "year": " ".join(map(str, range(1900, 2100))),
 }
 _CUE_OF_WORD = {word: cue for cue, words in enumerate(CUES.values(), 1) for word in words.split()}
 

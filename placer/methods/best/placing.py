@@ -1,6 +1,5 @@
 """The steps of `best`, in order."""
 
-import numpy as np
 import polars as pl
 
 from placer.contract import Engine
@@ -19,10 +18,11 @@ from placer.methods.best.ranker import Ranker
 from placer.methods.best.whereabouts import Whereabouts, home_trail
 from placer.methods.contract import Explanation
 from placer.methods.homes import stated_homes
-from placer.parallel import ordered_map
+from placer.parallel import ordered_map, worker_count
 from placer.tables import ANSWERS
 
-PHOTOS_AT_ONCE = 600
+PHOTOS_AT_ONCE = 2500
+_FEWEST_A_THREAD = 200
 
 
 class BestPlacer:
@@ -44,7 +44,8 @@ class BestPlacer:
         def answer(some: pl.DataFrame) -> pl.DataFrame:
             return answers(self.verdict(some), self.gazetteer, self._min_chance, top)
 
-        batches = self.with_homes(photos).iter_slices(PHOTOS_AT_ONCE)
+        size = min(max(-(-photos.height // worker_count()), _FEWEST_A_THREAD), PHOTOS_AT_ONCE)
+        batches = self.with_homes(photos).iter_slices(size)
         return pl.concat([ANSWERS.to_frame(), *ordered_map(answer, batches)])
 
     def explain(self, photo: pl.DataFrame) -> Explanation:
@@ -71,8 +72,7 @@ class BestPlacer:
         namesakes = find_namesakes(mentions, gazetteer, self.training)
         towns, areas = evidence.towns_and_areas(mentions, namesakes, ranker.namesakes, gazetteer)
         used = find_usages(mentions, gazetteer, self.training)
-        chances = evidence.judge(used, ranker.usages)
-        usages = evidence.strongest(mentions, used, chances, np.ones(len(chances)), evidence.USAGES)
+        usages = evidence.usages(mentions, used, ranker.usages)
         trails, day_phases = self._whereabouts.around(photos) if self._whereabouts else ({}, {})
         if photos["home"].is_not_null().any():
             trails["home"] = home_trail(photos["home"], gazetteer, ranker)

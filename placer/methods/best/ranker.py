@@ -1,6 +1,7 @@
 """The fitted weights: a few small networks, stored as JSON text."""
 
 import json
+import math
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +17,8 @@ SHIPPED = Path(__file__).with_name("ranker.json")
 # For each candidate, the ranker gives the chance of an error below each of these, then a score.
 ERRORS_KM = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
 
+_SHEET = 32
+_SHEETS_AT_ONCE = 100  # Few enough to stay in the processor's cache.
 _STEPS = 512  # Weights are stored as whole multiples of 1 / _STEPS.
 
 
@@ -38,28 +41,35 @@ class Network:
     ) -> Array:
         """One row of outputs for each cell of `shape`. `valid` marks the real candidates."""
         present = [number for number, name in enumerate(self.inputs) if name in features]
-        inputs = self.scaled(features, shape, [name for name in self.inputs if name in features])
-        outputs = []
-        for first, *later in self.members:
-            values = _product(inputs, first.weights[present]) + first.bias
-            for layer in later:
-                hidden = np.maximum(values, 0, out=values)
-                values = _product(hidden, layer.weights) + layer.bias
-                if layer.rivals is not None and valid is not None:
-                    most = (hidden * valid[..., None]).max(axis=1, keepdims=True)
-                    values += _product(most, layer.rivals)
-            outputs.append(values)
-        return np.asarray(sum(outputs) / len(outputs), np.float32)
+        scales = np.array([scale for *_, scale in self.inputs.values()], np.float32)[:, None]
+        members = [
+            [Layer((first.weights / scales)[present], first.bias), *later]
+            for first, *later in self.members
+        ]
+        stack = self._stack(features, shape)
+        outputs = np.zeros((*stack.shape[:2], len(members[0][-1].bias)), np.float32)
+        for start in range(0, len(stack), _SHEETS_AT_ONCE):
+            part = slice(start, start + _SHEETS_AT_ONCE)
+            for layers in members:
+                outputs[part] += _forward(
+                    stack[part], layers, None if valid is None else valid[part]
+                )
+        rows = outputs.reshape(-1, outputs.shape[2])[: math.prod(shape)] / len(members)
+        return rows.reshape(*shape, outputs.shape[2])
 
-    def scaled(self, features: Features, shape: tuple[int, ...], names: list[str]) -> Array:
-        columns = np.empty((len(names), *shape), np.float32)
-        for column, name in zip(columns, names, strict=True):
-            column[...] = features.get(name, 0)
-        bounds = np.array([self.inputs[name] for name in names], np.float32)
-        low, high, scale = bounds.T.reshape(3, len(names), *[1] * len(shape))
-        np.clip(columns, low, high, out=columns)
-        columns /= scale
-        return np.moveaxis(columns, 0, -1)
+    def _stack(self, features: Features, shape: tuple[int, ...]) -> Array:
+        """The inputs as sheets of one size: a photo's candidates, or _SHEET loose rows.
+
+        Each sheet is multiplied by itself, so that rounding does not depend on the batch.
+        """
+        bounds = {name: ends for name, ends in self.inputs.items() if name in features}
+        size, sheet = math.prod(shape), shape[1] if len(shape) == 2 else _SHEET
+        columns = np.empty((len(bounds), -(-size // sheet) * sheet), np.float32)
+        columns[:, size:] = 0
+        for column, (name, (low, high, _)) in zip(columns, bounds.items(), strict=True):
+            column[:size].reshape(shape)[...] = features[name]
+            column.clip(low, high, out=column)
+        return np.moveaxis(columns.reshape(len(bounds), -1, sheet), 0, -1)
 
     def to_json(self) -> dict[str, Any]:
         def steps(layer: Layer) -> dict[str, Any]:
@@ -83,14 +93,16 @@ class Network:
         return cls(stored["inputs"], [list(map(layer, layers)) for layers in stored["members"]])
 
 
-def _product(values: Array, weights: Array) -> Array:
-    """A matrix product whose rounding does not depend on the batch.
-
-    A stack of photos is multiplied one photo at a time. Loose rows take double precision.
-    """
-    if values.ndim == 3:
-        return np.asarray(values @ weights)
-    return np.asarray(values.astype(np.float64) @ weights, np.float32)
+def _forward(values: Array, layers: list[Layer], valid: Array | None) -> Array:
+    for number, layer in enumerate(layers):
+        hidden = np.maximum(values, 0, out=values) if number else values
+        values = hidden @ layer.weights
+        if layer.rivals is not None and valid is not None:
+            hidden[~valid] = 0
+            values += hidden.max(axis=1, keepdims=True) @ layer.rivals + layer.bias
+        else:
+            values += layer.bias
+    return values
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,58 @@
+"""The innermost loop of `best`: how much of a footprint lies near a point, at each scale."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from placer.methods.best.arrays import closeness
+from placer.store import Array, Rows
+
+SCALES_KM = (0.15, 0.5, 1.1, 4, 15, 120, 800)
+
+# Distances fall into bands by the exponent of their square, which needs no logarithm.
+NEAREST_SQUARED_KM = np.float32(2.0**-7)
+_FIRST_BAND = int(NEAREST_SQUARED_KM.view(np.int32)) >> 23
+_BANDS = 31  # Beyond these, some 4,000 km, a spot counts for nothing.
+_KERNEL = closeness(2.0 ** (np.arange(_BANDS)[:, None] - 6.6), np.array(SCALES_KM))
+_MOST_INTERPRETED = 30_000  # Pairs of a spot and a point. More repay the loading of numba.
+
+
+def near_shares(spots: Array, starts: Rows, ends: Rows, points: Array) -> Array:
+    """By scale, range of `spots` and point. Its rows are x, y, z, squared blur and share."""
+    shares = np.zeros((len(SCALES_KM), *points.shape[1:]), np.float32)
+    is_small = (ends - starts + _BANDS).sum() * points.shape[2] <= _MOST_INTERPRETED
+    add = _add_shares if is_small and not _compiled.cache_info().currsize else _compiled()
+    add(shares, spots, np.array([starts, ends], np.int64), np.ascontiguousarray(points))
+    return shares
+
+
+@cache
+def _compiled() -> Callable[..., None]:
+    from numba import njit
+
+    return njit(cache=True, nogil=True)(_add_shares)
+
+
+def _add_shares(shares: Array, spots: Array, ranges: Rows, points: Array) -> None:
+    """Gives the same bits whether it is compiled or not."""
+    bands, squares = np.zeros(_BANDS), np.empty(spots.shape[1], np.float32)
+    bits = squares.view(np.uint32)
+    for row in range(shares.shape[1]):
+        start, end = ranges[0, row], ranges[1, row]
+        xs, ys, zs = spots[0][start:end], spots[1][start:end], spots[2][start:end]
+        blurs, weights = spots[3][start:end], spots[4][start:end]
+        for at in range(shares.shape[2]):
+            x, y, z = points[0, row, at], points[1, row, at], points[2, row, at]
+            for spot in range(len(xs)):
+                dx, dy, dz = xs[spot] - x, ys[spot] - y, zs[spot] - z
+                squares[spot] = dx * dx + dy * dy + dz * dz + blurs[spot]
+            for spot in range(len(xs)):
+                band = np.uint32((bits[spot] >> 23) - _FIRST_BAND)
+                if band < _BANDS:
+                    bands[band] += weights[spot]
+            for band in range(_BANDS):
+                if bands[band]:
+                    for scale in range(len(SCALES_KM)):
+                        shares[scale, row, at] += bands[band] * _KERNEL[band, scale]
+                    bands[band] = 0
