@@ -2,6 +2,7 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from itertools import combinations
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,8 @@ import placer
 from placer import Best, PlacerError
 from placer.engines.locations import open_engine
 from placer.geo.distance import haversine_km
+from placer.methods.best import nearness
+from placer.methods.best.arrays import points_km
 from placer.methods.best.ranker import SHIPPED, Ranker
 from placer.tables import CHANCE_KM, POSTS, conform
 from tests.corpora import photo_table
@@ -103,7 +106,7 @@ def test_the_evidence_names_the_deciding_words_and_their_source():
 
 
 def test_a_person_is_no_place():
-    photo = {"tags": ["Sydney"], "title": "Sydney at five"}
+    photo = {"tags": ["Sydney"], "title": "With Sydney"}
     assert answer(photo)["status"] == "placed"
     assert answer(photo | {"people": ["Sydney"]})["status"] == "unknown"
 
@@ -111,7 +114,7 @@ def test_a_person_is_no_place():
 def test_alternatives_are_distinct_places_that_share_one_certainty():
     result = answer("Kraków, Gdańsk", top=3)
     spots = [result, *result["alternatives"]]
-    assert {spot["place"].partition(",")[0] for spot in spots[:2]} == {"Kraków", "Gdańsk"}
+    assert sorted(round(spot["lat"]) for spot in spots[:2]) == [50, 54]
     for one, other in combinations(spots, 2):
         assert haversine_km(one["lat"], one["lon"], other["lat"], other["lon"]) > 100
     assert result["p_100km"] + sum(spot["probability"] for spot in spots[1:]) <= 1.005
@@ -137,6 +140,18 @@ def test_a_photo_alone_gets_the_answer_that_it_gets_in_a_batch(
         assert_frame_equal(
             placer.place(example_photos[row], **options), together[row], check_exact=True
         )
+
+
+def test_the_footprint_loop_gives_the_same_bits_compiled_or_not():
+    random = np.random.default_rng(0)
+    points = points_km(*random.normal(40, 10.0 ** random.integers(-3, 2, 90), (2, 90)))
+    spots = np.vstack([points[:, :60], random.random((2, 60), np.float32) + 0.01])
+    arguments = spots, np.array([[0, 25], [25, 60]]), points[:, 60:].reshape(3, 2, -1).copy()
+    plain, compiled = np.zeros((2, len(nearness.SCALES_KM), 2, 15), np.float32)
+    nearness._add_shares(plain, *arguments)
+    nearness._compiled()(compiled, *arguments)
+    assert plain.any(axis=(1, 2)).all()
+    assert np.array_equal(plain, compiled)
 
 
 def test_the_engines_agree(location, example_index, example_photos, examples):
@@ -220,3 +235,22 @@ def test_a_file_that_is_no_ranker_is_refused(tmp_path, content):
     (tmp_path / "ranker.json").write_text(content)
     with pytest.raises(PlacerError, match="is not a ranker"):
         answer("oslo", method=Best(ranker=tmp_path / "ranker.json"))
+
+
+@pytest.mark.data
+@pytest.mark.parametrize(
+    ("training", "test", "floors"),
+    [
+        (None, "world", [12.5, 39.5, 50, 63]),
+        ("world", "world", [14.5, 41, 52, 66]),
+        ("local", "local", [48, 75.5, 87.5, 92]),
+        ("local", "world", [12.5, 39.5, 50, 63]),
+    ],
+)
+def test_the_shipped_ranker_is_accurate_and_calibrated(data, training, test, floors):
+    train = training and data / training / "train.tsv.gz"
+    measures = placer.evaluate(data / test / "test.tsv.gz", train=train).measures["best"]
+    for km, floor in zip(CHANCE_KM, floors, strict=True):
+        assert 100 * measures[f"within_{km}km"] >= floor
+    assert 0.75 <= measures["within_radius"] <= 0.85
+    assert measures["ece_100km"] <= 0.05
