@@ -16,6 +16,7 @@ PHOTOS = pl.Schema(
         "lon": pl.Float64(),
         "accuracy": pl.Int8(),  # Flickr's scale, 1 (world) to 16 (street).
         "tags": pl.List(pl.String()),  # As typed; with named places, without people.
+        "location_tags": pl.List(pl.String()),  # Those only in fields that GPS may have filled.
         "people": pl.List(pl.String()),
         "title": pl.String(),
         "caption": pl.String(),

@@ -50,10 +50,10 @@ def test_a_name_fits_its_radius(gazetteer):
 
 def test_a_geonames_dump_adds_its_landmarks(tmp_path, monkeypatch):
     monkeypatch.setenv("PLACER_CACHE", str(tmp_path / "cache"))
-    fields = ["1", "Quillrock Falls", "Quillrock Falls", "Quillrockfall,Cascade de Quillrock"]
+    fields = ["1", "Quillrock Falls", "Quillrock Falls", ""]
     fields += ["46.59", "7.91", "H", "FLLS", "CH", "", "BE", *[""] * 8]
     (tmp_path / "CH.txt").write_text("\t".join(fields) + "\n")
-    words = ["Quillrock Falls, Switzerland", "oslo"]
+    words = ["Quillrock Falls", "oslo"]
     results = placer.place(words, method=placer.Best(gazetteer=tmp_path / "CH.txt"))
     assert results.select("status", "lat", "lon").row(0) == ("placed", 46.59, 7.91)
     assert results["place"][1] == "Oslo, Norway"

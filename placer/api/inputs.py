@@ -1,7 +1,7 @@
 """What the verbs accept as photos and posts."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -60,6 +60,8 @@ def typed_photos(source: Source) -> pl.DataFrame | None:
     """One photo for each text, with commas between its tags. None where `source` is not text."""
     if isinstance(source, Path | pl.DataFrame):
         return None
+    if isinstance(source, Mapping):
+        raise UsageError("photos are words, paths or a table: make the dict a polars DataFrame")
     items = [source] if isinstance(source, str) else source
     texts = [item for item in items if isinstance(item, str)]
     if len(texts) < len(items):

@@ -12,9 +12,10 @@ from placer.api.results import results_of
 from placer.bags import with_unknown_tags_split
 from placer.contract import Engine
 from placer.engines.locations import Location, optional_engine
-from placer.errors import PlacerError
+from placer.errors import PlacerError, UsageError
 from placer.methods.best import Best
 from placer.methods.contract import Explanation, Method, Placer
+from placer.methods.library.people import with_known_people
 from placer.methods.registry import DEFAULT_METHOD, make_method
 from placer.readers.options import Reading
 from placer.tables import ANSWERS, PHOTOS, RESULTS
@@ -81,6 +82,8 @@ class Job:
 
     def results(self, always: bool, top: int) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         """Batches of RESULTS, each with its PHOTOS."""
+        if top < 0:
+            raise UsageError(f"top cannot be {top}: give 0 or more")
         with self._prepared() as (placer, batches):
             answered = self._answered(placer, batches, top)
             if self._library_method:
@@ -130,7 +133,7 @@ class Job:
             return [typed], typed["user"]
         batches = photo_batches(self.photos, self.reading, self.tally)
         if self._library_method:
-            photos = pl.concat([PHOTOS.to_frame(), *batches])
+            photos = with_known_people(pl.concat([PHOTOS.to_frame(), *batches]))
             return [photos], photos["user"]
         owners = pl.Series("user", [], pl.String)
         if isinstance(self.posts, pl.DataFrame) or self.posts:

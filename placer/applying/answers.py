@@ -27,10 +27,13 @@ _WIDEST_OWN_POSITION_KM = 25  # A pin moved to "somewhere in Spain" is still an 
 @dataclass(frozen=True)
 class Answer:
     picture: Path
-    position: Position
+    position: Position | None  # None for an unknown that was rejected.
     radius_km: float | None
     decision: str
     place: str | None
+
+    def is_at(self, position: Position) -> bool:
+        return self.position is not None and position.is_copy_of(self.position)
 
 
 def read_answers(
@@ -97,8 +100,8 @@ def _reasons_to_skip(max_radius_km: float) -> dict[str, pl.Expr]:
             ["", ACCEPTED, REJECTED, MOVED]
         ),
         "not placed": is_undecided & (status != "placed"),
-        "rejected": (decision == REJECTED) & lat.is_null(),
-        "position is missing, unreadable or out of range": ~is_position.fill_null(False),
+        "position is missing, unreadable or out of range": ~is_position.fill_null(False)
+        & ~((decision == REJECTED) & (status == "unknown") & lat.is_null()),
         "radius is unreadable or out of range": pl.col("has_radius") & ~is_radius,
         "has no radius, and was not accepted": is_undecided & radius.is_null(),
         f"radius is over {max_radius_km:g} km, and was not accepted": is_undecided
@@ -115,7 +118,7 @@ def _one_for_each_picture(rows: pl.DataFrame, origin: Origin) -> list[Answer]:
         # Unlike Path's method, this is false for a name that is too long or out of reach.
         if path and is_picture(path) and os.path.isfile(path):  # noqa: PTH113
             path = real_folder(path.parent) / path.name
-            found[path].append(Answer(path, Position(lat, lon), *rest))
+            found[path].append(Answer(path, None if lat is None else Position(lat, lon), *rest))
         else:
             origin.tally.skip("no picture on disk", origin.where(number))
     answers = []

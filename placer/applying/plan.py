@@ -11,7 +11,7 @@ from placer.applying.answers import Answer
 from placer.applying.pin import ACCEPTED, MOVED, REJECTED, Pin
 from placer.applying.settings import Applying
 from placer.readers.pictures import marker
-from placer.readers.pictures.kinds import CAMERA_RAW
+from placer.readers.pictures.kinds import CAMERA_RAW, MANAGED, is_managed
 from placer.readers.pictures.metadata import Metadata, MetadataError
 from placer.readers.pictures.picture import Picture, open_pictures
 from placer.readers.pictures.sidecars import Listing
@@ -65,10 +65,12 @@ class Planner:
         self, answer: Answer, picture: Picture, namesakes: list[Picture]
     ) -> tuple[Pin, list[Path]]:
         """Raises MetadataError with the reason for leaving the picture alone."""
+        if any(map(is_managed, picture.path.parts)):
+            raise MetadataError(MANAGED)
         for problem in filter(None, (picture.embedded.problem, *picture.bad_sidecars.values())):
             raise MetadataError(problem)  # What cannot be read may hold a real position.
         if real := picture.real_positions:
-            is_same = answer.decision == MOVED and real[0].is_copy_of(answer.position)
+            is_same = answer.decision == MOVED and answer.is_at(real[0])
             raise MetadataError(ALREADY_THERE if is_same else "has a real or corrected position")
         own = self._own_files(picture)
         pin = _pin(answer, [block for blocks in own.values() for block in blocks])
@@ -121,14 +123,16 @@ class Planner:
 def _pin(answer: Answer, blocks: list[Metadata]) -> Pin:
     """What to write, given what placer wrote before and what the user has made of that."""
     estimates = list(dict.fromkeys(found for block in blocks for found in block.estimates))
-    others = [found for found in estimates if not answer.position.is_copy_of(found)]
     present = [block.position for block in blocks if block.position]
-    if answer.decision == REJECTED:
-        if not any(position.is_copy_of(answer.position) for position in present):
+    is_accepted = any(block.decision == ACCEPTED for block in blocks)
+    if answer.decision == REJECTED or answer.position is None:
+        is_stale = answer.position is None and present and not is_accepted
+        if not (is_stale or any(map(answer.is_at, present))):
             raise MetadataError("rejected")
         return Pin(None, None, REJECTED, tuple(estimates))
+    others = [found for found in estimates if not answer.position.is_copy_of(found)]
     if not answer.decision:
-        if present and any(block.decision == ACCEPTED for block in blocks):
+        if present and is_accepted:
             raise MetadataError("has an estimate that you accepted")
         if not present and others != estimates:
             raise MetadataError("you removed this estimate before; accept it to write it again")

@@ -98,4 +98,10 @@ def _row(change: Change) -> tuple[object, ...]:
     answer = change.answer
     action = "embed" if change.is_embedded else "update" if change.stamp else "create"
     action = action if change.pin.position else "withdraw"
-    return action, str(change.file), *answer.position, answer.radius_km, answer.place
+    return (
+        action,
+        str(change.file),
+        *(answer.position or (None, None)),
+        answer.radius_km,
+        answer.place,
+    )

@@ -1,6 +1,5 @@
 """`placer evaluate`"""
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -20,9 +19,9 @@ from placer.errors import UsageError
 from placer.evaluation import evaluating
 from placer.evaluation.comparison import Scoring
 from placer.evaluation.report import choose_format
-from placer.evaluation.runs import parameter_names
+from placer.evaluation.runs import MethodRun, parameter_names, plan
 from placer.indexing.settings import IndexSettings
-from placer.methods.registry import DEFAULT_METHOD, METHODS, make_method
+from placer.methods.registry import METHODS
 from placer.readers.options import Reading
 from placer.writers.output import open_output
 
@@ -68,12 +67,14 @@ def evaluate(
     Example: placer evaluate examples/test.tsv --index my-index --method hauff --method best
     """
     files = _named_files(results or [])
-    refuse_overwriting([*test, *(train or []), *(posts or []), *files.values()], outputs or [])
+    known = ["method", *parameter_names(*METHODS)]
+    parameters = {name: value for name, value in settings.items() if name in known}
+    planned = plan(methods or (), runs, files, baseline, parameters).runs.values()
+    results_read = [run for run in planned if isinstance(run, Path)]
+    refuse_overwriting([*test, *(train or []), *(posts or []), *results_read], outputs or [])
     targets: list[Path | None] = [*outputs] if outputs else [None]
     formats = [choose_format(path, format_name) for path in targets]
-    if runs is None:
-        _refuse_idle_options(settings, methods or ([] if files else [None]))
-    known = ["method", *parameter_names(*METHODS)]
+    _refuse_misplaced(settings, {run.method_name for run in planned if isinstance(run, MethodRun)})
     with reporting() as tally, ExitStack() as stack:
         opened = [stack.enter_context(open_output(path)) for path in targets]
         report = evaluating.evaluate(
@@ -86,7 +87,7 @@ def evaluate(
             baseline=baseline,
             posts=posts or (),
             library=library,
-            settings={name: value for name, value in settings.items() if name in known},
+            settings=parameters,
             scoring=Scoring.pick(settings),
             reading=Reading.pick(settings),
             tally=tally,
@@ -109,10 +110,11 @@ def _named_files(entries: list[str]) -> dict[str, Path]:
     return files
 
 
-def _refuse_idle_options(settings: Settings, methods: Sequence[str | None]) -> None:
+def _refuse_misplaced(settings: Settings, methods: set[str]) -> None:
     """An option that none of the methods has would silently do nothing."""
-    names = [method or settings.get("method", DEFAULT_METHOD) for method in methods]
-    used = {option for name in names for option in make_method(name, settings).names()}
+    for name in sorted(methods):
+        settings.refuse_borrowing(name)
+    used = {option for name in methods for option in METHODS[name].names()}
     for method in METHODS.values():
         for option in sorted(settings.options.keys() & set(method.names()) - used):
             raise UsageError(f"--{option.replace('_', '-')} needs --method {method.name}")

@@ -10,6 +10,7 @@ from placer.cli.console import reporting
 from placer.cli.options import Index, Settings, with_settings
 from placer.contract import QUADTREE
 from placer.engines.elastic.cluster import Cluster
+from placer.engines.locations import is_url
 from placer.indexing.settings import IndexSettings
 from placer.readers.options import Reading
 
@@ -26,6 +27,8 @@ def index(
     Example: placer index examples/train.tsv.gz --index my-index
     """
     with reporting() as tally:
+        if not is_url(location) and (idle := settings.options.keys() & {*Cluster.names()}):
+            tally.note(f"--{min(idle).replace('_', '-')} is for a server, and a folder ignores it")
         built = indexing.index(
             photos,
             location,
@@ -35,6 +38,6 @@ def index(
             tally=tally,
         )
         tally.note(
-            f"Indexed {built.photos:,} photos of {built.owners:,} owners: "
-            f"{built.terms:,} distinct terms in {built.partitions[QUADTREE]:,} regions"
+            f"Indexed {built.photos:,} photos; owners: {built.owners:,}, "
+            f"distinct terms: {built.terms:,}, regions: {built.partitions[QUADTREE]:,}"
         )

@@ -18,7 +18,7 @@ def term(
 ) -> None:
     """Show a term's statistics, and where it is used.
 
-    Example: placer term "Golden Gate Bridge" --index my-index
+    Example: placer term "Tower Bridge" --index my-index
     """
     for title, table in inspection.term(tag, index=index, top=top).items():
         show(title, table)

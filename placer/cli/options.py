@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 
 import typer
 
+from placer.api.inspection import info
 from placer.engines.elastic.cluster import Cluster
 from placer.errors import UsageError
 from placer.indexing.settings import IndexSettings
@@ -57,6 +58,7 @@ class Settings(dict[str, Any]):
     def method(self, name: str | None) -> Method:
         """Refuses an option of another method, which would silently do nothing."""
         method = make_method(name or str(self.get("method", DEFAULT_METHOD)), self)
+        self.refuse_borrowing(method.name)
         for option in self.options.keys() - method.names():
             if owners := [other.name for other in METHODS.values() if option in other.names()]:
                 flag = option.replace("_", "-")
@@ -65,8 +67,25 @@ class Settings(dict[str, Any]):
                 )
         return method
 
+    def refuse_borrowing(self, name: str) -> None:
+        """Two methods can share a parameter's name, but a value tuned for one skews the other."""
+        filed = self.keys() - self.options.keys()
+        if self.get("method", name) != name and (shared := filed & {*METHODS[name].names()}):
+            raise UsageError(
+                f"the settings file is for {self['method']}, but its {min(shared)} would change "
+                f"{name} too: leave it out, or give each run its own values in a run file"
+            )
+
+    def refuse_other_index(self, index: str | None) -> None:
+        asked = {name: self[name] for name in IndexSettings.names() if name in self}
+        manifest = info(index).manifest if index and asked else None
+        if manifest and (mismatch := IndexSettings.mismatch(asked, manifest.settings)):
+            raise UsageError(f"{mismatch}: build it again with these --settings")
+
 
 def refuse_overwriting(inputs: list[Path], outputs: list[Path]) -> None:
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise UsageError("two outputs are one file, so one would be lost: name another")
     for output in filter(Path.exists, outputs):
         if any(path.exists() and path.samefile(output) for path in inputs):
             raise UsageError(f"{output} is also an input, and would be lost: name another output")
@@ -108,7 +127,8 @@ def _options(sets: tuple[type[Parameters], ...]) -> dict[str, Any]:
         types = get_type_hints(parameters)
         for declared in fields(parameters):
             kinds[declared.name] = _option_type(types[declared.name])
-            helps.setdefault(declared.name, {})[getattr(parameters, "name", "")] = _help(declared)
+            about = _help(declared, types[declared.name])
+            helps.setdefault(declared.name, {})[getattr(parameters, "name", "")] = about
     return {
         name: Annotated[kind | None, typer.Option(help=_joined(helps[name]), show_default=False)]
         for name, kind in kinds.items()
@@ -124,8 +144,14 @@ def _option_type(kind: Any) -> Any:
     return type(arguments[0]) if origin is Literal else kind
 
 
-def _help(declared: Field[Any]) -> str:
-    default = declared.default
+def _choices(kind: Any) -> list[str]:
+    if get_origin(kind) is Literal:
+        return list(map(str, get_args(kind)))
+    return [choice for argument in get_args(kind) for choice in _choices(argument)]
+
+
+def _help(declared: Field[Any], kind: Any) -> str:
+    default, choices = declared.default, ", ".join(_choices(kind))
     if isinstance(default, bool):
         shown = "on" if default else "off"
     else:
@@ -133,7 +159,10 @@ def _help(declared: Field[Any]) -> str:
         shown = ", ".join(
             f"{value:g}" if isinstance(value, float) else str(value) for value in values
         )
-    return f"{declared.metadata['about']}{f' Default: {shown}.' if shown else ''}"
+    notes = (
+        f"{label}: {text}." for label, text in (("Values", choices), ("Default", shown)) if text
+    )
+    return " ".join([declared.metadata["about"], *notes])
 
 
 def _joined(helps: dict[str, str]) -> str:

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from placer.api.inputs import Source
 from placer.api.placing import Job
 from placer.cli.console import reporting, show
 from placer.cli.options import (
@@ -22,11 +21,14 @@ from placer.cli.options import (
 from placer.errors import UsageError
 from placer.methods.registry import METHODS
 from placer.readers.options import Reading
+from placer.tally import Tally
 from placer.writers.formats import open_writer
 
 Texts = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[TEXT]...", help="One photo's words, with commas between its tags."),
+    typer.Argument(
+        metavar="TEXT", help="Each is one photo's words, in quotes, with commas between tags."
+    ),
 ]
 Inputs = Annotated[
     list[Path] | None,
@@ -59,18 +61,10 @@ def place(
 
     Example: placer place --input ~/Pictures --posts twitter.zip --output placed.csv
     """
-    photos, statuses = _photos(texts, inputs), Counter[str]()
+    statuses = Counter[str]()
     refuse_overwriting([*(inputs or []), *(posts or [])], outputs or [])
     with reporting() as tally, ExitStack() as files:
-        job = Job(
-            photos,
-            index,
-            settings.method(method),
-            posts or (),
-            library,
-            Reading.pick(settings),
-            tally,
-        )
+        job = _job(texts, inputs, posts, library, index, method, settings, tally)
         targets: list[Path | None] = [*outputs] if outputs else [None]
         writers = [files.enter_context(open_writer(path, format_name)) for path in targets]
         for results, batch in job.results(always, top):
@@ -82,6 +76,8 @@ def place(
                 f"Placed {statuses['placed']:,}; {statuses['unknown']:,} unknown; "
                 f"{statuses['known']:,} had a position"
             )
+        elif statuses["unknown"] and not always:
+            tally.note("--always gives an unknown its best guess, and with --top its alternatives")
 
 
 @with_settings(*METHODS.values(), Reading)
@@ -105,23 +101,25 @@ def explain(
     """
     if len(texts or []) > 1:
         raise UsageError("explain takes one photo: put its words in one pair of quotes")
-    photos = _photos(texts, inputs)
     with reporting() as tally:
-        job = Job(
-            photos,
-            index,
-            settings.method(method),
-            posts or (),
-            library,
-            Reading.pick(settings),
-            tally,
-        )
+        job = _job(texts, inputs, posts, library, index, method, settings, tally)
         explanation = job.explanation(photo_id)
     for title, table in explanation.items():
         show(title, table)
 
 
-def _photos(texts: list[str] | None, inputs: list[Path] | None) -> Source:
+def _job(
+    texts: Texts,
+    inputs: Inputs,
+    posts: Posts,
+    library: Library,
+    index: OptionalIndex,
+    method: MethodName,
+    settings: Settings,
+    tally: Tally,
+) -> Job:
     if bool(texts) == bool(inputs):
         raise UsageError('give either words, as in "tram, lisbon", or photos with --input')
-    return texts or inputs or []
+    settings.refuse_other_index(index)
+    photos, reading = texts or inputs or [], Reading.pick(settings)
+    return Job(photos, index, settings.method(method), posts or (), library, reading, tally)

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import defaultdict
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,10 +19,11 @@ from placer.evaluation.tuning import Search
 from placer.indexing.settings import IndexSettings
 from placer.methods.registry import METHODS
 from placer.readers.options import Reading
+from placer.tables import CHANCE_KM
 from placer.writers.output import open_output
 
 SHOWN_SETTINGS = 10
-_SHOWN_MEASURES = ("objective", "within_1km", "within_10km", "within_100km", "median_km")
+_SHOWN_MEASURES = ("objective", *(f"within_{km}km" for km in CHANCE_KM), "median_km")
 _BARE_WORD = re.compile(
     r"""("[^"]*"|'[^']*'|\btrue\b|\bfalse\b)|(?<![^\s,\[])([A-Za-z][^\s,\]]*)"""
 )
@@ -60,7 +62,11 @@ def tune(
     name = method or str(settings.get("method", "hauff"))
 
     settings.method(name)  # Refuses the options of another method.
-    known, grid = parameter_names(name), dict(map(_values, vary or []))
+    known, grid = parameter_names(name), defaultdict[str, list[Any]](list)
+    for varied, values in map(_values, vary or []):
+        if varied in settings.options:
+            raise UsageError(f"{varied} is both fixed by an option and varied: give one")
+        grid[varied] += values
     with (
         reporting() as tally,
         open_output(output) as saved,

@@ -19,7 +19,7 @@ _MISTYPED_URL = r"\w\w:/|:[^/\\]*@|^[\w.-]+:\d{2,5}(/|$)"
 
 
 def open_engine(location: Location) -> Engine:
-    if _is_url(location):
+    if is_url(location):
         from placer.engines.elastic.reader import ElasticEngine
 
         return ElasticEngine(str(location))
@@ -37,7 +37,7 @@ def optional_engine(location: Location | None) -> Iterator[Engine | None]:
 
 def check_target(location: Location) -> None:
     """Fail before a long build, if its result could not be stored."""
-    if _is_url(location):
+    if is_url(location):
         from placer.engines.elastic import writer
 
         writer.check_target(str(location))
@@ -46,7 +46,7 @@ def check_target(location: Location) -> None:
 
 
 def write_index(location: Location, tables: Tables, cluster: Cluster, tally: Tally) -> None:
-    if _is_url(location):
+    if is_url(location):
         from placer.engines.elastic import writer
 
         writer.write(str(location), tables, cluster, tally)
@@ -54,7 +54,7 @@ def write_index(location: Location, tables: Tables, cluster: Cluster, tally: Tal
         embedded.write(Path(location).expanduser(), tables)
 
 
-def _is_url(location: Location) -> bool:
+def is_url(location: Location) -> bool:
     if isinstance(location, Path):
         return False
     if re.match(r"(?i)https?://", location):

@@ -34,7 +34,7 @@ def evaluate(
     *,
     index: Location | None = None,
     train: Source | None = None,
-    methods: Sequence[str | Method] = (),
+    methods: str | Method | Sequence[str | Method] = (),
     runs: Runs | None = None,
     results: Mapping[str, str | Path | pl.DataFrame] | None = None,
     baseline: str | None = None,
@@ -57,6 +57,7 @@ def evaluate(
         raise UsageError(
             "--index (or PLACER_INDEX) and --train both name training photos: give one"
         )
+    methods = [methods] if isinstance(methods, str | Method) else methods
     experiment = plan(methods, runs, results or {}, baseline, settings or {})
     batches = photo_batches(test, reading, tally, need=("lat", "lon"))
     photos = pl.concat([PHOTOS.to_frame(), *batches])
@@ -72,6 +73,7 @@ def evaluate(
         wanted = {name: run for name, run in experiment.runs.items() if name not in skipped}
         engines = indexes.engines({n: r for n, r in wanted.items() if isinstance(r, MethodRun)})
         truth, notes = fair_photos(photos, indexes.all(), scoring)
+        notes += [f"No section shows the run {name}" for name in experiment.unshown()]
         bench = _Bench(Trial(truth, own_posts, scoring.distance), experiment, notes, tally)
         # Files first: a fault in one should not wait for the slow runs.
         scored = {n: bench.read(n, r) for n, r in wanted.items() if not isinstance(r, MethodRun)}
@@ -211,8 +213,5 @@ def _mismatch(run: MethodRun, engine: Engine | None) -> str | None:
     method, manifest = run.method(), engine.manifest
     if isinstance(method, Serdyukov) and grid_partition(method.grid) not in manifest.partitions:
         return f"the index has no {method.grid} km grid: add --grids {method.grid}, or use --train"
-    for name, value in run.index_settings().items():
-        if name != "grids" and manifest.settings[name] != value:
-            built = f"{name} = {manifest.settings[name]}, not {value}"
-            return f"the index was built with {built}: build it again, or use --train"
-    return None
+    mismatch = IndexSettings.mismatch(run.index_settings(), manifest.settings)
+    return mismatch and f"{mismatch}: build it again, or use --train"

@@ -3,11 +3,14 @@
 import numpy as np
 import polars as pl
 
+from placer.applying.settings import Applying
 from placer.contract import Engine
 from placer.evaluation.comparison import Scoring
+from placer.evaluation.measures import score
 from placer.evaluation.report import Report
 from placer.evaluation.trial import fair_photos, without_positions
 from placer.methods.best import Best
+from placer.methods.library.people import with_known_people
 from placer.methods.library.placing import revised
 from placer.store import Array
 from placer.tables import ANSWERS, conform
@@ -28,6 +31,11 @@ def evaluate_library(
     """Library evidence beside two simpler ways to place the same photos."""
     truth, notes = fair_photos(photos.with_row_index("row"), [engine] if engine else [], scoring)
     rows = truth["row"].to_numpy()
+    photos = with_known_people(photos)
+    # Photo programs fill in city and country from the very position that is to be hidden.
+    typed = pl.col("tags").list.set_difference("location_tags")
+    is_filled = pl.col("lat").is_not_null() & (pl.col("location_tags").list.len() > 0)
+    photos = photos.with_columns(tags=pl.when(is_filled).then(typed).otherwise("tags"))
     text = method.prepare(engine, posts, tally).place(without_positions(photos))
     rounds = day_rounds(photos, scoring.seed)
     copied = library = text
@@ -38,6 +46,7 @@ def evaluate_library(
         library = _merged(library, revised(shown, text, method), rounds == number)
     runs = {"text alone": text, f"nearest in {COPY_HOURS} h, else text": copied, "library": library}
     notes.append("Each photo was placed with its own day, and half of all days, without positions")
+    notes.append(_as_applied(score(truth, library[rows], scoring.distance)))
     return Report.of(
         truth,
         {name: answers[rows] for name, answers in runs.items()},
@@ -46,6 +55,15 @@ def evaluate_library(
         inputs={"index": engine.manifest.digest} if engine else {},
         notes=notes,
         units=truth.select(_day()).to_series(),
+    )
+
+
+def _as_applied(scored: pl.DataFrame) -> str:
+    km = Applying.max_radius_km
+    errors = scored.filter(pl.col("status") == "placed", pl.col("radius_km") <= km)["error_km"]
+    return (
+        f"Without review, `placer apply` would write {len(errors):,} of the {scored.height:,}, "
+        f"and {(errors > km).sum():,} of those over {km:g} km off"
     )
 
 

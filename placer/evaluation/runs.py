@@ -56,6 +56,10 @@ class Experiment:
     baseline: str | None = None
     sections: tuple[Section, ...] = DEFAULT_SECTIONS
 
+    def unshown(self) -> list[str]:
+        shown = {name for section in self.sections for name in section.runs or self.runs}
+        return [name for name in self.runs if name not in shown]
+
 
 # A run file, the name of a paper, or methods by the names of their runs.
 Runs = str | Path | Mapping[str, str | Method]
@@ -117,7 +121,8 @@ def _read_experiment(source: str | Path, settings: Mapping[str, Any]) -> Experim
         refuse_unknown(content, ["title", "baseline", "settings", "runs", "section"], "key")
         shared = _table(content.get("settings", {}), "[settings]")
         refuse_unknown(shared, ["method", *parameter_names(*METHODS)], "parameter")
-        shared = {**_anchored(shared, path.parent), **settings}
+        own_method = {"method": shared["method"]} if "method" in shared else {}
+        shared = {**_anchored(shared, path.parent), **settings, **own_method}
         runs = {}
         for name, entry in _table(content.get("runs", {}), "[runs]").items():
             with _within(f"run {name!r}"):

@@ -48,7 +48,9 @@ def fair_photos(
 
     photos = kept(photos, photos["lat"].is_not_null(), "no true position")
     if photos.is_empty():
-        raise PlacerError("no test photo has a position: give photos with the columns lat and lon")
+        raise PlacerError(
+            "no test photo has a position: give pictures with GPS, or lat and lon columns"
+        )
     if scoring.test_batch_filter:
         photos = kept(photos, batch_keys(photos).is_first_distinct(), "batch filter")
     users = photos["user"].drop_nulls().unique()

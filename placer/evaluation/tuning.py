@@ -127,8 +127,9 @@ def tune(
             for chosen, placing in choices:
                 tally.on_progress(f"Trying setting {len(tried) + 1:,} of {total:,}")
                 tried.append((chosen, summarise(trial.scored(placing, engine, quiet))))
+    objective = "the mean of " * (len(search.objective) > 1) + ", ".join(search.objective)
     about = (
-        f"The best of {total:,} settings by {' + '.join(search.objective)}, on {photos.height:,} "
+        f"The best of {total:,} settings by {objective}, on {photos.height:,} "
         f"photos of {photos['user'].n_unique():,} held-out owners (seed {search.seed})."
     )
     return _outcome(method, tried, list(vary), search, about)
@@ -137,6 +138,8 @@ def tune(
 def _grid(method: str, vary: Values | None, fixed: Mapping[str, Any]) -> Values:
     refuse_unknown([method], list(METHODS), "method")
     refuse_unknown([*(vary or {}), *fixed], parameter_names(method), f"{method} parameter")
+    if "grids" in (vary or {}):
+        raise UsageError("tune builds the grids that it needs: vary grid, not grids")
     vary = vary or {name: v for name, v in DEFAULT_GRIDS[method].items() if name not in fixed}
     if not 0 < (count := prod(map(len, vary.values()))) <= MAX_SETTINGS:
         raise UsageError(f"the grid has {count:,} settings: give 1 to {MAX_SETTINGS:,}")

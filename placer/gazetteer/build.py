@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from itertools import chain
+from math import isqrt
 from pathlib import Path
 
 import polars as pl
@@ -76,6 +77,9 @@ def _dump_places(
     row = len(towns) + len(areas)
     tree = KDTree(unit_vectors(towns["lat"].to_numpy(), towns["lon"].to_numpy()))
     feature_class = pl.col("feature_class")
+    # Whatever is on a short list was worth listing. In a list of everything, only names tell.
+    listed = sum(batch.height for batch in read_geonames(dump, Tally()))
+    added_fame = pl.when(feature_class == "P").then(0).otherwise(min(40, 3000 // isqrt(listed + 1)))
     for batch in read_geonames(dump, tally):
         new = batch.filter(
             ~pl.col("geonameid").cast(pl.Int64).is_in(towns["geonameid"].implode()),
@@ -91,7 +95,7 @@ def _dump_places(
             state=pl.concat_str("country", "admin1", separator="."),
             county=pl.lit(None, pl.String),
         )
-        places = linked(measured(new), areas)
+        places = linked(measured(new, added_fame), areas)
         beside = sources.nearest(places, tree)
         places = places.with_columns(
             county=pl.when(pl.col("state") == towns["state"].gather(beside))

@@ -37,9 +37,9 @@ def cameras(country: pl.Expr) -> pl.Expr:
     return pl.when(is_english).then(4.0).when(is_rich).then(1.5).otherwise(0.4)
 
 
-def measured(places: pl.DataFrame) -> pl.DataFrame:
+def measured(places: pl.DataFrame, added_fame: pl.Expr | int = 0) -> pl.DataFrame:
     """Add fame, weight and extent to towns or landmarks."""
-    fame = pl.col("aliases").list.len() + 1
+    fame = pl.col("aliases").list.len() + 1 + added_fame
     size = (pl.col("population") + 300).sqrt()
     weight = size * fame / 100 * cameras(pl.col("country"))
     return places.with_columns(fame=fame, weight=weight, extent_km=0.3 + 0.007 * size)

@@ -1,7 +1,8 @@
 """The parameters that an index is built with."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from placer.parameters import Parameters, parameter
 
@@ -22,3 +23,11 @@ class IndexSettings(Parameters):
     batch_filter: bool = parameter(
         False, "Count photos with the same owner, tags, date, hour and position once."
     )
+
+    @staticmethod
+    def mismatch(asked: Mapping[str, Any], built: Mapping[str, Any]) -> str | None:
+        """How an index differs from the settings asked for. Other grids do no harm."""
+        for name, value in asked.items():
+            if name != "grids" and built[name] != value:
+                return f"the index was built with {name} = {built[name]}, not {value}"
+        return None

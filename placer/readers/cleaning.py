@@ -21,7 +21,7 @@ def clean_photos(raw: pl.DataFrame, label: str, reading: Reading, tally: Tally) 
         clean[name] = _identifiers(raw[name], origin)
     for name in _present(raw, "title", "caption"):
         clean[name] = texts.without_boilerplate(_text(raw[name], origin))
-    for name in _present(raw, "tags", "people", "albums"):
+    for name in _present(raw, "tags", "location_tags", "people", "albums"):
         separator = "\x1f" if name == "albums" else reading.tag_separator
         clean[name] = texts.tag_lists(_without_errors(raw[name], origin), separator)
     for name in _present(raw, "is_video", "is_screenshot"):

@@ -20,11 +20,11 @@ from typing import IO, Any, TypeVar
 
 from placer.errors import PlacerError
 from placer.readers import limits
+from placer.readers.encodings import encoding_of
 
 T = TypeVar("T")
 
 HEAD_BYTES = 1 << 16
-_ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # The strictest first: nearly any bytes are cp1252.
 _NOT_ASCII = bytes(range(128, 256))
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
@@ -111,7 +111,7 @@ class File:
                 _check_lines(content, self.label)
                 # The first accent, which shows the encoding, may come after any number of rows.
                 if not content.isascii():
-                    encoding = encoding or _encoding_of(_first_accents(content)) or "utf_8"
+                    encoding = encoding or encoding_of(_first_accents(content)) or "utf_8"
                     if encoding != "utf_8":
                         content = content.decode(encoding, errors="replace").encode()
                 content = content.removeprefix(codecs.BOM_UTF8)
@@ -138,7 +138,7 @@ class File:
                 if b"\0" in head
                 else head.rstrip(_NOT_ASCII)
             )
-        return _encoding_of(head)
+        return encoding_of(head)
 
 
 class _Guarded(io.RawIOBase):
@@ -181,13 +181,6 @@ def read_ahead(items: Iterator[T]) -> Iterator[T]:
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
-
-
-def _encoding_of(sample: bytes) -> str | None:
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10)
-    return min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
 
 
 def _first_accents(content: bytes) -> bytes:

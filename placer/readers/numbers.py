@@ -87,7 +87,7 @@ def _refuse_swapped_columns(swapped: pl.Series, valid_lon: pl.Series, origin: Or
         raise PlacerError(
             f"latitude and longitude look swapped: {count:,} latitudes lie beyond 90°, first at "
             f"{origin.where(swapped.arg_true()[0])}, and no longitude does; swap the headers, or "
-            "give --column lat=HEADER --column lon=HEADER"
+            "for photos give --column lat=HEADER --column lon=HEADER"
         )
 
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from placer.errors import PlacerError
 from placer.readers.archives import is_archive, unpack
 from placer.readers.files import File, unreadable
-from placer.readers.pictures.kinds import is_picture
+from placer.readers.pictures.kinds import MANAGED, is_managed, is_picture
 from placer.tally import Tally
 
 Wanted = Callable[[PurePosixPath], bool]
@@ -112,7 +112,9 @@ def walk(folder: Path, tally: Tally) -> Iterator[PurePosixPath]:
         for name in sorted(folders, key=_natural):
             real = Path(parent, name).resolve()
             is_alias = Path(parent, name).is_symlink() and real.is_relative_to(folder.resolve())
-            if not (_LITTER.search(name) or is_alias or real in seen):
+            if is_managed(name):
+                tally.skip(f"folder {MANAGED}", str(Path(parent, name)))
+            elif not (_LITTER.search(name) or is_alias or real in seen):
                 seen.add(real)
                 kept.append(name)
         folders[:] = kept

@@ -183,3 +183,40 @@ def test_the_python_example_runs(examples, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(example, {})
     assert float(capsys.readouterr().out.splitlines()[-1]) > 0.5
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("evaluate TEST --runs runs.toml --output theirs.json", "is also an input"),
+        (
+            "evaluate TEST --method hauff --method serdyukov --settings tuned.toml",
+            "change serdyukov",
+        ),
+        ("evaluate TEST --runs serdyukov2009 --settings tuned.toml", "is for hauff"),
+        ("evaluate TEST --runs hauff2012 --extensions ts", "needs --method serdyukov"),
+        ("place lisbon --index index --settings tuned.toml", "built with split = 5000, not 200"),
+        ("tune TEST --smoothing 7 --vary smoothing=10,100", "both fixed"),
+        ("tune TEST --output same --trials same", "two outputs are one file"),
+        ("info --index http://127.0.0.1:9/photos-loading", "end the index name otherwise"),
+    ],
+)
+def test_what_would_be_lost_or_misapplied_is_refused(
+    cli, examples, tmp_path, monkeypatch, command, message
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tuned.toml").write_text('method = "hauff"\nsmoothing = 1000\nsplit = 200\n')
+    (tmp_path / "runs.toml").write_text('[runs]\ntheirs = { results = "theirs.json" }\n')
+    (tmp_path / "theirs.json").write_text("[]")
+    test = examples / "test.tsv"
+    assert cli("index", test, "--index", "index")[0] == 0
+    code, _, messages = cli(*(test if word == "TEST" else word for word in command.split()))
+    assert code
+    assert message in messages
+    assert (tmp_path / "theirs.json").read_text() == "[]"
+
+
+def test_tune_tries_the_values_of_every_vary(cli, examples, tmp_path):
+    varied = "--vary", "smoothing=1000", "--vary", "smoothing=10"
+    assert cli("tune", examples / "train.tsv.gz", *varied, "--trials", tmp_path / "t.csv")[0] == 0
+    assert len((tmp_path / "t.csv").read_text().splitlines()) == 3

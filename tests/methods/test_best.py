@@ -67,6 +67,18 @@ def test_words_that_say_nothing_are_unknown(words):
     assert answer(words, always=True)["lat"] is not None
 
 
+@pytest.mark.parametrize("words", ["Golden Gate Bridge", "Santa Claus", "Oslo and Lisbon 2013"])
+def test_doubtful_words_give_no_pin_that_apply_would_write(words):
+    assert answer(words, always=True)["radius_km"] > 25
+
+
+def test_the_most_specific_text_outdoes_an_album():
+    assert km_from(answer({"albums": ["Porto", "Lisbon 2018"]}), PORTO) < 10
+    assert km_from(answer({"albums": ["Lisbon 2018"], "tags": ["Porto"]}), PORTO) < 10
+    assert km_from(answer({"albums": ["Day 2", "Oslo 2018"], "tags": ["cake"]}), OSLO) < 10
+    assert answer({"albums": ["Oslo 2018"], "is_screenshot": True})["status"] == "unknown"
+
+
 @pytest.mark.parametrize(
     ("words", "spot"),
     [
@@ -74,6 +86,8 @@ def test_words_that_say_nothing_are_unknown(words):
         ("paris", (48.85, 2.35)),
         ("paris, texas", (33.66, -95.56)),
         ("perth, scotland", (56.40, -3.43)),
+        ("Rome 2015", (41.89, 12.51)),
+        ("Venice", (45.44, 12.33)),
         ("melbourne", (-37.81, 144.96)),
         ("東京タワーの夜景", (35.69, 139.69)),
         ("Москва", (55.75, 37.62)),
@@ -211,6 +225,17 @@ def test_the_home_chooses_between_namesakes(home, spot):
     by_column = answer({"tags": ["springfield"], "home": home}, always=True)
     assert haversine_km(by_column["lat"], by_column["lon"], *spot) < 10
     assert answer({"tags": ["springfield"]}, method=Best(home=home), always=True) == by_column
+
+
+def test_a_home_or_a_post_from_years_away_places_nothing_by_itself():
+    assert answer("birthday cake", method=Best(home="Leeds, England"))["status"] == "unknown"
+    posts = posts_of((50_000, pinned(PORTO)))
+    assert answer({"user": "ann", "taken": NOON}, posts=posts)["status"] == "unknown"
+
+
+def test_a_home_that_names_no_place_is_refused():
+    with pytest.raises(PlacerError, match="names no known place"):
+        answer("cake", method=Best(home="Xqzzq"))
 
 
 def test_the_home_does_not_overrule_the_words():

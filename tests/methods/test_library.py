@@ -8,6 +8,7 @@ import placer
 from placer.evaluation.own_library import day_rounds
 from placer.geo.distance import haversine_km
 from tests.corpora import photo_table
+from tests.pictures.library import xmp
 
 NOON = datetime(2021, 6, 12, 12)
 PORTO, OSLO = {"lat": 41.1496, "lon": -8.611}, {"lat": 59.9139, "lon": 10.7522}
@@ -88,6 +89,57 @@ def test_a_person_is_no_place_for_the_neighbours_either():
     assert asked(photo("a", 0, people=["Florence"]), photo("?", 0.1))["status"] == "unknown"
 
 
+def test_a_person_in_one_photo_is_no_place_in_the_owners_others():
+    face = photo("a", 900, user="ann", people=["Paris"])
+    for words in {"tags": ["paris"]}, {"albums": ["Paris"]}, {"title": "Paris"}:
+        assert asked(face, photo("?", user="ann", **words))["status"] == "unknown"
+    assert asked(face, photo("?", user="bob", tags=["paris"]))["status"] == "placed"
+
+
+def test_a_day_at_home_is_placed_by_that_days_photo():
+    at_home = [photo(f"gps{n}", 700 * n, **OSLO) for n in range(12)]
+    for hours in 1, 3:
+        result = asked(*at_home, photo("?", 700 * 5 + hours))
+        assert is_at(result, OSLO)
+        assert result["evidence"] == [{"term": "gps5", "source": "nearby photo"}]
+
+
+def test_a_neighbour_is_no_surer_than_the_words_that_it_borrows():
+    photos = photo("a", 0, tags=["Manchester United shirt", "England"]), photo("?", 0.05)
+    lender, borrower = placer.place(photo_table(list(photos)), library=True, always=True).to_dicts()
+    assert borrower["radius_km"] >= lender["radius_km"]
+    assert borrower["p_100km"] <= lender["p_100km"]
+
+
+def test_one_scan_in_a_box_does_not_pin_the_others():
+    box = {"albums": ["Box 3"]}
+    result = asked(photo("a", None, **box | PORTO), photo("?", None, **box), always=True)
+    assert result["radius_km"] > 25
+
+
+def test_new_years_day_is_no_time_since_reset_clocks_start_there():
+    reset = {"taken": datetime(2000, 1, 1, 0, 5)}
+    assert asked(photo("a", **PORTO) | reset, photo("?") | reset)["status"] == "unknown"
+
+
+def filed(folder, name, hours, **fields):
+    return photo(name, hours, path=f"/photos/{folder}/{name}.jpg", albums=[folder], **fields)
+
+
+def test_pictures_with_no_camera_speak_only_within_their_folder():
+    witness = filed("Received", "a", 0, **PORTO)
+    assert is_at(asked(witness, filed("Received", "?", 0.1)), PORTO)
+    assert asked(witness, filed("Scans", "?", 0.1))["status"] == "unknown"
+
+
+def test_two_phones_of_one_model_are_told_apart_by_their_folders():
+    phone = {"camera": "Phone A"}
+    sams = [filed("Sam", f"s{n}", 900 * n, **PORTO | phone) for n in range(3)]
+    mine = filed("Mine", "?", 900.1, **phone)
+    assert is_at(asked(*sams, mine), PORTO)
+    assert asked(*sams, mine, filed("Mine", "m", 3000, **phone))["status"] == "unknown"
+
+
 def test_it_is_off_for_tables_and_only_for_best():
     photos = photo("a", 0, **PORTO), photo("?", 0.1)
     assert asked(*photos, library=None)["status"] == "unknown"
@@ -133,6 +185,23 @@ def test_evaluating_a_folder_hides_whole_days(tmp_path):
     report = placer.evaluate(tmp_path)
     assert report.record["photos"] == 6
     assert [run["within_100km"] for run in report.measures.values()] == [0, 0, 0]
+
+
+def test_evaluating_hides_the_city_that_a_program_filled_in_from_gps(tmp_path):
+    save_picture(tmp_path / "a.jpg", NOON, OSLO)
+    (tmp_path / "a.xmp").write_bytes(xmp(attributes='photoshop:City="Oslo"'))
+    report = placer.evaluate(tmp_path)
+    assert report.measures["library"]["coverage"] == 0
+    assert any("would write 0 of the 1" in note for note in report.notes)
+    save_picture(tmp_path / "a.jpg", NOON)
+    assert placer.place(tmp_path)["place"][0] == "Oslo, Norway"
+
+
+def test_a_folder_under_people_names_a_person(tmp_path):
+    for parent in "People", "Trips":
+        (tmp_path / parent).mkdir()
+        save_picture(tmp_path / parent / "Paris" / "a.jpg", NOON)
+    assert placer.place(tmp_path)["status"].to_list() == ["unknown", "placed"]
 
 
 def test_evaluating_a_library_shows_what_neighbouring_days_add():

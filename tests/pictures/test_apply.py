@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 from xlsxwriter import Workbook
 
+import placer
 from placer.applying.apply import apply
 from placer.applying.settings import Applying
 from placer.applying.undo import undo
@@ -246,6 +247,30 @@ def test_no_position_that_exiftool_can_find_in_a_damaged_picture_is_covered(tmp_
     changed = apply(results(*tmp_path.iterdir())).changes["file"].str.strip_suffix(".xmp")
     assert len(changed) > 0
     assert [tags["SourceFile"] for tags in tags_of(*changed) if tags.get("GPS:GPSLatitude")] == []
+
+
+@either_way
+@pytest.mark.parametrize(("decision", "is_left"), [("", False), ("accepted", True)])
+def test_rejecting_an_unknown_takes_away_an_estimate_nobody_accepted(
+    tmp_path, embed, decision, is_left
+):
+    path = picture(tmp_path / "a.jpg")
+    write((path, {"decision": decision}), embed=embed)
+    unknown = {"status": "unknown", "lat": None, "lon": None, "radius_km": None}
+    write((path, unknown | {"decision": "rejected"}), embed=embed)
+    assert any("GPSL" in tag for tag in tags_of(target(path, embed))[0]) == is_left
+
+
+@either_way
+@pytest.mark.parametrize("bundle", ["Photos Library.photoslibrary", "Work.COCATALOG"])
+def test_another_programs_library_is_neither_walked_nor_written(tmp_path, embed, bundle):
+    path = picture(tmp_path / bundle / "originals" / "a.jpg")
+    picture(tmp_path / "b.jpg")
+    before, tally = tree(tmp_path), Tally()
+    assert placer.place(tmp_path, tally=tally).height == 1
+    assert "own library" in " ".join(tally.skipped)
+    assert "own library" in write(path, embed=embed)
+    assert tree(tmp_path) == before
 
 
 @either_way

@@ -12,7 +12,7 @@ from placer.methods.best.clues import plausibility
 from placer.store import Array
 from placer.tables import PHOTOS, conform
 
-# How a query names its place, and how often.
+# How a query names its place, and how often. A stray, peer, phrase or person is not that place.
 _FORMS = {
     ("town",): 3,
     ("alias",): 2,
@@ -24,8 +24,13 @@ _FORMS = {
     ("state", "country"): 0.5,
     ("country",): 1.5,
     ("stray", "town"): 2.5,
+    ("peer", "town"): 0.5,
+    ("town", "peer"): 0.5,
+    ("phrase",): 0.8,
+    ("person",): 0.3,
     (): 4,
 }
+_SIGHTS = ("", "", " Bridge", " Park", " Hotel", " Road")
 _LINKS, _SIGHT_LINKS = (", ", " ", " in ", " at "), (", ", " ", " at the ")
 _WITH_YEAR = 0.12  # As albums are named.
 _MISLEADING = 0.03  # The share that name a place where the photo was not taken.
@@ -41,7 +46,7 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
     chosen = [forms[n] for n in rng.choice(len(forms), count, p=shares / shares.sum())]
     # Someone who adds the state is likelier to mean a small town.
     towns = np.where(
-        [len(form) > 1 and "stray" not in form for form in chosen],
+        [len(form) > 1 and not {"stray", "peer"} & {*form} for form in chosen],
         np.where(
             rng.random(count) < 0.4,
             _lesser_namesakes(count, gazetteer, rng),
@@ -51,9 +56,15 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
     )
     names, words = _names(towns, gazetteer, rng), _plain_words(gazetteer)
     # Sights and streets share their names with small towns elsewhere.
-    strays = gazetteer.places.take(_towns(count, 0.3, gazetteer, rng), ["name"])["name"]
+    strays, peers = (
+        gazetteer.places.take(_towns(count, power, gazetteer, rng), ["name"])["name"]
+        for power in (0.3, 1.15)
+    )
     names = names.with_columns(
-        stray=pl.when(pl.Series(gazetteer.places["weight"][towns] > 150)).then(strays)
+        stray=pl.when(pl.Series(gazetteer.places["weight"][towns] > 150)).then(strays),
+        peer=peers,
+        phrase=_phrase_names(count, gazetteer, rng) + pl.Series(rng.choice(_SIGHTS, count)),
+        person=peers + "'s " + pl.Series(rng.choice(words, count)),
     )
     rows = []
     for form, name in zip(chosen, names.iter_rows(named=True), strict=True):
@@ -98,6 +109,17 @@ def _plain_words(gazetteer: Gazetteer) -> list[str]:
     weights = gazetteer.places["weight"][gazetteer.names["place"][names]]
     is_place = (names >= 0) & (plausibility(weights, gazetteer.zipfs(lexemes)[:, 0]) > 0.5)
     return words.filter(~is_place).to_list()
+
+
+def _phrase_names(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.Series:
+    """Small towns' names that are ordinary phrases too, as Golden Gate and Santa Claus are."""
+    small = np.flatnonzero(gazetteer.places["weight"][: len(gazetteer.town_map)] < 30)
+    name, common = pl.col("name"), top_n_list("en", 9000)
+    is_common = name.str.to_lowercase().str.split(" ").list.eval(pl.element().is_in(common))
+    towns = gazetteer.places.take(small, ["name", "weight"])
+    towns = towns.filter(name.str.contains(" "), is_common.list.all())
+    weights = towns["weight"].to_numpy().astype(np.float64)
+    return towns["name"].gather(rng.choice(towns.height, count, p=weights / weights.sum()))
 
 
 def _towns(count: int, power: float, gazetteer: Gazetteer, rng: np.random.Generator) -> Array:

@@ -17,6 +17,7 @@ _URL = re.compile(
     r"(?P<prefix>(?:/[\w.~%-]+)*)/(?P<name>[^/?#]+)/?",
     re.IGNORECASE | re.DOTALL,
 )
+_OWN_SUFFIXES = ("-loading", "-previous")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,149}")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -46,6 +47,10 @@ class Address:
         scheme = parts["scheme"].lower()
         port = parts["port"] or _DEFAULT_PORTS[scheme]
         root = f"{scheme}://{parts['host'].lower()}:{port}{parts['prefix']}"
+        if parts["name"].endswith(_OWN_SUFFIXES):
+            raise PlacerError(
+                f"placer's aliases end in {', '.join(_OWN_SUFFIXES)}: end the index name otherwise"
+            )
         return cls(root, parts["name"], parts["login"] and unquote(parts["login"]))
 
     def __str__(self) -> str:

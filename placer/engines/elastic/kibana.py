@@ -50,6 +50,8 @@ def install(kibana_url: str, name: str, overwrite: bool) -> str:
         answer = orjson.loads(response.data)
     except orjson.JSONDecodeError:
         answer = None
+    if response.status == 503:
+        raise PlacerError(f"Kibana at {kibana.root} is not ready: wait until it has started")
     match answer:
         case {"success": True}:
             return f"{kibana.root}/app/dashboards#/view/placer-{name}-dashboard"
@@ -60,6 +62,8 @@ def install(kibana_url: str, name: str, overwrite: bool) -> str:
             )
         case {"errors": [{"id": failed, "error": {"type": why}}, *_]}:
             raise PlacerError(f"Kibana refused {failed} ({why}): use Kibana 8.9 or later")
-        case {"message": why}:
+        case {"message": why} if response.status != 404:
             raise PlacerError(f"Kibana refused the import ({why}): check its version and your role")
-    raise PlacerError(f"no Kibana answers at {kibana.root} (HTTP {response.status}): check the URL")
+    raise PlacerError(
+        f"no Kibana answers at {kibana.root} (HTTP {response.status}): give its base URL"
+    )

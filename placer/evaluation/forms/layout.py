@@ -63,7 +63,7 @@ def settings(report: Report) -> dict[str, str]:
     for method, runs in by_method.items():
         first, *others = runs.values()
         shared = {k: v for k, v in first.items() if all(o.get(k) == v for o in others)}
-        if others:
+        if others and shared:
             lines[f"All {method} runs"] = _pairs(shared)
         for name, own in runs.items():
             lines[name] = _pairs({k: v for k, v in own.items() if not others or k not in shared})

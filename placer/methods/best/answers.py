@@ -22,6 +22,7 @@ _REACH_KM = 100  # An alternative's probability is for a circle of this radius. 
 _LEAST_SUPPORT = 0.04
 _EVIDENCE_TERMS = 5
 _LANDMARK_KM = 30  # Up to this radius, an answer at a landmark bears its name.
+_HABITS = "home", "months", "ever"  # Of the names of trails.
 _SOURCES = pl.Series([source.name.lower() for source in Source])
 
 
@@ -72,6 +73,7 @@ class Verdict:
         """Query, term, source, support: what backs each photo's candidate, the strongest first.
 
         `is_inside` marks a term that is part of a longer name, as "portu" is of "portugal".
+        `is_habit` marks where the owner lives or often is, which holds for all of their photos.
         """
         case, found = self.case, []
         for kind, support in self.support.items():
@@ -95,12 +97,14 @@ class Verdict:
                         "source": _SOURCES.gather(source),
                         "support": backing[query, clue].astype(np.float64),
                         "is_inside": is_inside,
+                        "is_habit": np.full(len(query), kind.endswith(_HABITS)),
                     }
                 )
             )
         ordered = pl.concat(found).sort(
             "query", "support", descending=[False, True], maintain_order=True
         )
+        ordered = ordered.with_columns(pl.col("is_habit").all().over("query", "term"))
         return ordered.unique(["query", "term", "source"], keep="first", maintain_order=True)
 
 
@@ -122,7 +126,11 @@ def answers(verdict: Verdict, gazetteer: Gazetteer, min_chance: float, top: int)
         .filter(support >= support.max().over("query") / 5)
         .filter(~pl.col("is_inside") | pl.col("is_inside").all().over("query"))
         .group_by("query")
-        .agg(evidence=pl.struct("term", "source").head(_EVIDENCE_TERMS), support=support.max())
+        .agg(
+            evidence=pl.struct("term", "source").head(_EVIDENCE_TERMS),
+            support=support.max(),
+            is_habit=pl.col("is_habit").all(),
+        )
     )
     frame = verdict.estimates(query, best, gazetteer).with_columns(
         query=query, term_count=np.bincount(verdict.case.mentions.query, minlength=len(query))
@@ -131,7 +139,8 @@ def answers(verdict: Verdict, gazetteer: Gazetteer, min_chance: float, top: int)
         frame = frame.join(extra, on="query", how="left", maintain_order="left")
     # A country as large as Canada is an answer, though an error of 1,000 km is likely in it.
     in_named_area = verdict.support["areas"][query, :, best].max(axis=1) >= min_chance
-    is_likely = (pl.col("p_1000km") >= min_chance) | pl.Series(in_named_area)
+    chance = pl.when("is_habit").then("p_100km").otherwise("p_1000km")
+    is_likely = (chance >= min_chance) | pl.Series(in_named_area)
     is_placed = is_likely & (support.fill_null(0) >= min_chance / 4)
     return conform(
         frame.with_columns(

@@ -23,6 +23,7 @@ from placer.methods.best.arrays import (
 from placer.methods.best.footprints import REGION, TrainingPhotos
 from placer.methods.best.mentions import Mentions
 from placer.methods.best.nearness import SCALES_KM
+from placer.methods.best.phrases import Source
 from placer.store import Array, Rows
 
 # A clue's network gives the chance that the photo is within each of these, then that it is right.
@@ -212,7 +213,9 @@ def _context(
             features[f"any_{level}_named"] - features[f"{level}_named"]
         )
     weight = np.log1p(gazetteer.places["weight"][place])
-    rival = _best_other(query, start, belief * weight, is_town)
+    # An album's town is no rival: it gives way to any that the photo's own words name.
+    in_album = mentions.source[mention] == Source.ALBUM
+    rival = _best_other(query, start, belief * weight, is_town & ~in_album)
     features["any_town_named"], features["rival_weight"] = (
         padded(belief, rival),
         padded(belief * weight, rival),

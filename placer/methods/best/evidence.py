@@ -46,10 +46,28 @@ def towns_and_areas(
     chances = judge(clues, network)
     plain = judge(replace(clues, of_index={}), network) if clues.of_index else chances
     is_town = gazetteer.places["kind"][clues.target] <= Kind.LANDMARK
+    kept = _not_outdone(mentions, clues.mention, chances[:, -1] * is_town)
     return (
-        _strongest(mentions, clues, chances, plain[:, -1], is_town, TOWNS),
+        _strongest(mentions, clues, chances * kept[:, None], plain[:, -1] * kept, is_town, TOWNS),
         _strongest(mentions, clues, chances, plain[:, -1], ~is_town, AREAS),
     )
+
+
+def _not_outdone(mentions: Mentions, mention: Rows, chances: Array) -> Array:
+    """For a town in an album's name, the chance that no more specific text names one: else 1.
+
+    So "Tokyo 2018/Kyoto" is in Kyoto. A photo's texts come in order, the most specific first.
+    """
+    query, phrase = mentions.query[mention], mentions.phrase[mention]
+    in_album = np.flatnonzero(mentions.source[mention] == Source.ALBUM)
+    # With twice the query added, one running maximum serves all queries.
+    most_before = np.append(
+        0, np.maximum.accumulate(2 * query + chances.astype(np.float64).round(4))
+    )
+    outdone = most_before[phrase.searchsorted(phrase[in_album])] - 2 * query[in_album]
+    kept = np.ones(len(mention), np.float32)
+    kept[in_album] = 1 - outdone.clip(0).round(4)
+    return kept
 
 
 def usages(mentions: Mentions, clues: Clues, network: Network) -> Slots:

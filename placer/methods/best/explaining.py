@@ -13,6 +13,7 @@ from placer.methods.best.phrases import Source
 from placer.methods.contract import Explanation
 
 _SHOWN = 8
+_ANSWER = pl.col("place", "lat", "lon", "radius_km")
 
 
 def explanation(verdict: Verdict, answer: pl.DataFrame, gazetteer: Gazetteer) -> Explanation:
@@ -26,8 +27,8 @@ def explanation(verdict: Verdict, answer: pl.DataFrame, gazetteer: Gazetteer) ->
         "Where training photos use the words": _usages(case, gazetteer),
         "Where the owner was": _sightings(case, gazetteer),
         "Candidates, the best first": ranked.select("place", pl.exclude("place")),
-        "What backs the best one": verdict.reasons(slots[:1]).drop("query", "is_inside"),
-        "Answer": answer.select("status", "place", "lat", "lon", "radius_km"),
+        "What backs the best one": verdict.reasons(slots[:1]).select("term", "source", "support"),
+        "Answer": answer.select("status", pl.when(status="placed").then(_ANSWER)),
     }
     rounded = pl.col("^chance|support|weight$").round(3)
     return {title: table.with_columns(rounded) for title, table in tables.items() if table.height}
@@ -69,7 +70,7 @@ def _usages(case: Case, gazetteer: Gazetteer) -> pl.DataFrame:
     return clues.select(
         "term",
         "source",
-        owners=footprints.owners[clues["footprint"].to_numpy()].round().astype(int),
+        votes=footprints.owners[clues["footprint"].to_numpy()].round().astype(int),
         chief_spot=gazetteer.describe(spots["lat"], spots["lon"], spots["spread_km"]),
         chance_100km="chance_100km",
     )

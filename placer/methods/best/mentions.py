@@ -21,6 +21,7 @@ class Mentions:
 
     query: Rows
     source: Rows
+    phrase: Rows
     start: Rows  # In tokens.
     end: Rows
     term: pl.Series
@@ -66,8 +67,9 @@ def find_mentions(
     )
     features |= commonness(found["term"], lexemes[term], gazetteer)
     features["query_words"] = np.log1p(np.bincount(words["row"], minlength=query_count))[query]
-    rows = query, source, start, end, found["term"], names[term], footprint_of[term], features
-    return Mentions(*rows, query_count, footprints, languages)
+    where = query, source, words["phrase"].to_numpy()[start], start, end
+    what = found["term"], names[term], footprint_of[term], features
+    return Mentions(*where, *what, query_count, footprints, languages)
 
 
 def _merged(keys: Rows, written: Features) -> tuple[Rows, Features]:

@@ -7,6 +7,7 @@ from typing import ClassVar
 import polars as pl
 
 from placer.contract import Engine
+from placer.errors import UsageError
 from placer.methods.contract import Method, Placer
 from placer.parameters import parameter
 from placer.tally import Tally
@@ -34,9 +35,12 @@ class Best(Method):
         from placer.gazetteer import open_gazetteer
         from placer.methods.best.placing import BestPlacer
         from placer.methods.best.ranker import Ranker
+        from placer.methods.best.whereabouts import home_trail
 
         ranker = Ranker.load(self.ranker)
         gazetteer = open_gazetteer(self.gazetteer, tally)
+        if self.home and not home_trail(pl.Series([self.home]), gazetteer, ranker).found.height:
+            raise UsageError(f"the home {self.home!r} names no known place: give a nearby town")
         if posts.height:
             tally.on_progress(f"Finding places in {posts.height:,} posts")
         return BestPlacer(gazetteer, ranker, engine, posts, self.home, self.min_chance)

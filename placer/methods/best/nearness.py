@@ -48,9 +48,9 @@ def _add_shares(shares: Array, spots: Array, ranges: Rows, points: Array) -> Non
                 dx, dy, dz = xs[spot] - x, ys[spot] - y, zs[spot] - z
                 squares[spot] = dx * dx + dy * dy + dz * dz + blurs[spot]
             for spot in range(len(xs)):
-                band = np.uint32((bits[spot] >> 23) - _FIRST_BAND)
-                if band < _BANDS:
-                    bands[band] += weights[spot]
+                reach = np.uint32((bits[spot] >> 23) - _FIRST_BAND)
+                if reach < _BANDS:
+                    bands[reach] += weights[spot]
             for band in range(_BANDS):
                 if bands[band]:
                     for scale in range(len(SCALES_KM)):

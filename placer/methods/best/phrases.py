@@ -22,7 +22,7 @@ class Source(IntEnum):
     HOME = 5
 
 
-_ORDINARY_ZIPF = 2.7
+_ORDINARY_ZIPF = 2.2
 _MARK = r"[,;:|()@#!?\n]"
 _TOKEN = rf"\p{{L}}[\p{{L}}\p{{M}}'’ʻʼ\u00ad\u200c\u200d]*|\d+|{_MARK}"
 # Kinds of neighbour that tell a place name from another use of the same word.
@@ -33,6 +33,7 @@ CUES = {
     "of": "of de di da del du von van",
     "by": "by with and mr mrs dr",
     "hash": "#",
+    "possessive": "s",
     "comma": ",",
     "street": "street st road rd avenue ave lane drive boulevard blvd square hotel house rue calle",
     "sight": "park beach airport station bay lake river valley island castle zoo museum cathedral "
@@ -44,11 +45,13 @@ _CUE_OF_WORD = {word: cue for cue, words in enumerate(CUES.values(), 1) for word
 
 def photo_phrases(photos: pl.DataFrame) -> pl.DataFrame:
     """Row, text, source: each photo's texts in turn."""
+    # A screenshot in a trip's folder was not taken there.
+    albums = pl.when(pl.col("is_screenshot").ne_missing(True)).then("albums").list.head(MAX_TAGS)
     texts = {
         Source.TAG: bags.items(photos["tags"].list.head(MAX_TAGS), "text"),
         Source.TITLE: photos.select(text="title").with_row_index("row"),
         Source.CAPTION: photos.select(text="caption").with_row_index("row"),
-        Source.ALBUM: bags.items(photos["albums"].list.head(MAX_TAGS), "text"),
+        Source.ALBUM: bags.items(photos.select(albums).to_series(), "text"),
     }
     phrases = pl.concat(part.with_columns(source=int(source)) for source, part in texts.items())
     return phrases.drop_nulls().sort("row", maintain_order=True)

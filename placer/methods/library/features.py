@@ -6,12 +6,19 @@ from typing import Self
 import numpy as np
 
 from placer.methods.best.arrays import Features, closeness, squared_km
-from placer.methods.library.witnesses import ALBUM, EACH_WAY, OWN, REAL, WORDED, Library
+from placer.methods.library.witnesses import (
+    ALBUM,
+    ALBUM_HOURS,
+    EACH_WAY,
+    OWN,
+    REAL,
+    WORDED,
+    Library,
+)
 from placer.store import Array, Rows
 from placer.tables import CHANCE_KM
 
 NEAR_HOURS = 72
-ALBUM_HOURS = 31 * 24  # An album that spans more is a collection, not one outing or trip.
 
 _DECAY_HOURS = (1, 12, 100)
 _NO_TIME_HOURS = 1e6
@@ -24,7 +31,7 @@ class Panel:
     slots: Rows
     points: Array
     valid: Array  # Whether the slot may be the answer.
-    is_near: Array  # Whether it is close in time.
+    gap_hours: Array
     in_album: Array  # Whether it shares an album of one outing.
     features: Features
 
@@ -38,12 +45,13 @@ class Panel:
         gap = np.where(present & ~np.isnan(gap), gap, _NO_TIME_HOURS)
         is_outing = library["has_album"][rows] & ~(library["album_hours"][rows] > ALBUM_HOURS)
         in_album = (library["album"][slots] == library["album"][rows, None]) & is_outing[:, None]
-        is_near = gap <= NEAR_HOURS
-        # Far-off photos may sharpen what a photo's own words say, but never overrule it.
+        # Far-off photos may sharpen what a photo's own words say, but never overrule it. Their
+        # words cannot: the same word twice may be the same mistake twice.
         agrees = squares[:, 0] <= library["radius_km"][rows, None] ** 2
-        valid = present & (is_near | in_album | agrees | ~library["is_placed"][rows, None])
+        sharpens = agrees & (library["is_real"][slots] | in_album)
+        valid = present & ((gap <= NEAR_HOURS) | sharpens | ~library["is_placed"][rows, None])
         valid[:, OWN] = True
-        return cls(slots, points, valid, is_near, in_album, _features(library, rows, squares, gap))
+        return cls(slots, points, valid, gap, in_album, _features(library, rows, squares, gap))
 
 
 def _features(library: Library, rows: Rows, squares: Array, gap: Array) -> Features:

@@ -9,10 +9,10 @@ import polars as pl
 from placer.gazetteer import open_gazetteer
 from placer.methods.best import Best
 from placer.methods.best.answers import radius
-from placer.methods.best.arrays import sigmoid
+from placer.methods.best.arrays import sigmoid, squared_km
 from placer.methods.best.ranker import ERRORS_KM, Network
-from placer.methods.library.features import Panel
-from placer.methods.library.witnesses import Library
+from placer.methods.library.features import NEAR_HOURS, Panel
+from placer.methods.library.witnesses import ALBUM, Library
 from placer.parallel import ordered_map
 from placer.store import Rows
 from placer.tables import ANSWERS, CHANCE_KM, conform
@@ -21,6 +21,7 @@ SHIPPED = Path(__file__).with_name("network.json")
 SOURCE = "nearby photo"
 
 _PHOTOS_AT_ONCE = 1000
+_SAME_SPOT_KM = 10
 
 
 def revised(
@@ -34,7 +35,7 @@ def revised(
         return answers
     parts = np.split(asked, range(_PHOTOS_AT_ONCE, len(asked), _PHOTOS_AT_ONCE))
     moved = pl.concat(ordered_map(lambda rows: _moved(library, rows, judge), parts))
-    changed = _answers(moved, library.table[moved["witness"]], answers[moved["row"]], method)
+    changed = _answers(moved, library.table, answers[moved["row"]], method)
     source = np.arange(answers.height)
     source[moved["row"].to_numpy()] = answers.height + np.arange(moved.height)
     return pl.concat([answers, changed])[source]
@@ -50,31 +51,53 @@ def _moved(library: Library, rows: Rows, network: Network) -> pl.DataFrame:
     panel = Panel.of(library, rows)
     logits = network.logits(panel.features, panel.valid.shape, panel.valid)
     best = np.where(panel.valid, logits[..., -1], -np.inf).argmax(axis=1)
-    chosen = np.flatnonzero(best), best[best > 0]
-    chances = np.sort(sigmoid(logits[chosen][:, :-1].astype(np.float64)), axis=1)
-    return pl.DataFrame(
-        {
-            "row": rows[best > 0],
-            "witness": panel.slots[chosen],
-            "is_near": panel.is_near[chosen],
-            "in_album": panel.in_album[chosen],
-            "radius_km": radius(chances),
-            **{f"p_{km}km": chances[:, ERRORS_KM.index(km)].round(3) for km in CHANCE_KM},
-        }
-    )
+    at = np.arange(len(rows)), best
+    # Any witness at the chosen spot speaks for it, and the nearest in time is cited.
+    is_there = squared_km(panel.points, panel.points[:, *at, None]) <= _SAME_SPOT_KM**2
+    is_there &= (panel.slots >= 0) & (panel.slots != rows[:, None])
+    gaps = np.where(is_there, panel.gap_hours, np.inf)
+    is_near = gaps.min(axis=1) <= NEAR_HOURS
+
+    chances = np.sort(sigmoid(logits[at][:, :-1].astype(np.float64)), axis=1)
+    # On an album's word alone, n days at one spot make it (n + 1) / (n + 2) likely: Laplace's rule.
+    days = (library.album_weights[rows, :-1] * is_there[:, ALBUM]).sum(axis=1, keepdims=True)
+    is_capped = ~(is_near | library["is_placed"][rows])[:, None] & (np.array(ERRORS_KM) <= 30)
+    chances = np.where(is_capped, chances * (days + 1) / (days + 2), chances)
+    moved = {
+        "row": rows,
+        "witness": panel.slots[at],
+        "cited": panel.slots[at[0], gaps.argmin(axis=1)],
+        "is_near": is_near,
+        "in_album": (is_there & panel.in_album).any(axis=1),
+        "radius_km": radius(chances),
+        **{f"p_{km}km": chances[:, ERRORS_KM.index(km)].round(3) for km in CHANCE_KM},
+    }
+    return pl.DataFrame(moved).filter(best > 0)
 
 
 def _answers(
-    moved: pl.DataFrame, witnesses: pl.DataFrame, first: pl.DataFrame, method: Best
+    moved: pl.DataFrame, photos: pl.DataFrame, first: pl.DataFrame, method: Best
 ) -> pl.DataFrame:
+    witnesses, cited = photos[moved["witness"]], photos[moved["cited"]]
+    # A borrowed position is no surer than it is for its lender.
+    lent_radius = witnesses.select(pl.when(~pl.col("is_real")).then("radius_km")).to_series()
+    moved = moved.with_columns(
+        *(pl.min_horizontal(f"p_{km}km", witnesses[f"p_{km}km"]) for km in CHANCE_KM),
+        pl.max_horizontal("radius_km", lent_radius),
+    )
     # A photo that is neither near nor of one outing gives only a best guess.
     is_placed = (
         (pl.col("is_near") & (pl.col("p_1000km") >= method.min_chance))
         | (pl.col("in_album") & (pl.col("p_100km") >= method.min_chance))
         | (first["status"] == "placed")
     )
-    word = pl.col("evidence").list.first().struct.field("term")
-    term = witnesses.select(pl.when("is_real").then("id").otherwise(word)).to_series()
+    words = (
+        pl.col("evidence")
+        .list.eval(pl.element().struct.field("term"))
+        .list.unique(maintain_order=True)
+    )
+    terms = cited.select(pl.when("is_real").then(pl.concat_list("id")).otherwise(words))
+    evidence = terms.to_series().list.eval(pl.struct(term=pl.element(), source=pl.lit(SOURCE)))
     lat, lon, radius_km = witnesses["lat"], witnesses["lon"], moved["radius_km"]
     names = open_gazetteer(method.gazetteer).describe(
         lat.to_numpy(), lon.to_numpy(), radius_km.to_numpy()
@@ -87,8 +110,6 @@ def _answers(
         first["alternatives"],
         place=names,
         status=pl.when(is_placed).then(pl.lit("placed")).otherwise(pl.lit("unknown")),
-        evidence=pl.when(is_placed).then(
-            pl.concat_list(pl.struct(term=term, source=pl.lit(SOURCE)))
-        ),
+        evidence=pl.when(is_placed).then(evidence),
     )
     return conform(answers, ANSWERS)

@@ -13,6 +13,7 @@ from placer.tables import CHANCE_KM
 
 EACH_WAY = 3  # Witnesses of each kind before a photo, and after it.
 ALBUM_SPOTS = 5
+ALBUM_HOURS = 31 * 24  # An album that spans more is a collection, not one outing or trip.
 # A photo's slots: itself, real positions, placed words, then its album's spots.
 OWN, REAL, WORDED = (
     slice(0, 1),
@@ -65,7 +66,10 @@ def _table(photos: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
     # Posts and the stated home already speak for every photo, and would be counted twice.
     source = pl.col("evidence").list.first().struct.field("source")
     has_words = (pl.col("status") == "placed") & ~source.is_in(["post", "home"])
-    has_day = pl.col("precision").is_in(["second", "day"]).fill_null(True)
+    # A clock that was reset starts on New Year's Day, and so does a scan's guessed year.
+    has_day = pl.col("precision").is_in(["second", "day"]).fill_null(True) & (
+        pl.col("taken").dt.ordinal_day() > 1
+    )
     noon = (pl.col("precision") == "day").fill_null(False) * 12
     table = (
         photos.rename({"lat": "real_lat", "lon": "real_lon"})
@@ -84,10 +88,11 @@ def _table(photos: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
             & ~pl.col("is_screenshot"),
             hours=pl.when(has_day).then(pl.col("taken").dt.epoch("s") / 3600 + noon),
             has_hour=noon == 0,
-            camera=pl.col("row").first().over("user", "camera"),
-            album=pl.col("row").first().over("user", "camera", pl.col("albums").list.join("\n")),
             has_album=pl.col("albums").list.len() > 0,
         )
+    )
+    table = _with_cameras(table).with_columns(
+        album=pl.col("row").first().over("camera", pl.col("albums").list.join("\n"))
     )
     return table.with_columns(
         axis=pl.col("camera") * _HOURS_A_CAMERA + hours,
@@ -95,6 +100,34 @@ def _table(photos: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
         album_photos=pl.len().over("album"),
         album_located=pl.col("is_witness").mean().over("album"),
     )
+
+
+def _with_cameras(table: pl.DataFrame) -> pl.DataFrame:
+    """`camera` as a number for each device, as far as the files tell them apart.
+
+    Pictures that name no camera are one device's only within a folder. Two phones of one model
+    show as two top folders that were filled side by side, for longer than a trip lasts.
+    """
+    device, hours = ("user", "camera"), pl.col("hours")
+    table = table.with_columns(
+        top=pl.when(pl.col("path").is_not_null()).then(pl.col("albums").list.last().fill_null(""))
+    )
+    start, end = pl.col("start"), pl.col("end")
+    side_by_side = (
+        table.drop_nulls("top")
+        .group_by(*device, "top")
+        .agg(start=hours.min(), end=hours.max())
+        .filter(end - start > ALBUM_HOURS)
+        .sort(start, "top")
+        .filter(((start < end.cum_max().shift()) | (end > start.shift(-1))).over(device))
+        .select(*device, "top", apart="top")
+    )
+    table = table.join(
+        side_by_side, on=[*device, "top"], how="left", nulls_equal=True, maintain_order="left"
+    )
+    folder = pl.col("path").str.replace(r"[^/\\]*$", "")
+    apart = pl.when(pl.col("camera").is_null()).then(folder).otherwise("apart")
+    return table.with_columns(camera=pl.col("row").first().over(*device, apart))
 
 
 def _neighbours(table: pl.DataFrame, witnesses: pl.DataFrame, minutes: int) -> Rows:

@@ -15,6 +15,7 @@ from placer.readers.options import Reading
 from placer.readers.pictures.embedded import NEEDS_EXIFTOOL
 from placer.readers.pictures.keywords import tags_and_people
 from placer.readers.pictures.kinds import is_picture
+from placer.readers.pictures.metadata import Metadata
 from placer.readers.pictures.picture import Picture, listings, open_pictures
 from placer.readers.rows import ROW, Origin
 from placer.tally import Tally
@@ -35,11 +36,12 @@ _NO_ALBUM = re.compile(
     r"|desktop|downloads|documents|screenshots|originals|masters"
     r"|\d{3}(?-i:[A-Z_][A-Z\d_]{4})|"
 )
+_OF_PEOPLE = re.compile(r"(?i)people|persons|faces|kids|children|personen|kinder|enfants|personas")
 _RAW_ROWS = pl.Schema(
     {
         **dict.fromkeys(("id", "path", "camera"), pl.String()),
         **dict.fromkeys(("lat", "lon"), pl.Float64()),
-        **dict.fromkeys(("tags", "people", "albums"), pl.List(pl.String())),
+        **dict.fromkeys(("tags", "location_tags", "people", "albums"), pl.List(pl.String())),
         **dict.fromkeys(("taken", "title", "caption"), pl.List(pl.String())),  # To choose from.
         "is_screenshot": pl.Boolean(),
     }
@@ -94,13 +96,23 @@ def _row(picture: Picture, root: Path) -> dict[str, Any]:
         "lat": lat,
         "lon": lon,
         "tags": tags,
-        "people": people,
+        "location_tags": _location_tags(blocks),
+        "people": people + _pictured(absolute.parent),
         "albums": _albums(absolute.parent, root),
         "taken": [time for time in times if time.strip(" :")],
         "title": [block.title for block in blocks if block.title],
         "caption": [block.caption for block in blocks if block.caption],
         "is_screenshot": any(_SCREENSHOT.match(normalize("NFC", sign).lower()) for sign in signs),
     }
+
+
+def _location_tags(blocks: Sequence[Metadata]) -> list[str]:
+    typed = {word.casefold() for block in blocks for word in block.keywords}
+    return [name for block in blocks for name in block.places if name.casefold() not in typed]
+
+
+def _pictured(folder: Path) -> list[str]:
+    return [folder.name] if _OF_PEOPLE.fullmatch(folder.parent.name) else []
 
 
 @lru_cache(maxsize=64)

@@ -12,6 +12,15 @@ RAW = CAMERA_RAW | {".dng", ".gpr"}
 COMMON = frozenset({".jpg", ".jpeg", ".jpe", ".png", ".tif", ".tiff", ".webp"})
 PICTURES = COMMON | RAW | {".heic", ".heif", ".hif", ".avif", ".jxl", ".gif", ".psd"}
 
+# Folders that a photo program keeps for itself. A change from outside can damage its library.
+_MANAGED = (".photoslibrary", ".migratedphotolibrary", ".photolibrary", ".aplibrary",
+            ".migratedaplibrary", ".lrlibrary", ".cocatalog")  # fmt: skip
+MANAGED = "inside a photo program's own library; export the pictures from it"
+
+
+def is_managed(name: str) -> bool:
+    return name.lower().endswith(_MANAGED)
+
 
 def is_picture(path: Path) -> bool:
     """macOS leaves a `._name.jpg` beside each picture on other systems' disks: that is none."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple, Self
 
+from placer.readers.encodings import encoding_of
+
 SAME_DEGREES = 6e-5  # About 6 m. Programs round a position when they save it again.
 SECONDS_PER_DEGREE = 3600
 
@@ -60,11 +62,8 @@ def position_from(lat: float | None, lon: float | None) -> Position | None:
 def decode(text: bytes) -> str:
     """EXIF and IPTC seldom declare their encoding, or declare the wrong one."""
     text = text.replace(b"\0", b"")
-    if text.isascii():
-        return text.decode()
-    from charset_normalizer import from_bytes
-
-    return str(from_bytes(text, cp_isolation=["utf_8", "cp1252"], threshold=10).best() or "")
+    encoding = "ascii" if text.isascii() else encoding_of(text)
+    return text.decode(encoding).removeprefix("\ufeff") if encoding else ""
 
 
 def _is_rounding_of(copy: float, original: float) -> bool:

@@ -10,7 +10,7 @@ from placer.readers.pictures import marker
 from placer.readers.pictures.metadata import Metadata, MetadataError, position_from
 
 MAX_BYTES = 32 * 2**20  # Lightroom's brush masks reach a few megabytes.
-MALFORMED = "XMP is malformed, or nested over 256 deep"
+MALFORMED = "XMP is malformed, empty or nested over 256 deep"
 
 RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 EXIF = "{http://ns.adobe.com/exif/1.0/}"
