@@ -122,17 +122,22 @@ def test_new_years_day_is_no_time_since_reset_clocks_start_there():
     assert asked(photo("a", **PORTO) | reset, photo("?") | reset)["status"] == "unknown"
 
 
-def filed(folder, name, hours, **fields):
-    return photo(name, hours, path=f"/photos/{folder}/{name}.jpg", albums=[folder], **fields)
+@pytest.fixture
+def filed(tmp_path):
+    def in_folder(folder, name, hours, **fields):
+        save_picture(path := tmp_path / folder / f"{hours}.jpg", NOON)
+        return photo(name, hours, path=str(path), albums=[folder], **fields)
+
+    return in_folder
 
 
-def test_pictures_with_no_camera_speak_only_within_their_folder():
+def test_pictures_with_no_camera_speak_only_within_their_folder(filed):
     witness = filed("Received", "a", 0, **PORTO)
     assert is_at(asked(witness, filed("Received", "?", 0.1)), PORTO)
     assert asked(witness, filed("Scans", "?", 0.1))["status"] == "unknown"
 
 
-def test_two_phones_of_one_model_are_told_apart_by_their_folders():
+def test_two_phones_of_one_model_are_told_apart_by_their_folders(filed):
     phone = {"camera": "Phone A"}
     sams = [filed("Sam", f"s{n}", 900 * n, **PORTO | phone) for n in range(3)]
     mine = filed("Mine", "?", 900.1, **phone)
@@ -198,9 +203,9 @@ def test_evaluating_hides_the_city_that_a_program_filled_in_from_gps(tmp_path):
 
 
 def test_a_folder_under_people_names_a_person(tmp_path):
-    for parent in "People", "Trips":
+    for parent, name in ("People", "Paris"), ("Trips", "Berlin"):
         (tmp_path / parent).mkdir()
-        save_picture(tmp_path / parent / "Paris" / "a.jpg", NOON)
+        save_picture(tmp_path / parent / name / "a.jpg", NOON)
     assert placer.place(tmp_path)["status"].to_list() == ["unknown", "placed"]
 
 

@@ -12,7 +12,9 @@ from placer.methods.best.clues import plausibility
 from placer.store import Array
 from placer.tables import PHOTOS, conform
 
-# How a query names its place, and how often. A stray, peer, phrase or person is not that place.
+_DECOYS = {"stray", "peer", "phrase", "person"}  # Names of other towns than the photo's.
+_LARGE_WEIGHT = 150
+# How a query names its place, and how often.
 _FORMS = {
     ("town",): 3,
     ("alias",): 2,
@@ -24,8 +26,9 @@ _FORMS = {
     ("state", "country"): 0.5,
     ("country",): 1.5,
     ("stray", "town"): 2.5,
-    ("peer", "town"): 0.5,
-    ("town", "peer"): 0.5,
+    ("phrase", "town"): 1,
+    ("peer", "town"): 0.4,
+    ("town", "peer"): 0.4,
     ("phrase",): 0.8,
     ("person",): 0.3,
     (): 4,
@@ -46,32 +49,33 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
     chosen = [forms[n] for n in rng.choice(len(forms), count, p=shares / shares.sum())]
     # Someone who adds the state is likelier to mean a small town.
     towns = np.where(
-        [len(form) > 1 and not {"stray", "peer"} & {*form} for form in chosen],
+        [len(form) > 1 and not _DECOYS & {*form} for form in chosen],
         np.where(
             rng.random(count) < 0.4,
             _lesser_namesakes(count, gazetteer, rng),
             _towns(count, 0.6, gazetteer, rng),
         ),
-        _towns(count, 1.15, gazetteer, rng),
+        _visited(count, gazetteer, rng),
     )
     names, words = _names(towns, gazetteer, rng), _plain_words(gazetteer)
     # Sights and streets share their names with small towns elsewhere.
     strays, peers = (
-        gazetteer.places.take(_towns(count, power, gazetteer, rng), ["name"])["name"]
-        for power in (0.3, 1.15)
+        gazetteer.places.take(rows, ["name", "weight"])
+        for rows in (_towns(count, 0.3, gazetteer, rng), _visited(count, gazetteer, rng))
     )
+    is_large = pl.Series(gazetteer.places["weight"][towns] > _LARGE_WEIGHT)
     names = names.with_columns(
-        stray=pl.when(pl.Series(gazetteer.places["weight"][towns] > 150)).then(strays),
-        peer=peers,
+        stray=pl.when(is_large).then(strays["name"]),
+        peer=pl.when(is_large & (peers["weight"] > _LARGE_WEIGHT)).then(peers["name"]),
         phrase=_phrase_names(count, gazetteer, rng) + pl.Series(rng.choice(_SIGHTS, count)),
-        person=peers + "'s " + pl.Series(rng.choice(words, count)),
+        person=peers["name"] + "'s " + pl.Series(rng.choice(words, count)),
     )
     rows = []
     for form, name in zip(chosen, names.iter_rows(named=True), strict=True):
         filler = " ".join(
             words[n] for n in rng.integers(len(words), size=rng.integers(0 if form else 1, 3))
         )
-        links = _SIGHT_LINKS if "stray" in form else _LINKS
+        links = _SIGHT_LINKS if {"stray", "phrase"} & {*form} else _LINKS
         rows.append(_typed([name[part] for part in form if name[part]], filler, links, rng))
     towns = np.where(rng.random(count) < _MISLEADING, rng.permutation(towns), towns)
     photos = pl.DataFrame(rows, {"tags": PHOTOS["tags"], "title": pl.String}, orient="row")
@@ -124,6 +128,15 @@ def _phrase_names(count: int, gazetteer: Gazetteer, rng: np.random.Generator) ->
 
 def _towns(count: int, power: float, gazetteer: Gazetteer, rng: np.random.Generator) -> Array:
     weights = gazetteer.places["weight"][: len(gazetteer.town_map)].astype(np.float64) ** power
+    return rng.choice(len(weights), count, p=weights / weights.sum())
+
+
+def _visited(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> Array:
+    """Towns that a name alone is enough for. Fame tells more than size: Venice is small."""
+    weight, fame = (
+        gazetteer.places[name][: len(gazetteer.town_map)] for name in ("weight", "fame")
+    )
+    weights = weight.astype(np.float64) ** 0.7 * fame.astype(np.float64) ** 1.3
     return rng.choice(len(weights), count, p=weights / weights.sum())
 
 

@@ -139,9 +139,8 @@ def answers(verdict: Verdict, gazetteer: Gazetteer, min_chance: float, top: int)
         frame = frame.join(extra, on="query", how="left", maintain_order="left")
     # A country as large as Canada is an answer, though an error of 1,000 km is likely in it.
     in_named_area = verdict.support["areas"][query, :, best].max(axis=1) >= min_chance
-    chance = pl.when("is_habit").then("p_100km").otherwise("p_1000km")
-    is_likely = (chance >= min_chance) | pl.Series(in_named_area)
-    is_placed = is_likely & (support.fill_null(0) >= min_chance / 4)
+    is_likely = (pl.col("p_1000km") >= min_chance) | pl.Series(in_named_area)
+    is_placed = is_likely & (support.fill_null(0) >= min_chance / 4) & ~pl.col("is_habit")
     return conform(
         frame.with_columns(
             status=pl.when(is_placed).then(pl.lit("placed")).otherwise(pl.lit("unknown"))

@@ -183,6 +183,7 @@ def _context(
     query, kind = mentions.query[mention] << 32, gazetteer.places["kind"][place]
     start, end = mentions.start[mention], mentions.end[mention]
     is_town = kind <= Kind.LANDMARK
+    may_rival = mentions.source[mention] != Source.ALBUM  # An album gives way to a photo's words.
     features: Features = {
         "followed_by_area": np.zeros(len(place)),
         "follows_town": np.zeros(len(place)),
@@ -206,16 +207,15 @@ def _context(
         features["follows_town"] += (
             is_area & (shared >= 0) & (start - end[shared] >= 0) & (start - end[shared] <= 1)
         )
-        features[f"any_{level}_named"] = padded(belief, _best_other(query, start, belief, is_area))
+        any_named = padded(belief, _best_other(query, start, belief, is_area & may_rival))
+        features[f"any_{level}_named"] = np.maximum(any_named, features[f"{level}_named"])
         twins = mention.astype(np.int64) << 32 | key & 0xFFFFFFFF
         features[f"{level}_twin"] = _is_paired(twins, is_area, is_town)
         features[f"other_{level}_named"] = (
             features[f"any_{level}_named"] - features[f"{level}_named"]
         )
     weight = np.log1p(gazetteer.places["weight"][place])
-    # An album's town is no rival: it gives way to any that the photo's own words name.
-    in_album = mentions.source[mention] == Source.ALBUM
-    rival = _best_other(query, start, belief * weight, is_town & ~in_album)
+    rival = _best_other(query, start, belief * weight, is_town & may_rival)
     features["any_town_named"], features["rival_weight"] = (
         padded(belief, rival),
         padded(belief * weight, rival),

@@ -46,28 +46,26 @@ def towns_and_areas(
     chances = judge(clues, network)
     plain = judge(replace(clues, of_index={}), network) if clues.of_index else chances
     is_town = gazetteer.places["kind"][clues.target] <= Kind.LANDMARK
-    kept = _not_outdone(mentions, clues.mention, chances[:, -1] * is_town)
+    as_town = np.bincount(clues.mention, chances[:, -1] * is_town, len(mentions.query))
+    kept = _not_outdone(mentions, as_town.clip(max=1))[clues.mention]
+    chances, alone = chances * kept[:, None], plain[:, -1] * kept
     return (
-        _strongest(mentions, clues, chances * kept[:, None], plain[:, -1] * kept, is_town, TOWNS),
-        _strongest(mentions, clues, chances, plain[:, -1], ~is_town, AREAS),
+        _strongest(mentions, clues, chances, alone, is_town, TOWNS),
+        _strongest(mentions, clues, chances, alone, ~is_town, AREAS),
     )
 
 
-def _not_outdone(mentions: Mentions, mention: Rows, chances: Array) -> Array:
-    """For a town in an album's name, the chance that no more specific text names one: else 1.
+def _not_outdone(mentions: Mentions, as_town: Array) -> Array:
+    """For each mention, what is left of it. An album's town gives way to one in an earlier text.
 
-    So "Tokyo 2018/Kyoto" is in Kyoto. A photo's texts come in order, the most specific first.
+    So "Tokyo 2018/Kyoto" is in Kyoto: a photo's texts come in order, the most specific first.
     """
-    query, phrase = mentions.query[mention], mentions.phrase[mention]
-    in_album = np.flatnonzero(mentions.source[mention] == Source.ALBUM)
     # With twice the query added, one running maximum serves all queries.
-    most_before = np.append(
-        0, np.maximum.accumulate(2 * query + chances.astype(np.float64).round(4))
-    )
-    outdone = most_before[phrase.searchsorted(phrase[in_album])] - 2 * query[in_album]
-    kept = np.ones(len(mention), np.float32)
-    kept[in_album] = 1 - outdone.clip(0).round(4)
-    return kept
+    lift, as_town = 2 * mentions.query, as_town.round(4)
+    most = np.append(0, np.maximum.accumulate(lift + as_town))
+    earlier = (most[mentions.phrase.searchsorted(mentions.phrase)] - lift).clip(0).round(4)
+    outdone = np.sqrt(earlier * as_town) * (earlier > 0.2) * (mentions.source == Source.ALBUM)
+    return np.asarray(1 - outdone, np.float32)
 
 
 def usages(mentions: Mentions, clues: Clues, network: Network) -> Slots:
