@@ -67,7 +67,9 @@ def test_words_that_say_nothing_are_unknown(words):
     assert answer(words, always=True)["lat"] is not None
 
 
-@pytest.mark.parametrize("words", ["Golden Gate Bridge", "Santa Claus", "Oslo and Lisbon 2013"])
+@pytest.mark.parametrize(
+    "words", ["Golden Gate Bridge", "Sydney's first birthday", "Oslo and Lisbon 2013"]
+)
 def test_doubtful_words_give_no_pin_that_apply_would_write(words):
     assert answer(words, always=True)["radius_km"] > 25
 
@@ -75,7 +77,7 @@ def test_doubtful_words_give_no_pin_that_apply_would_write(words):
 def test_the_most_specific_text_outdoes_an_album():
     assert km_from(answer({"albums": ["Porto", "Lisbon 2018"]}), PORTO) < 10
     assert km_from(answer({"albums": ["Lisbon 2018"], "tags": ["Porto"]}), PORTO) < 10
-    assert km_from(answer({"albums": ["Day 2", "Oslo 2018"], "tags": ["cake"]}), OSLO) < 10
+    assert km_from(answer({"albums": ["Day 2", "Oslo 2018"], "tags": ["nice"]}), OSLO) < 10
     assert answer({"albums": ["Oslo 2018"], "is_screenshot": True})["status"] == "unknown"
 
 
@@ -108,6 +110,11 @@ def test_an_area_gets_a_wide_radius_and_its_own_name(words, name):
     result = answer(words)
     assert (result["status"], result["place"]) == ("placed", name)
     assert result["radius_km"] >= 100
+
+
+def test_a_small_namesake_does_not_unsettle_a_great_city():
+    result = answer("sunset at the golden gate, san francisco")
+    assert result["place"] == "San Francisco, California, United States"
 
 
 def test_the_evidence_names_the_deciding_words_and_their_source():
@@ -194,6 +201,7 @@ def test_an_index_teaches_a_word_and_hides_nothing_else(tmp_path):
     with closing(open_engine(tmp_path / "index")) as engine:
         assert engine.terms(pl.Series(["walk"]))["owners"].to_list() == [90]
     assert answer("walk", index=tmp_path / "index")["status"] == "unknown"
+    assert answer("!", index=tmp_path / "index", always=True) == answer("!", always=True)
 
 
 def test_the_nearer_post_wins():
@@ -219,12 +227,12 @@ def test_only_the_owners_posts_count():
 
 
 @pytest.mark.parametrize(
-    ("home", "spot"), [("Chicago, Illinois", (39.80, -89.64)), ("Boston, MA", (42.10, -72.59))]
+    ("home", "spot"), [("London, England", (52.20, 0.12)), ("Boston, MA", (42.38, -71.11))]
 )
 def test_the_home_chooses_between_namesakes(home, spot):
-    by_column = answer({"tags": ["springfield"], "home": home}, always=True)
-    assert haversine_km(by_column["lat"], by_column["lon"], *spot) < 10
-    assert answer({"tags": ["springfield"]}, method=Best(home=home), always=True) == by_column
+    by_column = answer({"tags": ["cambridge"], "home": home}, always=True)
+    assert haversine_km(by_column["lat"], by_column["lon"], *spot) < 2
+    assert answer({"tags": ["cambridge"]}, method=Best(home=home), always=True) == by_column
 
 
 def test_a_home_or_a_post_from_years_away_places_nothing_by_itself():

@@ -8,7 +8,7 @@ from wordfreq import top_n_list
 
 from placer.gazetteer import Gazetteer, sources
 from placer.gazetteer.kinds import Form
-from placer.methods.best.clues import plausibility
+from placer.methods.best.clues import plausibility, renown
 from placer.store import Array
 from placer.tables import PHOTOS, conform
 
@@ -16,7 +16,7 @@ _DECOYS = {"stray", "peer", "phrase", "person"}  # Names of other towns than the
 _LARGE_WEIGHT = 150
 # How a query names its place, and how often.
 _FORMS = {
-    ("town",): 3,
+    ("town",): 4,
     ("alias",): 2,
     ("town", "state"): 4,
     ("town", "country"): 2,
@@ -26,7 +26,7 @@ _FORMS = {
     ("state", "country"): 0.5,
     ("country",): 1.5,
     ("stray", "town"): 2.5,
-    ("phrase", "town"): 1,
+    ("phrase", "town"): 1.5,
     ("peer", "town"): 0.4,
     ("town", "peer"): 0.4,
     ("phrase",): 0.8,
@@ -132,11 +132,7 @@ def _towns(count: int, power: float, gazetteer: Gazetteer, rng: np.random.Genera
 
 
 def _visited(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> Array:
-    """Towns that a name alone is enough for. Fame tells more than size: Venice is small."""
-    weight, fame = (
-        gazetteer.places[name][: len(gazetteer.town_map)] for name in ("weight", "fame")
-    )
-    weights = weight.astype(np.float64) ** 0.7 * fame.astype(np.float64) ** 1.3
+    weights = renown(np.arange(len(gazetteer.town_map)), gazetteer)
     return rng.choice(len(weights), count, p=weights / weights.sum())
 
 

@@ -71,7 +71,7 @@ class Maker:
         yield Situation(
             "home", homes.with_columns(home=invented_homes(homes, self.gazetteer, self.rng)), 2
         )
-        yield Situation("invented", self._invented(30_000), 8)
+        yield Situation("invented", self._invented(30_000), 10)
         yield Situation("invented, broad", self._invented(4000), 2, self.indexed(broad))
         yield from self._as_posts(broad if narrow is None else pl.concat([broad, narrow]))
         if narrow is not None:

@@ -45,7 +45,14 @@ def find_namesakes(mentions: Mentions, gazetteer: Gazetteer, training: TrainingP
     names = gazetteer.names
     place, form, share = names["place"][name], names["form"][name], names["share"][name]
     shouted = mentions.features["upper"][mention] & (form == Form.CODE)
-    zipf = np.where(shouted, 2, mentions.features["english"][mention])
+    english, words, rarer = (mentions.features[each] for each in ("english", "words", "rarer_end"))
+    # Ordinary words in a row, as in "golden gate", are a tenth as common as the rarer one.
+    zipf = np.where(
+        shouted, 2, np.where(words > 1, np.maximum(english, rarer - 1), english)[mention]
+    )
+    known = renown(place, gazetteer) * np.where(form == Form.MAIN, 1, 0.1)
+    known_as_town = known * (gazetteer.places["kind"][place] <= Kind.LANDMARK)
+    renown_share = known_as_town / (np.bincount(mention, known_as_town)[mention] + 1)
     plausible = plausibility(gazetteer.places["weight"][place], zipf)
     plausible *= np.where(mentions.features["stands_free"][mention], 1, 0.2)
     context = _context(mentions, mention, place, plausible * np.sqrt(share), gazetteer)
@@ -68,6 +75,8 @@ def find_namesakes(mentions: Mentions, gazetteer: Gazetteer, training: TrainingP
         "log_share": np.log(share[kept] + 1e-5),
         "namesakes": np.log(names["namesakes"][name].astype(np.float32)),
         "plausible": plausible[kept],
+        "renown_share": renown_share[kept],
+        "renown": sigmoid(2 * (np.log10(known[kept]) - zipf[kept] + 0.7)) * renown_share[kept],
         "name_words": np.minimum(names["words"][name], 4),
         "split_name": features["words"] > names["words"][name],
     }
@@ -77,6 +86,12 @@ def find_namesakes(mentions: Mentions, gazetteer: Gazetteer, training: TrainingP
         return Clues(mention, place, features)
     of_index = _usage_at(mentions, mention, place, gazetteer, training) | training.features
     return Clues(mention, place, features, of_index)
+
+
+def renown(place: Rows, gazetteer: Gazetteer) -> Array:
+    """How often a town goes by its name alone. Fame tells more than size: Venice is small."""
+    weight, fame = (gazetteer.places[name][place].astype(np.float64) for name in ("weight", "fame"))
+    return np.asarray(weight**0.7 * fame**1.3)
 
 
 def plausibility(weight: Array, zipf: Array) -> Array:

@@ -64,7 +64,7 @@ def _not_outdone(mentions: Mentions, as_town: Array) -> Array:
     lift, as_town = 2 * mentions.query, as_town.round(4)
     most = np.append(0, np.maximum.accumulate(lift + as_town))
     earlier = (most[mentions.phrase.searchsorted(mentions.phrase)] - lift).clip(0).round(4)
-    outdone = np.sqrt(earlier * as_town) * (earlier > 0.2) * (mentions.source == Source.ALBUM)
+    outdone = np.sqrt(earlier * as_town) * (earlier > 0.6) * (mentions.source == Source.ALBUM)
     return np.asarray(1 - outdone, np.float32)
 
 

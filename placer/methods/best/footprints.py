@@ -13,6 +13,7 @@ REGION = SCALES_KM.index(120)  # The scales before this one tell spots in one re
 
 _NEARBY_DEGREES = 0.35  # Further than this, a spot adds nothing at the scales below REGION.
 _COARSE_SHARE = 1 / 64
+_NARROW_CHANCE = 0.02
 
 
 class Footprints:
@@ -43,6 +44,7 @@ class TrainingPhotos:
     def __init__(self, engine: Engine | None) -> None:
         self._engine = engine
         self.features: Features = {}
+        self.is_narrow = False
         found = self.look_up(pl.Series([spots.BACKGROUND]))[0].spots
         self._fine = _one(np.sort(found, order=["lat", "lon"]))
         lat, lon, weights = (found[name].astype(np.float64) for name in ("lat", "lon", "weight"))
@@ -52,6 +54,7 @@ class TrainingPhotos:
         if len(found):
             # The chance that two owners were near each other tells a narrow index from a broad one.
             near = self.regional_shares(self._coarse.points)[0] @ self._coarse.share
+            self.is_narrow = bool(near > _NARROW_CHANCE)
             self.features = {
                 "has_index": np.array(1.0),
                 "index_owners": np.log(weights.sum()),

@@ -1,5 +1,9 @@
 """The steps of `best`, in order."""
 
+from copy import copy
+from functools import partial
+
+import numpy as np
 import polars as pl
 
 from placer.contract import Engine
@@ -23,6 +27,7 @@ from placer.tables import ANSWERS
 
 PHOTOS_AT_ONCE = 2500
 _FEWEST_A_THREAD = 200
+_BLIND_CHANCE = 0.1
 
 
 class BestPlacer:
@@ -41,17 +46,28 @@ class BestPlacer:
         self._posts, self._home, self._min_chance = posts, home, min_chance
 
     def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
-        def answer(some: pl.DataFrame) -> pl.DataFrame:
-            return answers(self.verdict(some), self.gazetteer, self._min_chance, top)
-
         size = min(max(-(-photos.height // worker_count()), _FEWEST_A_THREAD), PHOTOS_AT_ONCE)
         batches = self.with_homes(photos).iter_slices(size)
-        return pl.concat([ANSWERS.to_frame(), *ordered_map(answer, batches)])
+        return pl.concat(
+            [ANSWERS.to_frame(), *ordered_map(partial(self._answers, top=top), batches)]
+        )
 
     def explain(self, photo: pl.DataFrame) -> Explanation:
-        verdict = self.verdict(self.with_homes(photo))
-        answer = answers(verdict, self.gazetteer, self._min_chance, 0)
-        return explanation(verdict, answer, self.gazetteer)
+        return explanation(self.verdict(self.with_homes(photo)), self.place(photo), self.gazetteer)
+
+    def _answers(self, photos: pl.DataFrame, top: int) -> pl.DataFrame:
+        found = answers(self.verdict(photos), self.gazetteer, self._min_chance, top)
+        is_blind = (found["status"] == "unknown") & (found["p_100km"] < _BLIND_CHANCE)
+        if not (self.training.is_narrow and is_blind.any()):
+            return found
+        # A narrow index would put every photo that it knows nothing of in its own few places.
+        plain = copy(self)
+        plain.training = TrainingPhotos(None)
+        plain.proposer = Proposer(self.gazetteer, plain.training)
+        rows = np.where(
+            is_blind, found.height + is_blind.cum_sum().to_numpy() - 1, np.arange(found.height)
+        )
+        return pl.concat([found, plain._answers(photos.filter(is_blind), top)])[rows]
 
     def with_homes(self, photos: pl.DataFrame) -> pl.DataFrame:
         homes = stated_homes(photos, self._posts, self._home)
