@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,10 +10,12 @@ import pytest
 
 import placer
 from placer.gazetteer import open_gazetteer
-from placer.methods.best.ranker import Layer, Network
+from placer.methods.best.arrays import sigmoid
+from placer.methods.best.ranker import ERRORS_KM, Layer, Network
 from placer.readers.photos import read_photos
 from tests.conftest import ROOT
 from tools import make_corpus, make_library
+from tools.fit_ranker.calibration import fit_caution
 from tools.fit_ranker.situations import Maker, fold_of
 from tools.fit_ranker.training import Examples, Recipe, cross_entropy, train
 
@@ -31,6 +34,19 @@ def test_a_network_learns_what_only_its_rivals_can_tell():
 def test_a_network_holds_its_inputs_to_the_range_that_it_saw():
     network = Network({"x": (0, 4, 2)}, [[Layer(np.ones((1, 1), "f4"), np.ones(1, "f4"))]])
     assert network.logits({"x": np.array([-9, 2, 9])}, (3,)).ravel().tolist() == [1, 2, 3]
+
+
+def test_caution_finds_how_much_too_bold_a_member_is_with_strangers():
+    random, count = np.random.default_rng(0), 20_000
+    claimed = random.normal(0, 2, (count, 1))
+    labels = random.random((count, 1, len(ERRORS_KM))) < sigmoid(claimed / 2 - 1)[..., None]
+    labels[count // 2 :] = True  # What the member was fitted on must not count.
+    examples = Examples.of({"x": claimed}, labels, np.ones(count), np.ones((count, 1), bool))
+    examples = replace(examples, hidden_from=np.repeat([0, -1], count // 2))
+    outputs = np.ones((1, len(ERRORS_KM) + 1), np.float32)
+    network = Network({"x": (-9, 9, 1)}, [[Layer(outputs, 0 * outputs[0])]])
+    corrected = fit_caution(network, [examples]).logits({"logit": np.array([0, 4])}, (2,))
+    assert corrected.ravel() == pytest.approx([-1, 1], abs=0.1)
 
 
 def test_no_query_of_the_fit_meets_an_index_that_holds_its_owner(examples, tmp_path):

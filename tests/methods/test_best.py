@@ -219,6 +219,14 @@ def test_posts_that_name_a_town_point_to_it():
     assert haversine_km(result["lat"], result["lon"], *PORTO) < 10
 
 
+def test_posts_that_agree_with_a_tag_do_not_unsettle_it():
+    texts = {-300: "Hello Madrid", -3: "Off to Porto", 2: "Porto at last", 900: "Rain in Oslo"}
+    posts = posts_of(*((hours, {"text": text}) for hours, text in texts.items()))
+    result = answer({"user": "ann", "taken": NOON, "tags": ["porto"]}, posts=posts)
+    assert km_from(result, PORTO) < 10
+    assert result["radius_km"] < 25
+
+
 def test_only_the_owners_posts_count():
     photos = photo_table([{"id": user, "user": user, "taken": NOON} for user in ("ann", "bob")])
     results = placer.place(photos, posts=posts_of((0, pinned(PORTO))), always=True)

@@ -15,9 +15,10 @@ from placer.methods.best.features import assess
 from placer.methods.best.footprints import TrainingPhotos
 from placer.methods.best.placing import BestPlacer, photo_mentions
 from placer.methods.best.posts import post_clues
-from placer.methods.best.ranker import ERRORS_KM, Layer, Network, Ranker
+from placer.methods.best.ranker import ERRORS_KM, Network, Ranker
 from placer.parallel import ordered_map
 from placer.store import Array
+from tools.fit_ranker.calibration import fit_caution, line
 from tools.fit_ranker.situations import Situation
 from tools.fit_ranker.training import Examples, Recipe, cross_entropy, train
 
@@ -36,10 +37,7 @@ _WORTH = {0.1: 0.2, 0.3: 0.3, 1: 2.2, 10: 1.2, 100: 1.4, 1000: 1.2}
 _GAINS = np.array([_WORTH.get(km, 0.3) for km in ERRORS_KM], np.float32)
 _PRESENCE_HOURS = 24
 # Without posts to learn from, a post is taken for a title, and doubted.
-_PLAIN_PRESENCE = Network(
-    {"as_title": (-9, 9, 1)},
-    [[Layer(np.full((1, 1), 0.5, np.float32), np.full(1, -2, np.float32))]],
-)
+_PLAIN_PRESENCE = line(0.5, -2, "as_title")
 
 
 class Fit:
@@ -63,7 +61,7 @@ class Fit:
         namesakes, usages = ordered_map(
             lambda job: train(job[0], job[1].scaled(effort), cross_entropy, job[2]), jobs
         )
-        self._judges = Ranker(namesakes, usages, _PLAIN_PRESENCE, Network({}, []))
+        self._judges = Ranker(namesakes, usages, _PLAIN_PRESENCE, Network({}, []), line(1, 0))
         self._examples = self._candidate_examples(
             [s for s in situations if s.posts.is_empty()], self._judges
         )
@@ -74,13 +72,12 @@ class Fit:
         ranker = self._judges
         if of_authors:
             ranker = fit_presence(ranker, of_authors[0], self._gazetteer, self._rng)
-        examples = self._examples + self._candidate_examples(
-            [*of_authors, *self._with_posts], ranker
-        )
-        return replace(
-            ranker,
-            candidates=train(examples, CANDIDATES.scaled(self._effort), ranking_loss, self._rng),
-        )
+        fullest = self._candidate_examples(of_authors[:1], ranker)
+        others = self._candidate_examples([*of_authors[1:], *self._with_posts], ranker)
+        recipe = CANDIDATES.scaled(self._effort)
+        candidates = train(self._examples + fullest + others, recipe, ranking_loss, self._rng)
+        caution = fit_caution(candidates, fullest) if fullest else ranker.caution
+        return replace(ranker, candidates=candidates, caution=caution)
 
     def _candidate_examples(
         self, situations: Sequence[Situation], ranker: Ranker
@@ -174,7 +171,10 @@ def candidate_examples(
         features["is_curated"] = _is_curated(photos)[:, None]
         truth = (photos[axis].to_numpy()[:, None] for axis in ("lat", "lon"))
         errors = haversine_km(candidates.lat, candidates.lon, *truth)
-        yield Examples.of(features, errors[..., None] <= ERRORS_KM, weights, candidates.valid)
+        examples = Examples.of(features, errors[..., None] <= ERRORS_KM, weights, candidates.valid)
+        if "hidden_from" in photos:
+            examples = replace(examples, hidden_from=photos["hidden_from"].to_numpy().astype(int))
+        yield examples
 
 
 def ranking_loss(logits: Array, labels: Array, valid: Array) -> Array:

@@ -100,20 +100,26 @@ class Maker:
     def of_posts(
         self, photos: pl.DataFrame, posts: pl.DataFrame, engine: Engine
     ) -> Iterator[Situation]:
-        """Few people publish an archive, so each is shown in several lights."""
-        photos = photos.with_columns(weight=pl.len().over("user") ** -0.5)
+        """Few people publish an archive, so each is shown in several lights.
+
+        The authors are dealt into two halves, and each member of the ranker meets only one.
+        """
+        size = pl.len().over("user")
+        photos = photos.with_columns(weight=size**-0.5, size=size).with_columns(
+            hidden_from=pl.struct("size", "user").rank("dense") % 2
+        )
         posts = posts.join(photos, on="user", how="semi", maintain_order="left")
-        yield Situation("posts", photos, 1.5, engine, posts)
+        yield Situation("posts", photos, 3, engine, posts)
         for kept in (0.5, 0.15):
             some = posts.filter(self.rng.random(posts.height) < kept)
             yield Situation(
-                "posts, thinned", self._with_wall_clocks(self._varied(photos, 0.3)), 1, None, some
+                "posts, thinned", self._with_wall_clocks(self._varied(photos, 0.3)), 2, None, some
             )
         is_post = self.rng.random(photos.height) < 0.5
         some = posts.filter(self.rng.random(posts.height) < 0.2)
         pinned = pl.concat([some, _posted(photos.filter(is_post))])
         yield Situation(
-            "posts, pinned", self._with_wall_clocks(photos.filter(~is_post)), 0.7, None, pinned
+            "posts, pinned", self._with_wall_clocks(photos.filter(~is_post)), 1.4, None, pinned
         )
 
     def _as_posts(self, photos: pl.DataFrame) -> Iterator[Situation]:

@@ -25,6 +25,7 @@ class Examples:
     labels: Array
     valid: Array
     weights: Array  # How often each case is drawn.
+    hidden_from: Array  # The member of the network that never sees each case, or -1.
 
     @classmethod
     def of(
@@ -36,10 +37,14 @@ class Examples:
         inputs = np.ascontiguousarray(np.moveaxis(columns, 0, -1))
         if valid is None:
             inputs, labels, valid = inputs[:, None], labels[:, None], np.ones((*shape, 1), bool)
-        return cls(names, inputs, labels.astype(np.float32), valid, weights)
+        return cls(
+            names, inputs, labels.astype(np.float32), valid, weights, np.full(len(weights), -1)
+        )
 
     def drawn(self, cases: Array, noise: Array) -> "Examples":
-        rest = (column[cases] for column in (self.labels, self.valid, self.weights))
+        rest = (
+            column[cases] for column in (self.labels, self.valid, self.weights, self.hidden_from)
+        )
         return Examples(self.names, self.inputs[cases] + noise, *rest)
 
 
@@ -74,7 +79,7 @@ def train(
         np.clip(family.inputs, low, high, out=family.inputs)
         family.inputs[...] /= scale
     descend = partial(_descend, families, list(inputs), means, recipe, loss)
-    members = list(ordered_map(descend, rng.spawn(recipe.members)))
+    members = list(ordered_map(lambda job: descend(*job), enumerate(rng.spawn(recipe.members))))
     # What is fitted next must see the weights as they are stored.
     return Network.from_json(Network(inputs, members).to_json())
 
@@ -85,7 +90,7 @@ def _families(parts: Sequence[Examples]) -> list[Examples]:
     for part in parts:
         if len(part.weights):
             by_names.setdefault(tuple(part.names), []).append(part)
-    columns = "inputs", "labels", "valid", "weights"
+    columns = "inputs", "labels", "valid", "weights", "hidden_from"
     return [
         Examples(
             list(names),
@@ -126,6 +131,7 @@ def _descend(
     means: Array,
     recipe: Recipe,
     loss: Loss,
+    member: int,
     rng: np.random.Generator,
 ) -> list[Layer]:
     """AdamW, with a rate that warms up and then falls to nothing."""
@@ -133,7 +139,7 @@ def _descend(
     values = _arrays(layers)
     momenta, variances = ([np.zeros_like(array) for array in values] for _ in range(2))
     columns = [np.searchsorted(names, family.names) for family in families]
-    bounds = [np.cumsum(family.weights) for family in families]
+    bounds = [np.cumsum(family.weights * (family.hidden_from != member)) for family in families]
     shares = np.array([bound[-1] for bound in bounds])
     for step in range(1, recipe.steps + 1):
         gradients = [Layer(*map(np.zeros_like, _arrays([layer]))) for layer in layers]

@@ -11,6 +11,7 @@ from placer.gazetteer import Gazetteer
 from placer.methods.best import evidence
 from placer.methods.best.answers import Verdict, answers
 from placer.methods.best.candidates import Case, Proposer
+from placer.methods.best.caution import with_caution
 from placer.methods.best.clues import find_namesakes, find_usages
 from placer.methods.best.explaining import explanation
 from placer.methods.best.features import assess
@@ -80,7 +81,8 @@ class BestPlacer:
         logits = self.ranker.candidates.logits(
             assessment.features, candidates.valid.shape, candidates.valid
         )
-        return Verdict(case, candidates, assessment.support, logits)
+        verdict = Verdict(case, candidates, assessment.support, logits)
+        return with_caution(verdict, self.ranker.caution)
 
     def case(self, photos: pl.DataFrame) -> Case:
         gazetteer, ranker = self.gazetteer, self.ranker

@@ -111,6 +111,7 @@ class Ranker:
     usages: Network  # Judges a term's chief spot in the index.
     presence: Network  # Judges whether a post's author was at a place that it names.
     candidates: Network
+    caution: Network  # Corrects the logit of a chance that the words of posts bear on.
 
     def save(self, path: Path) -> None:
         networks = {field.name: getattr(self, field.name).to_json() for field in fields(self)}
