@@ -107,8 +107,11 @@ class Engine(Protocol):
     @property
     def manifest(self) -> Manifest: ...
 
-    def terms(self, terms: pl.Series) -> pl.DataFrame:
-        """TERMS for those of the distinct `terms` that the index knows, in any order."""
+    def terms(self, terms: pl.Series, footprints: bool = False) -> pl.DataFrame:
+        """TERMS for those of the distinct `terms` that the index knows, in any order.
+
+        `footprint` is by far the largest column, and comes only when it is asked for.
+        """
 
     def known_owners(self, users: pl.Series) -> pl.Series:
         """Those of the distinct `users` who own a training photo."""

@@ -118,7 +118,9 @@ class Table:
         stored, wanted = self["key"], keys(texts).to_numpy()
         if not len(stored):
             return np.full(len(wanted), -1)
-        rows = np.minimum(np.searchsorted(stored, wanted), len(stored) - 1)
+        order, rows = np.argsort(wanted), np.empty(len(wanted), np.int64)
+        # Searching in order is several times quicker.
+        rows[order] = np.minimum(stored.searchsorted(wanted[order]), len(stored) - 1)
         return np.where(stored[rows] == wanted, rows, -1)
 
     def take(self, rows: Rows, columns: Sequence[str] = ()) -> pl.DataFrame:

@@ -34,7 +34,7 @@ def term(tag: str, *, index: Location, top: int = 10) -> dict[str, pl.DataFrame]
     """Titled tables: a tag's statistics, and the regions that use it most."""
     terms = tag_terms(pl.Series([[tag]]))["term"]
     with closing(open_engine(index)) as engine:
-        statistics = engine.terms(terms).drop("footprint")
+        statistics = engine.terms(terms)
         if statistics.is_empty():
             raise PlacerError(f"no training photo has the term {tag!r}: try another spelling")
         counts = engine.counts(terms, QUADTREE).sort("count", "region", descending=[True, False])

@@ -21,7 +21,7 @@ from placer.readers.options import Reading
 from placer.tables import ANSWERS, PHOTOS, RESULTS
 from placer.tally import Tally
 
-PHOTOS_AT_ONCE = 10_000
+PHOTOS_AT_ONCE = 25_000
 
 Answered = tuple[pl.DataFrame, pl.DataFrame]  # PHOTOS and their ANSWERS.
 

@@ -25,8 +25,8 @@ class RememberingEngine:
     def manifest(self) -> Manifest:
         return self._engine.manifest
 
-    def terms(self, terms: pl.Series) -> pl.DataFrame:
-        return self._ask(self._engine.terms, terms)
+    def terms(self, terms: pl.Series, footprints: bool = False) -> pl.DataFrame:
+        return self._ask(self._engine.terms, terms, footprints)
 
     def known_owners(self, users: pl.Series) -> pl.Series:
         return self._engine.known_owners(users)

@@ -115,6 +115,7 @@ def _counted(part: str, rows: pl.LazyFrame) -> pl.DataFrame:
 
 
 def _write(rows: pl.LazyFrame, path: Path) -> None:
+    rows = rows.drop("location_tags")  # They are among the tags.
     if path.suffix == ".parquet":
         rows.sink_parquet(path)
         return

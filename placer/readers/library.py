@@ -93,6 +93,7 @@ def _with_embedded(photos: pl.DataFrame, tally: Tally) -> pl.DataFrame:
             *own_else_embedded("taken", "utc_offset_minutes", "precision"),
             *(pl.coalesce(name, f"{name}_right") for name in ("title", "caption", "camera")),
             both("tags"),
+            both("location_tags"),
             both("people"),
             pl.col("is_screenshot") | pl.col("is_screenshot_right").fill_null(False),
         )

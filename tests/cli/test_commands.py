@@ -34,7 +34,7 @@ def test_index_reports_what_it_read_kept_and_skipped(cli, tmp_path, location):
     assert messages.splitlines() == [
         "Read 3 photos",
         "Skipped 1: no position to learn from",
-        "Indexed 2 photos of 2 owners: 1 distinct terms in 1 regions",
+        "Indexed 2 photos; owners: 2, distinct terms: 1, regions: 1",
     ]
     found = placer.place("pole", index=location, method=placer.Hauff(geo_filter=False))
     assert found.select("lat", "lon").row(0) == (90, 180)
@@ -94,7 +94,7 @@ def test_info_tells_its_three_states_apart(cli, index, location, monkeypatch):
 
 
 def test_options_outrank_a_settings_file(cli, index, tmp_path):
-    (tmp_path / "s.toml").write_text('method = "hauff"\nmin_owners = 9999\nsplit = 7\n')
+    (tmp_path / "s.toml").write_text('method = "hauff"\nmin_owners = 9999\nshards = 7\n')
     asked = (
         "place",
         "lisbon",

@@ -79,8 +79,10 @@ def test_the_manifest_counts_the_modelled_text(engine):
 
 
 def test_terms_have_their_statistics(engine):
-    found = engine.terms(pl.Series(["tram", "nowhere", "lisbon", 'a" OR *'])).sort("term")
+    asked = pl.Series(["tram", "nowhere", "lisbon", 'a" OR *'])
+    found = engine.terms(asked, footprints=True).sort("term")
     assert found.schema == TERMS
+    assert engine.terms(asked).sort("term").equals(found.drop("footprint"))
     assert found.select("term", "count", "owners", "geo_spread").rows() == [
         ("lisbon", 2, 2, 0.5),
         ("tram", 3, 2, 1.0),

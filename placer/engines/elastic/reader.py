@@ -92,10 +92,12 @@ class ElasticEngine:
                 " run began with is deleted: run again"
             ) from None
 
-    def terms(self, terms: pl.Series) -> pl.DataFrame:
+    def terms(self, terms: pl.Series, footprints: bool = False) -> pl.DataFrame:
         schema = pl.Schema({**TERMS, "footprint": pl.String()})
+        if not footprints:
+            del schema["footprint"]
         found = self._look_up("terms", "term", _askable(terms), schema)
-        return found.with_columns(pl.col("footprint").str.decode("base64"))
+        return found.with_columns(pl.col("^footprint$").str.decode("base64"))
 
     def known_owners(self, users: pl.Series) -> pl.Series:
         users = users.drop_nulls().cast(pl.String)
@@ -104,7 +106,8 @@ class ElasticEngine:
 
     def _look_up(self, kind: str, key: str, values: pl.Series, schema: pl.Schema) -> pl.DataFrame:
         searches = (
-            Search({"query": {"terms": {key: some}}, "sort": ["_doc"]}) for some in _slices(values)
+            Search({"query": {"terms": {key: some}}, "sort": ["_doc"], "_source": schema.names()})
+            for some in _slices(values)
         )
         with self._index(kind) as index:
             pages = top_hits(self._server, index, searches, _LOOKUPS_A_SEARCH)

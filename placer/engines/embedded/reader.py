@@ -34,10 +34,10 @@ class EmbeddedEngine:
     def close(self) -> None:
         self._tables.clear()
 
-    def terms(self, terms: pl.Series) -> pl.DataFrame:
+    def terms(self, terms: pl.Series, footprints: bool = False) -> pl.DataFrame:
         table = self._tables["terms"]
         rows = table.find(terms)
-        found = table.take(rows[rows >= 0], TERMS.names()[1:])
+        found = table.take(rows[rows >= 0], TERMS.names()[1 : None if footprints else -1])
         return found.insert_column(0, terms.filter(rows >= 0).alias("term"))
 
     def known_owners(self, users: pl.Series) -> pl.Series:

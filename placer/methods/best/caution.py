@@ -15,7 +15,7 @@ def with_caution(verdict: Verdict, caution: Network) -> Verdict:
     case = verdict.case
     if "worded_weeks" not in case.trails:
         return verdict
-    has_posts = case.trails["worded_weeks"].weights["days"].any(axis=1)
+    has_posts = case.trails["worded_weeks"].weights["days"].sum(axis=1) > 0
     is_label = np.isin(case.mentions.source, [Source.TAG, Source.ALBUM])
     by_labels = [
         (verdict.support[kind] * padded(is_label, slots.mention)[..., None]).max(axis=1)

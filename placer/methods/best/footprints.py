@@ -65,7 +65,9 @@ class TrainingPhotos:
         """The footprints of the distinct `terms`, and each term's number among them, or -1."""
         if self._engine is None or terms.is_empty():
             return Footprints(np.zeros(1, int), np.empty(0, spots.SPOT)), np.full(len(terms), -1)
-        known = self._engine.terms(terms).filter(pl.col("footprint").bin.size() > 0)
+        known = self._engine.terms(terms, footprints=True).filter(
+            pl.col("footprint").bin.size() > 0
+        )
         numbers = terms.replace_strict(known["term"], np.arange(known.height), default=-1)
         return Footprints(*spots.unpack(known["footprint"])), numbers.cast(pl.Int64).to_numpy()
 
