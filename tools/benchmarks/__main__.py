@@ -28,6 +28,7 @@ class Part(StrEnum):
     BUILD = "build"
     RANK = "rank"
     START = "start"
+    LOAD = "load"
     SERVER = "server"
     SCALE = "scale"
     STREAM = "stream"
@@ -76,10 +77,13 @@ class Bench:
         alternate(rivals, 1)  # Builds the caches.
         print_times(alternate(rivals, 5 * self.rounds), "import numpy, polars")
 
-    def server(self, url: str) -> None:
+    def load(self, url: str) -> None:
         load = [*RIVAL, "load", self.corpus(self.photos), url]
         loaders = {"helpers.bulk": [*load, "--plain"], "placer's loader": load}
         print_rates(alternate(loaders, 1), "helpers.bulk")
+
+    def server(self, url: str) -> None:
+        """Needs the index that `load` leaves."""
         few, many = (self.corpus(self.photos, queries=n) for n in (SERVER_QUERIES, QUERIES))
         rivals = {
             "_msearch": [*RIVAL, "msearch", url, few],
@@ -99,7 +103,7 @@ class Bench:
         options = "--output", self.folder / "placed.csv", "--input"
         rivals: dict[str, Command] = {
             f"placing {rows:,} rows": [*place, *options, self.corpus(self.photos, queries=rows)]
-            for rows in (self.photos // 2, 2 * self.photos)
+            for rows in (self.photos // 4, self.photos)
         }
         print_times(alternate(rivals, 1), next(iter(rivals)))
 
@@ -125,13 +129,13 @@ def main(
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     bench = Bench(folder, photos, rounds)
-    for each in part or Part:
-        if each is Part.SERVER:
-            with ExitStack() as stack:
-                root = server or stack.enter_context(search_server.running(heap="3g"))[0].url
-                bench.server(f"{root}/placer-benchmark")
-        else:
-            getattr(bench, each)()
+    with ExitStack() as stack:
+        for each in part or Part:
+            if each in (Part.LOAD, Part.SERVER):
+                server = server or stack.enter_context(search_server.running(heap="3g"))[0].url
+                getattr(bench, each)(f"{server}/placer-benchmark")
+            else:
+                getattr(bench, each)()
 
 
 typer.run(main)
