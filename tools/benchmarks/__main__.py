@@ -12,10 +12,16 @@ from typing import Annotated
 import typer
 
 from tools import search_server
-from tools.benchmarks.timing import Command, alternate, print_rates, print_times, timed
+from tools.benchmarks.timing import (
+    PLACER,
+    RIVAL,
+    Command,
+    alternate,
+    print_rates,
+    print_times,
+    timed,
+)
 
-PLACER = (sys.executable, "-m", "placer")
-RIVAL = (sys.executable, "-m", "tools.benchmarks.rivals")
 QUERIES, SERVER_QUERIES = 50_000, 4_000
 SCALE = 10
 PHOTOS_A_PICTURE = 64  # The library is this much smaller than the corpus.
@@ -57,6 +63,13 @@ class Bench:
             timed(self.building(self.photos))
         return folder
 
+    def queries(self, count: int) -> Path:
+        path = self.folder / f"queries-{self.photos}-{count}.parquet"
+        if not path.exists():
+            drawn = self.corpus(self.photos, queries=5 * QUERIES)
+            timed([*RIVAL, "searchable", self.index(), drawn, count, path])
+        return path
+
     def build(self) -> None:
         timed(self.building(10_000))  # Compiles the loops.
         peer = [*RIVAL, "tantivy-build", self.corpus(self.photos), self.folder / "tantivy"]
@@ -64,7 +77,7 @@ class Bench:
         print_times(alternate(rivals, self.rounds), "tantivy")
 
     def rank(self) -> None:
-        job = self.index(), self.corpus(self.photos, queries=QUERIES)
+        job = self.index(), self.queries(QUERIES)
         rivals = {"bm25s": [*RIVAL, "bm25s-rank", *job], "region ranking": [*RIVAL, "rank", *job]}
         print_rates(alternate(rivals, self.rounds), "bm25s")
 
@@ -84,7 +97,7 @@ class Bench:
 
     def server(self, url: str) -> None:
         """Needs the index that `load` leaves."""
-        few, many = (self.corpus(self.photos, queries=n) for n in (SERVER_QUERIES, QUERIES))
+        few, many = self.queries(SERVER_QUERIES), self.queries(QUERIES)
         rivals = {
             "_msearch": [*RIVAL, "msearch", url, few],
             "hauff, server": [*RIVAL, "place", url, few, "hauff"],

@@ -41,6 +41,13 @@ def tantivy_build(corpus: Path, folder: Path) -> None:
 
 
 @app.command()
+def searchable(index: str, photos: Path, count: int, output: Path) -> None:
+    """Write the first photos that keep a term under hauff's filters. The others need no search."""
+    rows = _bags(index, photos)[0]["query"].unique().sort().head(count)
+    _photos(photos)[rows].write_parquet(output)
+
+
+@app.command()
 def rank(index: str, queries: Path) -> None:
     import numpy as np
 

@@ -11,6 +11,8 @@ from tempfile import TemporaryFile
 
 Command = Sequence[object]
 
+PLACER = (sys.executable, "-m", "placer")
+RIVAL = (sys.executable, "-m", "tools.benchmarks.rivals")
 REPORT = "seconds per unit:"  # A command that prints this has timed its own work.
 
 
