@@ -11,7 +11,7 @@ from tools.fit_ranker.training import Examples
 
 # Below these, rounded positions decide. Above them, nearly everything is right.
 _CHECKED = slice(ERRORS_KM.index(3), ERRORS_KM.index(3000))
-# Efron's .632 rule: a member has met only half of the authors, so strangers alone judge too harshly.
+# Efron's .632 rule: a member has met only half of the authors, so strangers judge too harshly.
 _HIDDEN_SHARE = 0.632
 
 
