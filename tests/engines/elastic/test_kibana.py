@@ -108,7 +108,9 @@ def test_the_objects_are_posted_as_the_import_api_documents(cli, relay, old_url,
         (200, {"success": False, "errors": [{"id": "a", "error": {"type": "unknown"}}]}, "8.9"),
         (401, {"message": "Unauthorized"}, "PLACER_USER"),
         (403, {"message": "Unable to bulk_create"}, "your role"),
-        (404, b"<html></html>", "check the URL"),
+        (404, b"<html></html>", "base URL"),
+        (404, {"message": "Not Found"}, "base URL"),
+        (503, b"Kibana server is not ready yet", "not ready"),
     ],
 )
 def test_a_refused_import_is_one_line(cli, relay, old_url, status, answer, cure):
