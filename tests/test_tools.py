@@ -40,8 +40,9 @@ def test_caution_finds_how_much_too_bold_a_member_is_with_strangers():
     random, count = np.random.default_rng(0), 20_000
     claimed = random.normal(0, 2, (count, 1))
     labels = random.random((count, 1, len(ERRORS_KM))) < sigmoid(claimed / 2 - 1)[..., None]
+    labels[count // 2 :] = True  # What the member was fitted on must not count.
     examples = Examples.of({"x": claimed}, labels, np.ones(count), np.ones((count, 1), bool))
-    examples = replace(examples, hidden_from=np.zeros(count, int))
+    examples = replace(examples, hidden_from=np.repeat([0, -1], count // 2))
     outputs = np.ones((1, len(ERRORS_KM) + 1), np.float32)
     network = Network({"x": (-9, 9, 1)}, [[Layer(outputs, 0 * outputs[0])]])
     corrected = fit_caution(network, [examples]).logits({"logit": np.array([0, 4])}, (2,))

@@ -11,8 +11,6 @@ from tools.fit_ranker.training import Examples
 
 # Below these, rounded positions decide. Above them, nearly everything is right.
 _CHECKED = slice(ERRORS_KM.index(3), ERRORS_KM.index(3000))
-# Efron's .632 rule: a member has met only half of the authors, so strangers judge too harshly.
-_HIDDEN_SHARE = 0.632
 
 
 def line(slope: float, offset: float, name: str = "logit") -> Network:
@@ -21,7 +19,7 @@ def line(slope: float, offset: float, name: str = "logit") -> Network:
 
 
 def fit_caution(network: Network, parts: Sequence[Examples]) -> Network:
-    """Platt scaling, mostly on each member's answers for the authors who were hidden from it."""
+    """Platt scaling, on each member's answers for the authors who were hidden from it."""
     found = []
     for number, member in enumerate(network.members):
         for part in parts:
@@ -29,10 +27,9 @@ def fit_caution(network: Network, parts: Sequence[Examples]) -> Network:
             logits = Network(network.inputs, [member]).logits(
                 features, part.valid.shape, part.valid
             )
-            scores = np.where(part.valid, logits[..., -1], -np.inf)
-            chosen = np.arange(len(scores)), scores.argmax(axis=1)
-            shares = np.where(part.hidden_from == number, _HIDDEN_SHARE, 1 - _HIDDEN_SHARE)
-            found.append((logits[chosen], part.labels[chosen], (part.weights * shares)[:, None]))
+            rows = np.flatnonzero(part.hidden_from == number)
+            chosen = rows, np.where(part.valid, logits[..., -1], -np.inf).argmax(axis=1)[rows]
+            found.append((logits[chosen], part.labels[chosen], part.weights[rows, None]))
     logits, labels, weights = (
         np.concatenate(each, dtype=float) for each in zip(*found, strict=True)
     )
