@@ -1,5 +1,6 @@
 """The `placer` command."""
 
+import gc
 import io
 import sys
 from typing import Annotated, NoReturn
@@ -54,6 +55,8 @@ def _placer(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        gc.freeze()  # What is imported stays, so the collector need not search it, even at exit.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # Whatever the locale says.
     try:
