@@ -113,9 +113,9 @@ class Table:
     def offsets(self, column: str) -> Rows:
         return self._arrays[f"{column}.offsets"]
 
-    def find(self, texts: pl.Series) -> Rows:
-        """The first row with each text's key, or -1."""
-        stored, wanted = self["key"], keys(texts).to_numpy()
+    def find(self, hashed: pl.Series) -> Rows:
+        """The first row with each of these `keys`, or -1."""
+        stored, wanted = self["key"], hashed.to_numpy()
         if not len(stored):
             return np.full(len(wanted), -1)
         order, rows = np.argsort(wanted), np.empty(len(wanted), np.int64)

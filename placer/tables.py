@@ -1,6 +1,8 @@
 """The tables that pass between readers, methods and writers."""
 
+import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 PRECISION = pl.Enum(["second", "day", "month", "year"])
 
@@ -66,6 +68,13 @@ ANSWERS = pl.Schema({**_ESTIMATE, "term_count": pl.UInt32()})
 
 # What a user gets. `path` is a file: URI.
 RESULTS = pl.Schema({"id": pl.String(), "path": pl.String(), **_ESTIMATE})
+
+
+def with_rows(frame: pl.DataFrame, rows: ArrayLike, new: pl.DataFrame) -> pl.DataFrame:
+    """`frame`, with those of `new` in place of its `rows`."""
+    source = np.arange(frame.height)
+    source[np.asarray(rows)] = frame.height + np.arange(new.height)
+    return pl.concat([frame, new])[source]
 
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

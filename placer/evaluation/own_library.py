@@ -13,7 +13,7 @@ from placer.methods.best import Best
 from placer.methods.library.people import with_known_people
 from placer.methods.library.placing import revised
 from placer.store import Array
-from placer.tables import ANSWERS, conform
+from placer.tables import ANSWERS, conform, with_rows
 from placer.tally import Tally
 
 ROUNDS = 2  # Each hides another share of the days, so that every photo is tested once.
@@ -41,9 +41,9 @@ def evaluate_library(
     copied = library = text
     for number in range(ROUNDS):
         tally.on_progress(f"Hiding positions, round {number + 1} of {ROUNDS}")
-        shown = hidden(photos, rounds == number)
-        copied = _merged(copied, copy_nearest(shown, text), rounds == number)
-        library = _merged(library, revised(shown, text, method), rounds == number)
+        shown, tested = hidden(photos, rounds == number), np.flatnonzero(rounds == number)
+        copied = with_rows(copied, tested, copy_nearest(shown, text)[tested])
+        library = with_rows(library, tested, revised(shown, text, method)[tested])
     runs = {"text alone": text, f"nearest in {COPY_HOURS} h, else text": copied, "library": library}
     notes.append("Each photo was placed with its own day, and half of all days, without positions")
     notes.append(_as_applied(score(truth, library[rows], scoring.distance)))
@@ -93,18 +93,12 @@ def copy_nearest(photos: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
         tolerance=f"{COPY_HOURS}h",
         check_sortedness=False,
     )
-    rows = photos.with_row_index("row").select("row")
-    copies = rows.join(found, on="row", how="left", maintain_order="left")
+    copies = found.drop_nulls("lat")
     placed = conform(copies.with_columns(status=pl.lit("placed")), ANSWERS)
     uncalibrated = conform(answers.select("status", "lat", "lon"), ANSWERS)
-    return _merged(uncalibrated, placed, copies["lat"].is_not_null().to_numpy())
+    return with_rows(uncalibrated, copies["row"], placed)
 
 
 def _day() -> pl.Expr:
     date = pl.coalesce(pl.col("taken").dt.date().cast(pl.String), pl.col("albums").list.join("/"))
     return pl.concat_str("user", date, separator="\n", ignore_nulls=True)
-
-
-def _merged(old: pl.DataFrame, new: pl.DataFrame, take_new: Array) -> pl.DataFrame:
-    rows: Array = np.arange(old.height) + take_new * old.height
-    return pl.concat([old, new])[rows]

@@ -43,13 +43,8 @@ class Gazetteer:
 
     def find(self, terms: pl.Series) -> tuple[Rows, Rows]:
         """Each term's first row in `names`, and its row in `words`; -1 where it has none."""
-        wanted = keys(terms).to_numpy()
-        order = np.argsort(wanted)  # Searching in order is several times quicker.
-        found = np.empty((2, len(terms)), np.int64)
-        for rows, table in zip(found, (self.names, self.words), strict=True):
-            at = np.minimum(table["key"].searchsorted(wanted[order]), len(table) - 1)
-            rows[order] = np.where(table["key"][at] == wanted[order], at, -1)
-        return found[0], found[1]
+        wanted = keys(terms)
+        return self.names.find(wanted), self.words.find(wanted)
 
     def namesakes(self, first_rows: Rows) -> tuple[Rows, Rows]:
         """For first rows of `names`: each index into it, beside each row of `names` it has."""

@@ -11,13 +11,14 @@ from urllib.parse import unquote, urlsplit
 
 from placer.errors import PlacerError
 
+LOADING, PREVIOUS = "-loading", "-previous"  # The endings of aliases that mark a state.
+
 _URL = re.compile(
     r"(?P<scheme>https?)://(?:(?P<login>.*)@)?"  # The last @: a password may hold any character.
     r"(?P<host>[\w.-]+|\[[0-9a-f:.]+\])(?::(?P<port>\d{1,5}))?"
     r"(?P<prefix>(?:/[\w.~%-]+)*)/(?P<name>[^/?#]+)/?",
     re.IGNORECASE | re.DOTALL,
 )
-_OWN_SUFFIXES = ("-loading", "-previous")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,149}")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -47,9 +48,9 @@ class Address:
         scheme = parts["scheme"].lower()
         port = parts["port"] or _DEFAULT_PORTS[scheme]
         root = f"{scheme}://{parts['host'].lower()}:{port}{parts['prefix']}"
-        if parts["name"].endswith(_OWN_SUFFIXES):
+        if parts["name"].endswith((LOADING, PREVIOUS)):
             raise PlacerError(
-                f"placer's aliases end in {', '.join(_OWN_SUFFIXES)}: end the index name otherwise"
+                f"placer's aliases end in {LOADING}, {PREVIOUS}: end the index name otherwise"
             )
         return cls(root, parts["name"], parts["login"] and unquote(parts["login"]))
 

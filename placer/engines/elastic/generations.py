@@ -15,6 +15,7 @@ from typing import Any
 
 import orjson
 
+from placer.engines.elastic.address import LOADING, PREVIOUS
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.elastic.connection import RefusalError, Server
 from placer.engines.elastic.searching import Json
@@ -72,7 +73,7 @@ class Generations:
     def __init__(self, server: Server) -> None:
         self._server = server
         self._name = self._live = server.address.name
-        self._loading, self._previous = f"{self._name}-loading", f"{self._name}-previous"
+        self._loading, self._previous = self._name + LOADING, self._name + PREVIOUS
         self._served = {MANIFEST: self._live} | {kind: f"{self._name}-{kind}" for kind in KINDS}
 
     def survey(self) -> list[Generation]:

@@ -11,7 +11,7 @@ from placer.bags import numbered
 from placer.contract import QUADTREE, TERMS, Floats
 from placer.engines.embedded.folder import current, damaged
 from placer.parallel import ordered_map, worker_count
-from placer.store import Array, Table, spans
+from placer.store import Array, Table, keys, spans
 
 _QUERIES_FOR_A_THREAD = 256
 
@@ -36,12 +36,12 @@ class EmbeddedEngine:
 
     def terms(self, terms: pl.Series, footprints: bool = False) -> pl.DataFrame:
         table = self._tables["terms"]
-        rows = table.find(terms)
+        rows = table.find(keys(terms))
         found = table.take(rows[rows >= 0], TERMS.names()[1 : None if footprints else -1])
         return found.insert_column(0, terms.filter(rows >= 0).alias("term"))
 
     def known_owners(self, users: pl.Series) -> pl.Series:
-        return users.filter(self._tables["owners"].find(users) >= 0)
+        return users.filter(self._tables["owners"].find(keys(users)) >= 0)
 
     def regions(self, partition: str) -> pl.DataFrame:
         table = self._tables[partition]
@@ -104,7 +104,7 @@ class EmbeddedEngine:
     def _spans(self, terms: pl.Series, column: str) -> tuple[Array, Array]:
         """Where each term's list starts and ends. An unknown term has an empty one."""
         table = self._tables["terms"]
-        rows, offsets = table.find(terms), table.offsets(column)
+        rows, offsets = table.find(keys(terms)), table.offsets(column)
         starts, ends = offsets[rows] * (rows >= 0), offsets[rows + 1] * (rows >= 0)
         if not ((starts >= 0) & (starts <= ends) & (ends <= len(table[column]))).all():
             raise damaged(self._folder)

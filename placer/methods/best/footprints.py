@@ -27,15 +27,11 @@ class Footprints:
         self.share = found["weight"] / self.owners[term]
         self.points = points_km(found["lat"], found["lon"])
         blur = np.square(found["spread_km"], dtype=np.float32) + NEAREST_SQUARED_KM
-        self._packed = np.stack([*self.points, blur, self.share], dtype=np.float32)
+        self.packed = np.stack([*self.points, blur, self.share], dtype=np.float32)
 
     def shares(self, terms: Rows, points: Array) -> Array:
         """By scale, term and point: the share of the term's owners near each of its points."""
-        return self.shares_among(self.offsets[terms], self.offsets[terms + 1], points)
-
-    def shares_among(self, starts: Rows, ends: Rows, points: Array) -> Array:
-        """The same, for any ranges of spots."""
-        return near_shares(self._packed, starts, ends, points)
+        return near_shares(self.packed, self.offsets[terms], self.offsets[terms + 1], points)
 
 
 class TrainingPhotos:
@@ -80,7 +76,7 @@ class TrainingPhotos:
         """The same at every scale."""
         known = np.ascontiguousarray(self._fine.spots["lat"], np.float64)
         starts, ends = (known.searchsorted(lat + side * _NEARBY_DEGREES) for side in (-1, 1))
-        shares = self._fine.shares_among(starts, ends, points[..., None])[..., 0]
+        shares = near_shares(self._fine.packed, starts, ends, points[..., None])[..., 0]
         shares[REGION:] = self.regional_shares(points)
         return shares
 

@@ -1,7 +1,5 @@
 """From photos and posts to filtered bags of terms."""
 
-from collections.abc import Callable
-
 import polars as pl
 
 from placer import bags
@@ -31,20 +29,16 @@ class Queries:
             self._kept_post_words = _kept(self._post_words)
 
     def kept(self, photos: pl.DataFrame) -> pl.DataFrame:
-        return _kept(self._terms(photos, self._kept_post_words, _kept))
+        return _kept(self._terms(photos, keeps_dropped=False))
 
     def all(self, photos: pl.DataFrame) -> pl.DataFrame:
-        return self._terms(photos, self._post_words, lambda terms: terms)
+        return self._terms(photos, keeps_dropped=True)
 
-    def _terms(
-        self,
-        photos: pl.DataFrame,
-        post_words: pl.DataFrame,
-        sift: Callable[[pl.DataFrame], pl.DataFrame],
-    ) -> pl.DataFrame:
+    def _terms(self, photos: pl.DataFrame, keeps_dropped: bool) -> pl.DataFrame:
         all_titles = self._engine.manifest.settings["title_terms"]
-        own = bags.query_terms(photos, all_titles, self._parameters.title_fallback)
-        terms = self._capped(sift(self._judged(own)), ["row"])
+        own = self._judged(bags.query_terms(photos, all_titles, self._parameters.title_fallback))
+        terms = self._capped(own if keeps_dropped else _kept(own), ["row"])
+        post_words = self._post_words if keeps_dropped else self._kept_post_words
         if post_words.height:
             terms = pl.concat([terms, self._near_posts(photos, post_words).select(terms.columns)])
         homes = stated_homes(photos, self._profiles, self._parameters.home)

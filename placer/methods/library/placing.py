@@ -15,7 +15,7 @@ from placer.methods.library.features import NEAR_HOURS, Panel
 from placer.methods.library.witnesses import ALBUM, Library
 from placer.parallel import ordered_map
 from placer.store import Rows
-from placer.tables import ANSWERS, CHANCE_KM, conform
+from placer.tables import ANSWERS, CHANCE_KM, conform, with_rows
 
 SHIPPED = Path(__file__).with_name("network.json")
 SOURCE = "nearby photo"
@@ -36,9 +36,7 @@ def revised(
     parts = np.split(asked, range(_PHOTOS_AT_ONCE, len(asked), _PHOTOS_AT_ONCE))
     moved = pl.concat(ordered_map(lambda rows: _moved(library, rows, judge), parts))
     changed = _answers(moved, library.table, answers[moved["row"]], method)
-    source = np.arange(answers.height)
-    source[moved["row"].to_numpy()] = answers.height + np.arange(moved.height)
-    return pl.concat([answers, changed])[source]
+    return with_rows(answers, moved["row"], changed)
 
 
 def open_rows(library: Library) -> Rows:
