@@ -28,10 +28,7 @@ def summarise(
         return groups, np.empty(0, SPOT)
     bits = 2 * _DEPTHS[0]
     cells = groups.astype(np.int64) << bits | z_codes(lat, lon) >> 2 * MAX_DEPTH - bits
-    order = np.argsort(cells)
-    cells, lat, lon, weights = cells[order], lat[order], lon[order], weights[order]
-    moments = [weights * lat, weights * lon, weights * lat**2, weights * lon**2]
-    sums = [weights, np.ones(len(cells)), *moments]
+    cells, sums = _sorted_moments(cells, lat, lon, weights)
     found = []
     for depth in _DEPTHS:
         cells >>= bits - 2 * depth
@@ -46,6 +43,15 @@ def summarise(
     # The bits of a positive float sort as it does.
     order = np.argsort(groups << 32 | ~spots["weight"].view("<u4"), kind="stable")
     return groups[order], spots[order]
+
+
+def _sorted_moments(
+    cells: Rows, lat: Array, lon: Array, weights: Array
+) -> tuple[Array, list[Array]]:
+    order = np.argsort(cells)
+    lat, lon, weights = lat[order], lon[order], weights[order]
+    moments = weights * lat, weights * lon, weights * lat**2, weights * lon**2
+    return cells[order], [weights, np.ones(len(cells)), *moments]
 
 
 def _spots(weight: Array, points: Array, *moments: Array) -> Array:

@@ -14,6 +14,7 @@ from placer.store import Array
 _MAX_CHARACTERS = 200  # Of a title or caption. Later words are seldom about the place.
 _LEAST_SHARE = 1 / 60  # Of a term's owners, in a spot. It bounds the number of spots.
 _LEAST_BACKGROUND_SHARE = 1 / 2000
+_HOLDERS_AT_ONCE = 200_000  # Each takes 150 bytes while it is summed up.
 _HOUSEHOLD = 3
 _LEAST_OWNERS = 0.2
 # Numbers of four digits or more are years and frame counters.
@@ -51,6 +52,11 @@ def _word_runs(phrases: pl.DataFrame) -> pl.DataFrame:
 
 def footprints(holders: Postings, places: Places, names: pl.Series) -> pl.Series:
     """Each term's packed spots. `holders.values` index the arrays of `places`."""
+    runs = (_packed(run, places, names[terms]) for terms, run in holders.runs(_HOLDERS_AT_ONCE))
+    return pl.concat([pl.Series(dtype=pl.Binary), *runs])
+
+
+def _packed(holders: Postings, places: Places, names: pl.Series) -> pl.Series:
     photos, terms = holders.values, holders.terms
     weights = _owner_shares(holders.offsets(), places.owner[photos], places.owner_count)
     owners = np.bincount(terms, weights, holders.term_count)

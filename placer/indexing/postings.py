@@ -1,11 +1,14 @@
 """Lists of numbers, one a term, kept end to end."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import polars as pl
 
+from placer.indexing.spill import run_starts
 from placer.store import Array
 
 
@@ -41,6 +44,15 @@ class Postings:
 
     def offsets(self) -> Array:
         return np.append(0, np.cumsum(np.bincount(self.terms, minlength=self.term_count)))
+
+    def runs(self, budget: int) -> Iterator[tuple[slice, Self]]:
+        """Runs of whole terms with about `budget` pairs, each numbered from 0."""
+        offsets = self.offsets()
+        firsts = run_starts(np.diff(offsets), budget).tolist()
+        for first, end in pairwise([*firsts, self.term_count]):
+            pairs = slice(offsets[first], offsets[end])
+            run = type(self)(self.terms[pairs] - first, self.values[pairs], end - first)
+            yield slice(first, end), run
 
     def lists(self, values: Array) -> pl.Series:
         """`values`, one for each pair, as one list for each term."""

@@ -11,7 +11,7 @@ from placer import IndexSettings, Tally
 from placer.contract import QUADTREE
 from placer.geo.grid import Grid
 from placer.geo.spots import BACKGROUND
-from placer.indexing import build, ordering
+from placer.indexing import build, footprints, ordering
 from placer.indexing.build import build_tables
 from tests.corpora import corpora, counts, members, photo_table
 
@@ -69,6 +69,7 @@ def test_the_tables_do_not_depend_on_how_the_work_is_cut(rows):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(build, "_SPILLED_BYTES_AT_ONCE", 1)
         patch.setattr(build, "_TERMS_AT_ONCE", 5)
+        patch.setattr(footprints, "_HOLDERS_AT_ONCE", 2)
         patch.setattr(ordering, "_PHOTOS_AT_ONCE", 4)
         assert everything(3) == whole
 
