@@ -34,6 +34,14 @@ def best_first(groups: Rows, scores: Array) -> Rows:
     return np.argsort(groups.astype(np.int64) << 32 | bits, kind="stable")
 
 
+def best_rows(rows: Rows, groups: Rows, scores: Array, group_count: int) -> Rows:
+    """For each group, the first of `rows` with its highest score, or -1. No score is negative."""
+    best = np.zeros(group_count, np.int64)
+    bits = scores.astype(np.float32).view(np.uint32).astype(np.int64)
+    np.maximum.at(best, groups, bits << 32 | ~rows.astype(np.uint32))
+    return (~best.astype(np.uint32)).view(np.int32).astype(np.int64)
+
+
 def top_rows(groups: Rows, scores: Array, group_count: int, width: int) -> Rows:
     """For each group, the rows of its highest scores, padded with -1."""
     order = best_first(groups, scores)

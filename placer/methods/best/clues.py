@@ -12,6 +12,7 @@ from placer.gazetteer.kinds import AREAS, Form, Kind
 from placer.methods.best.arrays import (
     Features,
     best_first,
+    best_rows,
     log_chance,
     padded,
     points_km,
@@ -195,7 +196,7 @@ def _context(
     mentions: Mentions, mention: Rows, place: Rows, belief: Array, gazetteer: Gazetteer
 ) -> Features:
     """What the query's other terms say of the areas around each namesake."""
-    query, kind = mentions.query[mention] << 32, gazetteer.places["kind"][place]
+    query, kind = mentions.query[mention], gazetteer.places["kind"][place]
     start, end = mentions.start[mention], mentions.end[mention]
     is_town = kind <= Kind.LANDMARK
     may_rival = mentions.source[mention] != Source.ALBUM  # An album gives way to a photo's words.
@@ -206,17 +207,15 @@ def _context(
     features["holds_town"] = np.zeros(len(place))
     for level, area_kind in AREAS.items():
         area = gazetteer.places[level][place]
-        key, is_area = (
-            query | np.where(area >= 0, area, np.arange(len(area)) | 1 << 31),
-            kind == area_kind,
-        )
-        named = _best_other(key, start, belief, is_area)
+        keys = query << 32 | np.where(area >= 0, area, np.arange(len(area)) | 1 << 31)
+        group, is_area = np.unique(keys, return_inverse=True)[1], kind == area_kind
+        named = _best_other(group, start, belief, is_area)
         features[f"{level}_named"] = padded(belief, named)
         follows = (named >= 0) & (start[named] - end >= 0) & (start[named] - end <= 1) & ~is_area
         features["followed_by_area"] = np.maximum(
             features["followed_by_area"], follows * padded(np.sqrt(belief), named)
         )
-        shared = _best_other(key, start, belief, is_town)
+        shared = _best_other(group, start, belief, is_town)
         features[f"{level}_shared"] = padded(belief, shared)
         features["holds_town"] += is_area * features[f"{level}_shared"]
         features["follows_town"] += (
@@ -224,8 +223,7 @@ def _context(
         )
         any_named = padded(belief, _best_other(query, start, belief, is_area & may_rival))
         features[f"any_{level}_named"] = np.maximum(any_named, features[f"{level}_named"])
-        twins = mention.astype(np.int64) << 32 | key & 0xFFFFFFFF
-        features[f"{level}_twin"] = _is_paired(twins, is_area, is_town)
+        features[f"{level}_twin"] = _is_paired(group, mention, is_area, is_town)
         features[f"other_{level}_named"] = (
             features[f"any_{level}_named"] - features[f"{level}_named"]
         )
@@ -243,8 +241,9 @@ def _context(
     return features
 
 
-def _is_paired(keys: Rows, is_area: Array, is_town: Array) -> Array:
-    """Whether an area shares its key with a town, or any other row with an area."""
+def _is_paired(groups: Rows, mention: Rows, is_area: Array, is_town: Array) -> Array:
+    """Whether an area shares its term and group with a town, or any other row with an area."""
+    keys = mention.astype(np.int64) << 32 | groups
     areas = np.append(np.sort(keys[is_area]), np.iinfo(np.int64).max)
     at = areas.searchsorted(keys)
     has_area = areas[at] == keys
@@ -252,23 +251,13 @@ def _is_paired(keys: Rows, is_area: Array, is_town: Array) -> Array:
     return np.where(is_area, has_town[at], has_area)
 
 
-def _best_other(keys: Rows, owners: Rows, scores: Array, eligible: Array) -> Rows:
-    """For each row, the best eligible row with its key and another owner, or -1."""
-    rows = np.flatnonzero(eligible)
-    if not len(rows):
-        return np.full(len(keys), -1)
-    distinct, group = np.unique(keys[rows], return_inverse=True)
-    order = best_first(group, scores[rows])
-    rows, group = rows[order], group[order]
-    best = rows[ranks(group) == 0]
-    others = np.flatnonzero(owners[rows] != owners[best][group])
-    others = others[ranks(group[others]) == 0]
-    second = np.full(len(distinct), -1)
-    second[group[others]] = rows[others]
-    at = np.minimum(distinct.searchsorted(keys), len(distinct) - 1)
-    return np.where(
-        distinct[at] == keys, np.where(owners[best[at]] != owners, best[at], second[at]), -1
-    )
+def _best_other(groups: Rows, owners: Rows, scores: Array, eligible: Array) -> Rows:
+    """For each row, the best eligible row of its group that has another owner, or -1."""
+    rows, count = np.flatnonzero(eligible), groups.max(initial=0) + 1
+    best = best_rows(rows, groups[rows], scores[rows], count)[groups]
+    is_own = (best >= 0) & (owners[best] == owners)
+    rows = rows[~is_own[rows]]
+    return np.where(is_own, best_rows(rows, groups[rows], scores[rows], count)[groups], best)
 
 
 def _usage_at(
