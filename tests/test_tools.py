@@ -11,12 +11,13 @@ import pytest
 import placer
 from placer.gazetteer import open_gazetteer
 from placer.methods.best.arrays import sigmoid
+from placer.methods.best.caution import claims
 from placer.methods.best.ranker import ERRORS_KM, Layer, Network
 from placer.readers.photos import read_photos
 from tests.conftest import ROOT
 from tools import make_corpus, make_library
-from tools.fit_ranker.calibration import fit_caution
-from tools.fit_ranker.situations import Maker, fold_of
+from tools.fit_ranker.calibration import Check, fit_caution
+from tools.fit_ranker.situations import Maker, dealt, fold_of
 from tools.fit_ranker.training import Examples, Recipe, cross_entropy, train
 
 
@@ -36,17 +37,38 @@ def test_a_network_holds_its_inputs_to_the_range_that_it_saw():
     assert network.logits({"x": np.array([-9, 2, 9])}, (3,)).ravel().tolist() == [1, 2, 3]
 
 
-def test_caution_finds_how_much_too_bold_a_member_is_with_strangers():
-    random, count = np.random.default_rng(0), 20_000
-    claimed = random.normal(0, 2, (count, 1))
-    labels = random.random((count, 1, len(ERRORS_KM))) < sigmoid(claimed / 2 - 1)[..., None]
-    labels[count // 2 :] = True  # What the member was fitted on must not count.
-    examples = Examples.of({"x": claimed}, labels, np.ones(count), np.ones((count, 1), bool))
-    examples = replace(examples, hidden_from=np.repeat([0, -1], count // 2))
-    outputs = np.ones((1, len(ERRORS_KM) + 1), np.float32)
-    network = Network({"x": (-9, 9, 1)}, [[Layer(outputs, 0 * outputs[0])]])
-    corrected = fit_caution(network, [examples]).logits({"logit": np.array([0, 4])}, (2,))
-    assert corrected.ravel() == pytest.approx([-1, 1], abs=0.1)
+def test_a_member_learns_nothing_from_the_groups_that_are_hidden_from_it():
+    groups = np.repeat([0, 1], 50)
+    examples = Examples.of({"x": np.ones(100)}, groups[:, None], np.ones(100))
+    recipe, random = Recipe((4,), 1, steps=300, batch=16, rate=0.05), np.random.default_rng(0)
+    network = train([replace(examples, groups=groups)], recipe, cross_entropy, random, [[0], [1]])
+    alone = (replace(network, members=[member]) for member in network.members)
+    chances = [sigmoid(each.logits({"x": np.ones(1)}, (1,))).item() for each in alone]
+    assert chances == pytest.approx([1, 0], abs=0.05)
+
+
+def test_caution_finds_how_much_too_bold_the_ranker_is_and_what_it_overlooks():
+    random, count = np.random.default_rng(0), 2500
+
+    def inputs(claimed, sightings):
+        return claims(np.tile(claimed[:, None], len(ERRORS_KM))) | {"worded": sightings}
+
+    def check():
+        claimed, sightings = random.normal(0, 2, count), random.normal(3, 1, count)
+        chances = sigmoid(claimed / 2 + sightings / 2 - 2)[:, None]
+        labels = random.random((count, len(ERRORS_KM))) < chances
+        return Check(pl.DataFrame(inputs(claimed, sightings)), labels)
+
+    claimed, sightings = np.array([0.0, 4, 0]), np.array([4.0, 4, 2])
+    added = fit_caution([check() for _ in range(4)]).logits(inputs(claimed, sightings), (3,))
+    assert claimed + added.mean(axis=1) == pytest.approx([0, 2, -1], abs=0.1)
+
+
+def test_few_owners_are_dealt_evenly():
+    photos = pl.DataFrame({"user": [str(owner) for owner in range(22) for _ in range(owner + 1)]})
+    folds = photos.with_columns(fold=dealt(photos, 5)).unique()
+    assert folds.height == 22
+    assert sorted(folds["fold"].value_counts()["count"]) == [4, 4, 4, 5, 5]
 
 
 def test_no_query_of_the_fit_meets_an_index_that_holds_its_owner(examples, tmp_path):
@@ -61,12 +83,16 @@ def test_no_query_of_the_fit_meets_an_index_that_holds_its_owner(examples, tmp_p
         assert each.engine.known_owners(each.photos["user"].drop_nulls()).is_empty(), each.name
 
 
-def test_a_refit_on_ones_own_corpus_gives_a_working_ranker(examples, tmp_path):
+@pytest.mark.parametrize("learns_posts", [False, True])
+def test_a_refit_on_ones_own_corpus_gives_a_working_ranker(examples, tmp_path, learns_posts):
     fit = sys.executable, "-m", "tools.fit_ranker", examples / "train.tsv.gz", "--effort", "0.05"
-    subprocess.run([*fit, "--output", tmp_path / "ranker.json"], cwd=ROOT, check=True)
+    photos, posts = examples / "test.tsv", examples / "posts.tsv"
+    options = ["--captioned", photos, "--posts", posts] if learns_posts else []
+    subprocess.run([*fit, *options, "--output", tmp_path / "ranker.json"], cwd=ROOT, check=True)
     method = placer.Best(ranker=tmp_path / "ranker.json")
     (lat,) = placer.place("oslo, norway", method=method, always=True)["lat"]
     assert lat == pytest.approx(59.9, abs=0.5)
+    assert placer.place(photos, method=method, posts=posts)["status"].null_count() == 0
 
 
 def test_the_corpus_depends_on_its_seed_alone(tmp_path):

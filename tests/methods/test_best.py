@@ -89,7 +89,7 @@ def test_the_most_specific_text_outdoes_an_album():
         ("paris, texas", (33.66, -95.56)),
         ("perth, scotland", (56.40, -3.43)),
         ("Rome 2015", (41.89, 12.51)),
-        ("Venice", (45.44, 12.33)),
+        ("Venice, Italy", (45.44, 12.33)),
         ("melbourne", (-37.81, 144.96)),
         ("東京タワーの夜景", (35.69, 139.69)),
         ("Москва", (55.75, 37.62)),
@@ -110,6 +110,10 @@ def test_an_area_gets_a_wide_radius_and_its_own_name(words, name):
     result = answer(words)
     assert (result["status"], result["place"]) == ("placed", name)
     assert result["radius_km"] >= 100
+
+
+def test_fame_outweighs_size_in_the_guess_between_namesakes():
+    assert answer("Venice", always=True)["lon"] == pytest.approx(12.33, abs=0.1)
 
 
 def test_a_small_namesake_does_not_unsettle_a_great_city():
@@ -225,6 +229,13 @@ def test_posts_that_agree_with_a_tag_do_not_unsettle_it():
     result = answer({"user": "ann", "taken": NOON, "tags": ["porto"]}, posts=posts)
     assert km_from(result, PORTO) < 10
     assert result["radius_km"] < 25
+
+
+def test_posts_that_only_name_towns_do_not_unsettle_one_with_a_position():
+    photo, worded = {"user": "ann", "taken": NOON}, (-100, {"text": "Hello Madrid"})
+    result = answer(photo, posts=posts_of((-0.5, pinned(PORTO)), (0.5, pinned(PORTO)), worded))
+    assert km_from(result, PORTO) < 1
+    assert result["p_100km"] > 0.9
 
 
 def test_only_the_owners_posts_count():

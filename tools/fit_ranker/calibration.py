@@ -1,41 +1,84 @@
 """A network knows its few authors of posts too well, so its chances are checked on strangers."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+import polars as pl
 from scipy.optimize import minimize
 
+from placer.methods.best.arrays import sigmoid
+from placer.methods.best.caution import claims
 from placer.methods.best.ranker import ERRORS_KM, Layer, Network
 from placer.store import Array
 from tools.fit_ranker.training import Examples
 
-# Below these, rounded positions decide. Above them, nearly everything is right.
-_CHECKED = slice(ERRORS_KM.index(3), ERRORS_KM.index(3000))
+_PENALTIES = (100, 300, 1000, 3000, 10_000)  # On the weights of what the posts show.
 
 
-def line(slope: float, offset: float, name: str = "logit") -> Network:
-    layer = Layer(np.full((1, 1), slope, np.float32), np.full(1, offset, np.float32))
-    return Network.from_json(Network({name: (-9, 9, 1)}, [[layer]]).to_json())
+@dataclass(frozen=True)
+class Check:
+    """The answers for some authors, from networks that never met them."""
+
+    inputs: pl.DataFrame  # The logit of each of ERRORS_KM, then what the posts show.
+    labels: Array
+
+    @classmethod
+    def of(cls, network: Network, examples: Examples) -> Self:
+        features = dict(zip(examples.names, np.moveaxis(examples.inputs, -1, 0), strict=True))
+        logits = network.logits(features, examples.valid.shape, examples.valid)
+        best = np.where(examples.valid, logits[..., -1], -np.inf).argmax(axis=1)
+        chosen = np.arange(len(best)), best
+        inputs = claims(logits) | {n: v for n, v in features.items() if n.startswith("worded")}
+        table = pl.DataFrame({name: values[chosen] for name, values in inputs.items()})
+        return cls(table, examples.labels[chosen])
 
 
-def fit_caution(network: Network, parts: Sequence[Examples]) -> Network:
-    """Platt scaling, on each member's answers for the authors who were hidden from it."""
-    found = []
-    for number, member in enumerate(network.members):
-        for part in parts:
-            features = dict(zip(part.names, np.moveaxis(part.inputs, -1, 0), strict=True))
-            logits = Network(network.inputs, [member]).logits(
-                features, part.valid.shape, part.valid
-            )
-            rows = np.flatnonzero(part.hidden_from == number)
-            chosen = rows, np.where(part.valid, logits[..., -1], -np.inf).argmax(axis=1)[rows]
-            found.append((logits[chosen], part.labels[chosen], part.weights[rows, None]))
-    logits, labels, weights = (
-        np.concatenate(each, dtype=float) for each in zip(*found, strict=True)
-    )
+def fit_caution(checks: list[Check]) -> Network:
+    """A ridge regression for each distance. Each check is held out in turn, to pick the penalty."""
+    table = pl.concat((check.inputs for check in checks), how="diagonal").fill_null(0)
+    inputs = table.to_numpy().astype(float)
+    labels = np.concatenate([check.labels for check in checks])
+    check_of = np.arange(len(checks)).repeat([len(check.labels) for check in checks])
+    logits = inputs[:, : len(ERRORS_KM)]
+    means, scales = inputs.mean(axis=0), inputs.std(axis=0).round(4).clip(0.01)
+    scaled = (inputs - means) / scales
 
-    def loss(slope_and_offset: Array) -> float:
-        scaled = np.polyval(slope_and_offset, logits[:, _CHECKED])
-        return float((weights * (np.logaddexp(0, scaled) - labels[:, _CHECKED] * scaled)).sum())
+    def held_out_loss(penalty: float) -> float:
+        total = 0.0
+        for held in check_of == np.unique(check_of)[:, None]:
+            layer = _regression(scaled[~held], logits[~held], labels[~held], penalty)
+            corrected = logits + scaled @ layer.weights + layer.bias
+            total += _losses(corrected, labels)[held].sum()
+        return total
 
-    return line(*minimize(loss, [1.0, 0.0]).x)
+    layer = _regression(scaled, logits, labels, min(_PENALTIES, key=held_out_loss))
+    ranges = np.column_stack([inputs.min(axis=0), inputs.max(axis=0), scales]).round(4).tolist()
+    uncentred = Layer(layer.weights, layer.bias - means / scales @ layer.weights)
+    network = Network(dict(zip(table.columns, ranges, strict=True)), [[uncentred]])
+    return Network.from_json(network.to_json())
+
+
+def _regression(inputs: Array, logits: Array, labels: Array, penalty: float) -> Layer:
+    """What to add to `logits`. Each distance sees its own logit, and no other."""
+    count = len(ERRORS_KM)
+    design = np.column_stack([inputs, np.ones(len(inputs))])
+    is_used = np.ones((design.shape[1], count), bool)
+    is_used[:count] = np.eye(count)
+    penalties = np.ones((design.shape[1], 1))
+    penalties[count:-1] = penalty
+
+    def loss_and_gradient(flat: Array) -> tuple[float, Array]:
+        matrix = flat.reshape(is_used.shape)
+        corrected = logits + design @ matrix
+        loss = _losses(corrected, labels).sum() + (penalties * matrix**2).sum() / 2
+        gradient = design.T @ (sigmoid(corrected) - labels) + penalties * matrix
+        return loss, (gradient * is_used).ravel()
+
+    found = minimize(loss_and_gradient, np.zeros(is_used.size), jac=True, method="L-BFGS-B")
+    matrix = found.x.reshape(is_used.shape)
+    return Layer(matrix[:-1], matrix[-1])
+
+
+def _losses(logits: Array, labels: Array) -> Array:
+    return np.asarray(np.logaddexp(0, logits) - labels * logits)

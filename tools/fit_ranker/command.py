@@ -18,7 +18,7 @@ from placer.readers.photos import read_photos
 from placer.readers.posts import read_posts
 from placer.tally import Tally
 from tools.fit_ranker.fitting import Fit
-from tools.fit_ranker.situations import Maker, fold_of
+from tools.fit_ranker.situations import Maker, dealt
 
 REFITS = 5
 
@@ -45,6 +45,8 @@ def fit_ranker(
         found = pl.concat(read_photos([path], Reading(), Tally())).drop_nulls(["lat", "lon"])
         return found.filter(~pl.col("user").is_in(left_out).fill_null(False))
 
+    if captioned and photos(captioned)["user"].n_unique() < REFITS:
+        raise BadParameter(f"--captioned needs photos of {REFITS} or more owners")
     with TemporaryDirectory() as scratch:
         maker = Maker(open_gazetteer(), Path(scratch), np.random.default_rng(seed), min(effort, 1))
         training = photos(broad)
@@ -62,7 +64,7 @@ def fit_ranker(
         _say(f"Wrote {output}")
         if not refits:
             return
-        scored, folds = [], fold_of(authored, REFITS, "refits")
+        scored, folds = [], dealt(authored, REFITS)
         for fold in np.unique(folds):
             _say(f"Refit {fold + 1} of {REFITS}")
             rest, held = authored.filter(folds != fold), authored.filter(folds == fold)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 import polars as pl
@@ -15,10 +15,10 @@ from placer.methods.best.features import assess
 from placer.methods.best.footprints import TrainingPhotos
 from placer.methods.best.placing import BestPlacer, photo_mentions
 from placer.methods.best.posts import post_clues
-from placer.methods.best.ranker import ERRORS_KM, Network, Ranker
+from placer.methods.best.ranker import ERRORS_KM, Layer, Network, Ranker
 from placer.parallel import ordered_map
 from placer.store import Array
-from tools.fit_ranker.calibration import fit_caution, line
+from tools.fit_ranker.calibration import Check, fit_caution
 from tools.fit_ranker.situations import Situation
 from tools.fit_ranker.training import Examples, Recipe, cross_entropy, train
 
@@ -37,7 +37,13 @@ _WORTH = {0.1: 0.2, 0.3: 0.3, 1: 2.2, 10: 1.2, 100: 1.4, 1000: 1.2}
 _GAINS = np.array([_WORTH.get(km, 0.3) for km in ERRORS_KM], np.float32)
 _PRESENCE_HOURS = 24
 # Without posts to learn from, a post is taken for a title, and doubted.
-_PLAIN_PRESENCE = line(0.5, -2, "as_title")
+_PLAIN_PRESENCE = Network(
+    {"as_title": (-9, 9, 1)}, [[Layer(np.array([[0.5]], "f4"), np.array([-2], "f4"))]]
+)
+_UNFITTED = Network({}, [])
+# The quarters of the authors of posts that each member never meets. The first two members make the
+# ranker. The others are there so that every author is a stranger to a pair like it.
+_HIDDEN = (0, 2), (1, 3), (0, 1), (2, 3)
 
 
 class Fit:
@@ -61,7 +67,7 @@ class Fit:
         namesakes, usages = ordered_map(
             lambda job: train(job[0], job[1].scaled(effort), cross_entropy, job[2]), jobs
         )
-        self._judges = Ranker(namesakes, usages, _PLAIN_PRESENCE, Network({}, []), line(1, 0))
+        self._judges = Ranker(namesakes, usages, _PLAIN_PRESENCE, _UNFITTED, _UNFITTED)
         self._examples = self._candidate_examples(
             [s for s in situations if s.posts.is_empty()], self._judges
         )
@@ -72,12 +78,23 @@ class Fit:
         ranker = self._judges
         if of_authors:
             ranker = fit_presence(ranker, of_authors[0], self._gazetteer, self._rng)
-        fullest = self._candidate_examples(of_authors[:1], ranker)
-        others = self._candidate_examples([*of_authors[1:], *self._with_posts], ranker)
+        with_posts = self._candidate_examples([*of_authors, *self._with_posts], ranker)
         recipe = CANDIDATES.scaled(self._effort)
-        candidates = train(self._examples + fullest + others, recipe, ranking_loss, self._rng)
-        caution = fit_caution(candidates, fullest) if fullest else ranker.caution
-        return replace(ranker, candidates=candidates, caution=caution)
+        hidden = _HIDDEN if of_authors else ()
+        network = train(self._examples + with_posts, recipe, ranking_loss, self._rng, hidden)
+        if of_authors:
+            checks = self._checks(ranker, network, of_authors[0])
+            ranker = replace(ranker, caution=fit_caution(list(checks)))
+        return replace(ranker, candidates=replace(network, members=network.members[:2]))
+
+    def _checks(self, ranker: Ranker, network: Network, situation: Situation) -> Iterator[Check]:
+        """Each quarter of the authors, placed by networks that never met them."""
+        for quarter in situation.photos["quarter"].unique().sort():
+            is_held = pl.col("quarter") == quarter
+            unaware = fit_presence(ranker, situation.where(~is_held), self._gazetteer, self._rng)
+            pair = list(compress(network.members, (quarter in each for each in _HIDDEN)))
+            for examples in self._candidate_examples([situation.where(is_held)], unaware):
+                yield Check.of(replace(network, members=pair), examples)
 
     def _candidate_examples(
         self, situations: Sequence[Situation], ranker: Ranker
@@ -172,8 +189,8 @@ def candidate_examples(
         truth = (photos[axis].to_numpy()[:, None] for axis in ("lat", "lon"))
         errors = haversine_km(candidates.lat, candidates.lon, *truth)
         examples = Examples.of(features, errors[..., None] <= ERRORS_KM, weights, candidates.valid)
-        if "hidden_from" in photos:
-            examples = replace(examples, hidden_from=photos["hidden_from"].to_numpy().astype(int))
+        if "quarter" in photos:
+            examples = replace(examples, groups=photos["quarter"].to_numpy().astype(int))
         yield examples
 
 

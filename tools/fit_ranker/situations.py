@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -33,11 +34,23 @@ class Situation:
         weights = self.photos["weight"].to_numpy()
         return np.asarray(weights * self.share / weights.sum())
 
+    def where(self, is_kept: pl.Expr) -> Self:
+        """Some of the photos, and their owners' posts."""
+        photos = self.photos.filter(is_kept)
+        posts = self.posts.join(photos, on="user", how="semi", maintain_order="left")
+        return replace(self, photos=photos, posts=posts)
+
 
 def fold_of(photos: pl.DataFrame, folds: int, salt: str = "") -> np.ndarray:
     """By owner. A photo with none is its own."""
     owners = photos.select(pl.coalesce("user", "id") + salt).to_series()
     return np.asarray(keys(owners).to_numpy() % folds)
+
+
+def dealt(photos: pl.DataFrame, folds: int) -> np.ndarray:
+    """For few owners, whom `fold_of` would split unevenly: in turn, by their number of photos."""
+    turn = pl.struct(pl.len().over("user"), "user").rank("dense")
+    return photos.select(turn % folds).to_series().to_numpy()
 
 
 @dataclass(frozen=True)
@@ -100,14 +113,8 @@ class Maker:
     def of_posts(
         self, photos: pl.DataFrame, posts: pl.DataFrame, engine: Engine
     ) -> Iterator[Situation]:
-        """Few people publish an archive, so each is shown in several lights.
-
-        The authors are dealt into two halves, and each member of the ranker meets only one.
-        """
-        size = pl.len().over("user")
-        photos = photos.with_columns(weight=size**-0.5, size=size).with_columns(
-            hidden_from=pl.struct("size", "user").rank("dense") % 2
-        )
+        """Few people publish an archive, so each is shown in several lights."""
+        photos = photos.with_columns(weight=pl.len().over("user") ** -0.5, quarter=dealt(photos, 4))
         posts = posts.join(photos, on="user", how="semi", maintain_order="left")
         yield Situation("posts", photos, 3, engine, posts)
         for kept in (0.5, 0.15):

@@ -25,7 +25,7 @@ class Examples:
     labels: Array
     valid: Array
     weights: Array  # How often each case is drawn.
-    hidden_from: Array  # The member of the network that never sees each case, or -1.
+    groups: Array  # For hiding cases from a member of the network. -1 is for none.
 
     @classmethod
     def of(
@@ -42,9 +42,7 @@ class Examples:
         )
 
     def drawn(self, cases: Array, noise: Array) -> "Examples":
-        rest = (
-            column[cases] for column in (self.labels, self.valid, self.weights, self.hidden_from)
-        )
+        rest = (column[cases] for column in (self.labels, self.valid, self.weights, self.groups))
         return Examples(self.names, self.inputs[cases] + noise, *rest)
 
 
@@ -70,8 +68,14 @@ def cross_entropy(logits: Array, labels: Array, valid: Array) -> Array:
 
 
 def train(
-    parts: Sequence[Examples], recipe: Recipe, loss: Loss, rng: np.random.Generator
+    parts: Sequence[Examples],
+    recipe: Recipe,
+    loss: Loss,
+    rng: np.random.Generator,
+    hidden: Sequence[Sequence[int]] = (),
 ) -> Network:
+    """With `hidden` there is a member for each of its entries, which never sees those groups."""
+    hidden = hidden or [()] * recipe.members
     families = _families(parts)
     inputs, means = _ranges(families, rng)
     for family in families:
@@ -79,7 +83,8 @@ def train(
         np.clip(family.inputs, low, high, out=family.inputs)
         family.inputs[...] /= scale
     descend = partial(_descend, families, list(inputs), means, recipe, loss)
-    members = list(ordered_map(lambda job: descend(*job), enumerate(rng.spawn(recipe.members))))
+    jobs = zip(hidden, rng.spawn(len(hidden)), strict=True)
+    members = list(ordered_map(lambda job: descend(*job), jobs))
     # What is fitted next must see the weights as they are stored.
     return Network.from_json(Network(inputs, members).to_json())
 
@@ -90,7 +95,7 @@ def _families(parts: Sequence[Examples]) -> list[Examples]:
     for part in parts:
         if len(part.weights):
             by_names.setdefault(tuple(part.names), []).append(part)
-    columns = "inputs", "labels", "valid", "weights", "hidden_from"
+    columns = "inputs", "labels", "valid", "weights", "groups"
     return [
         Examples(
             list(names),
@@ -131,7 +136,7 @@ def _descend(
     means: Array,
     recipe: Recipe,
     loss: Loss,
-    member: int,
+    hidden: Sequence[int],
     rng: np.random.Generator,
 ) -> list[Layer]:
     """AdamW, with a rate that warms up and then falls to nothing."""
@@ -139,7 +144,7 @@ def _descend(
     values = _arrays(layers)
     momenta, variances = ([np.zeros_like(array) for array in values] for _ in range(2))
     columns = [np.searchsorted(names, family.names) for family in families]
-    bounds = [np.cumsum(family.weights * (family.hidden_from != member)) for family in families]
+    bounds = [np.cumsum(family.weights * ~np.isin(family.groups, hidden)) for family in families]
     shares = np.array([bound[-1] for bound in bounds])
     for step in range(1, recipe.steps + 1):
         gradients = [Layer(*map(np.zeros_like, _arrays([layer]))) for layer in layers]

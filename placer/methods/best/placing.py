@@ -1,9 +1,9 @@
 """The steps of `best`, in order."""
 
 from copy import copy
-from functools import partial
+from functools import cached_property, partial
+from typing import Self
 
-import numpy as np
 import polars as pl
 
 from placer.contract import Engine
@@ -24,7 +24,7 @@ from placer.methods.best.whereabouts import Whereabouts, home_trail
 from placer.methods.contract import Explanation
 from placer.methods.homes import stated_homes
 from placer.parallel import ordered_map, worker_count
-from placer.tables import ANSWERS
+from placer.tables import ANSWERS, with_rows
 
 PHOTOS_AT_ONCE = 2500
 _FEWEST_A_THREAD = 200
@@ -62,13 +62,15 @@ class BestPlacer:
         if not (self.training.is_narrow and is_blind.any()):
             return found
         # A narrow index would put every photo that it knows nothing of in its own few places.
+        rows = is_blind.arg_true()
+        return with_rows(found, rows, self._without_index._answers(photos[rows], top))
+
+    @cached_property
+    def _without_index(self) -> Self:
         plain = copy(self)
         plain.training = TrainingPhotos(None)
         plain.proposer = Proposer(self.gazetteer, plain.training)
-        rows = np.where(
-            is_blind, found.height + is_blind.cum_sum().to_numpy() - 1, np.arange(found.height)
-        )
-        return pl.concat([found, plain._answers(photos.filter(is_blind), top)])[rows]
+        return plain
 
     def with_homes(self, photos: pl.DataFrame) -> pl.DataFrame:
         homes = stated_homes(photos, self._posts, self._home)
@@ -82,7 +84,7 @@ class BestPlacer:
             assessment.features, candidates.valid.shape, candidates.valid
         )
         verdict = Verdict(case, candidates, assessment.support, logits)
-        return with_caution(verdict, self.ranker.caution)
+        return with_caution(verdict, assessment.features, self.ranker.caution)
 
     def case(self, photos: pl.DataFrame) -> Case:
         gazetteer, ranker = self.gazetteer, self.ranker

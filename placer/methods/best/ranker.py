@@ -12,7 +12,7 @@ from placer.errors import PlacerError
 from placer.methods.best.arrays import Features
 from placer.store import Array
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = Path(__file__).with_name("ranker.json")
 # For each candidate, the ranker gives the chance of an error below each of these, then a score.
 ERRORS_KM = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
@@ -111,7 +111,7 @@ class Ranker:
     usages: Network  # Judges a term's chief spot in the index.
     presence: Network  # Judges whether a post's author was at a place that it names.
     candidates: Network
-    caution: Network  # Corrects the logit of a chance that the words of posts bear on.
+    caution: Network  # Gives what to add to the chances' logits, where posts' words bear on them.
 
     def save(self, path: Path) -> None:
         networks = {field.name: getattr(self, field.name).to_json() for field in fields(self)}
