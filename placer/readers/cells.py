@@ -88,12 +88,12 @@ def _joined(cells: pl.DataFrame, index: int) -> str:
 
 
 def _without_filler(cells: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
-    """Drop empty rows, and the repeated headers of files that were joined."""
+    """Drop empty rows, code fences, and the repeated headers of files that were joined."""
     suspects = pl.int_range(cells.height, eager=True)
     for name in cells.columns:
         texts = cells[name] if len(suspects) == cells.height else cells[name].gather(suspects)
         texts = texts.str.strip_chars().str.strip_prefix("\ufeff")
-        suspects = suspects.filter(texts.is_null() | (texts == "") | (texts == name))
+        suspects = suspects.filter(texts.is_null() | texts.is_in(["", "```", name]))
         if suspects.is_empty():
             return cells.with_columns(rows)
     return cells.with_columns(rows).remove(pl.int_range(pl.len()).is_in(suspects.implode()))

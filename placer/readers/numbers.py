@@ -92,7 +92,9 @@ def _refuse_swapped_columns(swapped: pl.Series, valid_lon: pl.Series, origin: Or
 
 
 def _tidy(texts: pl.Series) -> pl.Series:
-    return texts.str.strip_chars().str.strip_prefix("'").str.replace("[−–]", "-")
+    """Accounting formats write -9.2 as (9.2) or 9.2-."""
+    plain = texts.str.strip_chars().str.strip_prefix("'").str.replace("[−–]", "-")
+    return plain.str.replace(r"^\((\d[\d.,]*)\)$|^(\d[\d.,]*)-$", "-${1}${2}")
 
 
 def _sexagesimal(texts: pl.Series, letters: str) -> pl.Series:

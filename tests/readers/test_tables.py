@@ -90,6 +90,7 @@ FORMS = {
     "decomposed": written().replace("é", "e\u0301"),
     "title": "My photos, 2019\n\n" + written(),
     "empty rows": written([HEADER, [], ROWS[0], [""] * 7, ROWS[1], [" "]]),
+    "code fence": "```csv\n" + written() + "```\n",
     "joined files": written([HEADER, ROWS[0], HEADER, ROWS[1]]),
     "units and totals": written(
         [HEADER, ["", "", "", "(°)", "(°)"], *ROWS, ["Total", "", "", 1, 2]]

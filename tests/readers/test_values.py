@@ -118,6 +118,11 @@ def test_positions(lat, lon, cleaned):
         assert (photo["lat"], photo["lon"]) == pytest.approx((38.6916, -9.216))
 
 
+@pytest.mark.parametrize("lon", ["(9.216)", "(9,216)", "9.216-"])
+def test_negatives_in_accounting_formats(lon, cleaned):
+    assert cleaned(lat="38.6916", lon=lon)["lon"] == -9.216
+
+
 @pytest.mark.parametrize(
     "pair",
     ["38.5,-9.25", "(38.5, -9.25)", "38.5 -9.25", "38,5, -9,25", "38,5 -9,25", "38°30'N 9°15'W"],
