@@ -10,6 +10,7 @@ import pytest
 
 import placer
 from placer.gazetteer import open_gazetteer
+from placer.geo.distance import haversine_km
 from placer.methods.best.arrays import sigmoid
 from placer.methods.best.caution import claims
 from placer.methods.best.ranker import ERRORS_KM, Layer, Network
@@ -103,6 +104,14 @@ def test_the_corpus_depends_on_its_seed_alone(tmp_path):
     manifest = placer.index(tmp_path / "a.tsv", tmp_path / "index")
     assert manifest.photos == 2000
     assert manifest.length / 2000 == pytest.approx(21.5 / 3.2, rel=0.1)
+
+
+def test_generated_photos_bear_the_names_of_towns_near_them():
+    photos = next(make_corpus.Corpus(2000, 0).batches(2000))
+    tags = photos.with_row_index().with_columns(name=pl.col("tags").str.split(","))
+    named = tags.explode("name", empty_as_null=False).join(open_gazetteer().towns(), on="name")
+    away = haversine_km(*named.select("lat", "lon", "lat_right", "lon_right"))
+    assert named.with_columns(km=away).group_by("index").agg(pl.min("km"))["km"].median() < 30
 
 
 def test_the_generated_library_is_read_whole(tmp_path):

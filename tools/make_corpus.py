@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import typer
+from scipy.spatial import KDTree
 from wordfreq import top_n_list
 
 from placer.gazetteer import open_gazetteer
@@ -18,7 +19,7 @@ from placer.store import Array
 BATCH = 200_000
 PHOTOS_AN_OWNER = 36
 TOWNS = 40_000
-MEAN_TAGS = 7.69  # Before a photo's repeats are dropped.
+MEAN_TAGS = 7.85  # Before a photo's repeats are dropped.
 UNTAGGED = 0.1
 FIRST_DAY_SECONDS, SPAN_SECONDS = 1_100_000_000, 220_000_000
 
@@ -28,6 +29,7 @@ class Corpus:
         self._photos, self._seed = photos, seed
         towns = open_gazetteer().towns().sort("population", "name", "lat", descending=True)
         self._towns = towns.head(TOWNS)
+        self._tree = KDTree(self._towns.select("lat", "lon").to_numpy())
         self._words = pl.Series(top_n_list("en", 50_000)).str.extract("^([a-z]{2,})$").drop_nulls()
         owners = photos // PHOTOS_AN_OWNER + 1
         self._homes = _zipf(np.random.default_rng(seed), owners, TOWNS, 1.05, 12)
@@ -47,6 +49,8 @@ class Corpus:
             self._towns[axis].to_numpy()[town] + random.normal(0, reach_degrees)
             for axis in ("lat", "lon")
         )
+        # Words name the town at hand, so that they pass for places, as real ones do.
+        town = np.asarray(self._tree.query(np.column_stack([lat, lon]), workers=-1)[1])
         seconds = FIRST_DAY_SECONDS + random.integers(SPAN_SECONDS, size=size)
         return pl.DataFrame(
             {
@@ -67,7 +71,7 @@ class Corpus:
         sizes[random.random(len(town)) < UNTAGGED] = 0
         row = np.repeat(np.arange(len(town)), sizes)
         kind = random.choice(4, len(row), p=[0.1, 0.2, 0.12, 0.58])
-        local = (town[row] + 1) * 10**4 + _zipf(random, len(row), 10**4, 2.3, 2)
+        local = (town[row] + 1) * 10**4 + _zipf(random, len(row), 10**4, 2.9, 2)
         personal = 10**9 + owner[row] * 100 + _zipf(random, len(row), 100, 2.6, 1)
         general = _zipf(random, len(row), 10**7, 1.54, 60)
         tags = self._spelt(np.choose(kind, [general, local, personal, general]))

@@ -64,11 +64,7 @@ class Bench:
         return folder
 
     def queries(self, count: int) -> Path:
-        path = self.folder / f"queries-{self.photos}-{count}.parquet"
-        if not path.exists():
-            drawn = self.corpus(self.photos, queries=5 * QUERIES)
-            timed([*RIVAL, "searchable", self.index(), drawn, count, path])
-        return path
+        return self.corpus(self.photos, queries=count)
 
     def build(self) -> None:
         timed(self.building(10_000))  # Compiles the loops.
@@ -115,7 +111,7 @@ class Bench:
         place = *PLACER, "place", "--index", self.index(), "--method", "hauff"
         options = "--output", self.folder / "placed.csv", "--input"
         rivals: dict[str, Command] = {
-            f"placing {rows:,} rows": [*place, *options, self.corpus(self.photos, queries=rows)]
+            f"placing {rows:,} rows": [*place, *options, self.queries(rows)]
             for rows in (self.photos // 4, self.photos)
         }
         print_times(alternate(rivals, 1), next(iter(rivals)))

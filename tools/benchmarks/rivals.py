@@ -41,13 +41,6 @@ def tantivy_build(corpus: Path, folder: Path) -> None:
 
 
 @app.command()
-def searchable(index: str, photos: Path, count: int, output: Path) -> None:
-    """Write the first photos that keep a term under hauff's filters. The others need no search."""
-    rows = _bags(index, photos)[0]["query"].unique().sort().head(count)
-    _photos(photos)[rows].write_parquet(output)
-
-
-@app.command()
 def rank(index: str, queries: Path) -> None:
     import numpy as np
 
@@ -90,8 +83,10 @@ def place(index: str, queries: Path, method: str) -> None:
     """The whole verb, from a table in memory to named results."""
     import placer
 
+    # Placer remembers the terms of its last photos, so the warm-up gets them in another order.
     photos = _photos(queries)
-    _report(lambda: placer.place(photos, index=index, method=method), photos.height)
+    turns = iter([photos.reverse(), photos])
+    _report(lambda: placer.place(next(turns), index=index, method=method), photos.height)
 
 
 @app.command()
