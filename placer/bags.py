@@ -8,6 +8,8 @@ import polars as pl
 
 from placer import text
 from placer.contract import Engine
+from placer.parallel import MAX_WORKERS
+from placer.store import Rows
 from placer.tables import PHOTOS, conform
 
 MAX_TERM_CHARACTERS = 200
@@ -21,11 +23,11 @@ class _Words:
     photos: pl.DataFrame = field(compare=False)
 
 
-def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:
+def numbered(values: pl.Series) -> tuple[pl.Series, Rows]:
     """The distinct values, and each value's place among them. Hashes sort faster than text."""
-    numbers = values.hash().rank("dense") - 1
-    examples = np.empty(int(numbers.to_numpy().max(initial=0)) + bool(len(values)), np.uint32)
-    examples[numbers.to_numpy()] = np.arange(len(values), dtype=np.uint32)
+    numbers = (values.hash().rank("dense") - 1).to_numpy()
+    examples = np.empty(int(numbers.max(initial=0)) + bool(len(values)), np.uint32)
+    examples[numbers] = np.arange(len(values), dtype=np.uint32)
     return values.gather(examples), numbers
 
 
@@ -65,13 +67,13 @@ def query_terms(photos: pl.DataFrame, all_titles: bool, title_fallback: bool) ->
     )
 
 
-@lru_cache(maxsize=4)  # Tuning asks for the same photos under each setting.
+@lru_cache(maxsize=MAX_WORKERS)  # Tuning asks for the same photos under each setting.
 def _query_terms(words: _Words, all_titles: bool, title_fallback: bool) -> pl.DataFrame:
     untagged = pl.col("tags").list.len() == 0
     with_title = pl.col("is_video") | all_titles | (untagged & title_fallback)
     tags, title = modelled_terms(words.photos, with_title)
     terms = [tags.with_columns(source=pl.lit("tag")), title.with_columns(source=pl.lit("title"))]
-    return pl.concat(terms).unique(["row", "term"], keep="first", maintain_order=True)
+    return pl.concat(terms).filter((pl.col("term").hash() + pl.col("row")).is_first_distinct())
 
 
 def with_unknown_tags_split(photos: pl.DataFrame, engine: Engine) -> pl.DataFrame:

@@ -28,3 +28,8 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def slices(frame: pl.DataFrame, fewest: int, most: int) -> Iterator[pl.DataFrame]:
+    """An equal share of the rows for each worker, within these bounds."""
+    return frame.iter_slices(min(max(-(-frame.height // worker_count()), fewest), most))

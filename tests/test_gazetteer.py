@@ -32,7 +32,12 @@ def test_a_place_is_found_under_its_other_names(gazetteer, written, name):
     assert name in gazetteer.places.take(places, ["name"])["name"]
 
 
-def test_the_nearest_town_is_the_one_that_a_full_search_finds(gazetteer):
+@pytest.mark.parametrize("most_interpreted", [100, 0])
+def test_the_nearest_town_is_the_one_that_a_full_search_finds(
+    gazetteer, monkeypatch, most_interpreted
+):
+    monkeypatch.setattr("placer.loops._compiled", {})
+    monkeypatch.setattr("placer.gazetteer.lookup._MOST_INTERPRETED", most_interpreted)
     random = np.random.default_rng(0)
     lat = np.r_[random.uniform(-90, 90, 60), 90, -90, -17, -17]
     lon = np.r_[random.uniform(-180, 180, 60), 0, 0, 180, -180]
@@ -45,6 +50,7 @@ def test_the_nearest_town_is_the_one_that_a_full_search_finds(gazetteer):
 def test_a_name_fits_its_radius(gazetteer):
     names = gazetteer.describe(30.267, -97.743, [10, 250, 2000]).to_list()
     assert names == ["Austin, Texas, United States", "Texas, United States", "United States"]
+    assert gazetteer.describe(1.29, 103.85, 10).to_list() == ["Singapore"]
     assert gazetteer.describe([-45, np.nan], [-130, np.nan], 1).to_list() == [None, None]
 
 

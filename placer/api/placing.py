@@ -151,8 +151,10 @@ class Job:
             for photos in batch.iter_slices(PHOTOS_AT_ONCE):
                 is_asked = photos["lat"].is_null()
                 answers = placer.place(photos.filter(is_asked), top)
-                rows = (is_asked.cum_sum().cast(pl.Int64) - 1).set(~is_asked, None)
-                yield photos, answers.select(pl.all().gather(rows))
+                if not is_asked.all():
+                    rows = (is_asked.cum_sum().cast(pl.Int64) - 1).set(~is_asked, None)
+                    answers = answers.select(pl.all().gather(rows))
+                yield photos, answers
                 done += photos.height
                 self.tally.on_progress(f"Answered {done:,} photos")
 

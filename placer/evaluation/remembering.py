@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ class RememberingEngine:
         self._engine = engine
         self._answers: OrderedDict[Hashable, pl.DataFrame] = OrderedDict()
         self._bytes = 0.0
+        self._lock = Lock()  # Methods ask from several threads.
 
     @property
     def manifest(self) -> Manifest:
@@ -53,13 +55,16 @@ class RememberingEngine:
 
     def _ask(self, call: Callable[..., pl.DataFrame], *arguments: Any) -> pl.DataFrame:
         key = (call.__name__, *map(_key, arguments))
-        if key in self._answers:
-            self._answers.move_to_end(key)
-            return self._answers[key]
-        answer = self._answers[key] = call(*arguments)
-        self._bytes += answer.estimated_size()
-        while self._bytes > MAX_BYTES and self._answers:
-            self._bytes -= self._answers.popitem(last=False)[1].estimated_size()
+        with self._lock:
+            if key in self._answers:
+                self._answers.move_to_end(key)
+                return self._answers[key]
+        answer = call(*arguments)
+        with self._lock:
+            if self._answers.setdefault(key, answer) is answer:
+                self._bytes += answer.estimated_size()
+            while self._bytes > MAX_BYTES and self._answers:
+                self._bytes -= self._answers.popitem(last=False)[1].estimated_size()
         return answer
 
 

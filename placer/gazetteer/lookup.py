@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 from placer.gazetteer.kinds import HUBS_PER_AREA, LANGUAGES, Kind
 from placer.geo.distance import haversine_km, unit_vectors
 from placer.geo.quadtree import z_codes
+from placer.loops import quickest
 from placer.store import Array, Rows, Table, keys, spans
 from placer.text import term
 
 _NAMES_AT_ONCE = 500_000
+_MOST_INTERPRETED = 5000  # Positions. More repay the loading of numba.
 _DISTRICT_KM = 3  # Up to this radius, a name says which part of a city.
 _TOWN_KM = 40
 _REMOTE_KM = 400  # Further than this from any town, a position has no name.
@@ -73,24 +75,10 @@ class Gazetteer:
     def nearest_towns(self, lat: Array, lon: Array) -> Rows:
         """Walk the Delaunay graph towards each position: such a walk ends at the nearest town."""
         towns, offsets = self.town_map, self.town_map.offsets("neighbours")
-        x, y, z = unit_vectors(lat, lon).T
         at = np.minimum(np.searchsorted(towns["cell"], z_codes(lat, lon)), len(towns) - 1)
-        # Of towns at one position, only one is in the graph.
-        while (isolated := offsets[at + 1] - offsets[at] == 1).any():
-            at[isolated] -= 1
-        walking = np.arange(len(at))
-        while len(walking):
-            starts, ends = offsets[at[walking]], offsets[at[walking] + 1]
-            options, who = towns["neighbours"][spans(starts, ends)], walking.repeat(ends - starts)
-            cosines = sum(
-                towns[axis][options] * v[who] for axis, v in zip("xyz", (x, y, z), strict=True)
-            )
-            firsts = np.cumsum(ends - starts) - (ends - starts)
-            closest = cosines == np.maximum.reduceat(cosines, firsts).repeat(ends - starts)
-            steps = np.maximum.reduceat(np.where(closest, options, -1), firsts)
-            moved = steps != at[walking]
-            at[walking] = steps
-            walking = walking[moved]
+        graph = offsets, towns["neighbours"], towns["x"], towns["y"], towns["z"]
+        walk = quickest(_walk, len(at) > _MOST_INTERPRETED)
+        walk(at, np.ascontiguousarray(unit_vectors(lat, lon), np.float64), *graph)
         return at
 
     def describe(self, lat: ArrayLike, lon: ArrayLike, radius_km: ArrayLike) -> pl.Series:
@@ -123,10 +111,33 @@ class Gazetteer:
 
     def _joined(self, parts: list[Rows]) -> pl.Series:
         rows, index = np.unique(np.concatenate(parts), return_inverse=True)
-        names = self.places.take(np.maximum(rows, 0), ["name"])["name"].to_list()
-        known = [name if row >= 0 else "" for name, row in zip(names, rows.tolist(), strict=True)]
-        lines = (
-            ", ".join(dict.fromkeys(known[part] for part in line if known[part])) or None
-            for line in index.reshape(len(parts), -1).T.tolist()
+        names = self.places.take(np.maximum(rows, 0), ["name"])["name"]
+        known = names.zip_with(pl.Series(rows >= 0), pl.Series([""]))
+        levels = [known.gather(each) for each in index.reshape(len(parts), -1)]
+        # "Singapore, Singapore" says it once.
+        fresh = (
+            pl.when(pl.lit(name) != "", *(name != earlier for earlier in levels[:number])).then(
+                name
+            )
+            for number, name in enumerate(levels)
         )
-        return pl.Series("place", lines, pl.String)
+        line = pl.concat_str(fresh, separator=", ", ignore_nulls=True)
+        return pl.select(place=line.replace("", None)).to_series()
+
+
+def _walk(
+    at: Rows, goals: Array, offsets: Rows, neighbours: Rows, xs: Array, ys: Array, zs: Array
+) -> None:
+    """Move each of `at` to the town nearest its goal. A town is among its own neighbours."""
+    for row in range(len(at)):
+        x, y, z = goals[row]
+        # Of towns at one position, only one is in the graph.
+        while offsets[at[row] + 1] - offsets[at[row]] == 1:
+            at[row] -= 1
+        here = -1
+        while here != at[row]:
+            here, most = at[row], -2.0
+            for town in neighbours[offsets[here] : offsets[here + 1]]:
+                cosine = xs[town] * x + ys[town] * y + zs[town] * z
+                if cosine > most or (cosine == most and town > at[row]):
+                    at[row], most = town, cosine

@@ -114,7 +114,7 @@ def _invert(photos: pl.DataFrame, settings: IndexSettings) -> tuple[pl.DataFrame
     ranks = (vocabulary["key"].rank("ordinal") - 1).to_numpy()
     marked = found["row"].to_numpy() << 1
     marked[modelled.height :] |= 1
-    holders = Postings.sort(ranks[numbers.to_numpy()], marked, len(distinct))
+    holders = Postings.sort(ranks[numbers], marked, len(distinct))
     firsts = Postings(holders.terms, holders.values >> 1, len(distinct)).firsts()
     return vocabulary.sort("key"), holders.where(firsts)
 

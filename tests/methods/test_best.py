@@ -13,6 +13,7 @@ import placer
 from placer import Best, PlacerError
 from placer.engines.locations import open_engine
 from placer.geo.distance import haversine_km
+from placer.loops import quickest
 from placer.methods.best import nearness
 from placer.methods.best.arrays import points_km
 from placer.methods.best.ranker import SHIPPED, Ranker
@@ -174,7 +175,7 @@ def test_the_footprint_loop_gives_the_same_bits_compiled_or_not():
     arguments = spots, np.array([[0, 25], [25, 60]]), points[:, 60:].reshape(3, 2, -1).copy()
     plain, compiled = np.zeros((2, len(nearness.SCALES_KM), 2, 15), np.float32)
     nearness._add_shares(plain, *arguments)
-    nearness._compiled()(compiled, *arguments)
+    quickest(nearness._add_shares, is_large=True)(compiled, *arguments)
     assert plain.any(axis=(1, 2)).all()
     assert np.array_equal(plain, compiled)
 

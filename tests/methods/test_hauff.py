@@ -173,6 +173,16 @@ REGIONS = pl.DataFrame(
 )
 
 
+def test_answers_do_not_depend_on_how_photos_are_shared_between_threads(engine, monkeypatch):
+    tags = ["lisbon"], [], ["melbourne", "tram"], ["unseen"], ["lisbon", "melbourne"]
+    photos = photo_table([{"tags": each} for each in tags])
+    hauff = Hauff().prepare(engine, NO_POSTS, Tally())
+    whole = hauff.place(photos, top=1)
+    monkeypatch.setattr("placer.methods.hauff.method._PHOTOS_A_THREAD", (2, 2))
+    assert hauff.place(photos, top=1).equals(whole)
+    assert (whole["status"] == "placed").to_list() == [True, False, True, False, True]
+
+
 def test_population_counts_towns_inside_or_near_the_centre_once():
     towns = pl.DataFrame(
         [(1.0, 1.0, 100), (10.0, 10.0, 400), (40.5, -179.9, 900), (40.5, -178.0, 1600)],

@@ -1,6 +1,6 @@
 """The engine's reading side. It finds the served generation once, and asks only that."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
@@ -93,11 +93,13 @@ class ElasticEngine:
             ) from None
 
     def terms(self, terms: pl.Series, footprints: bool = False) -> pl.DataFrame:
-        schema = pl.Schema({**TERMS, "footprint": pl.String()})
-        if not footprints:
-            del schema["footprint"]
-        found = self._look_up("terms", "term", _askable(terms), schema)
-        return found.with_columns(pl.col("^footprint$").str.decode("base64"))
+        if footprints:
+            schema = pl.Schema({**TERMS, "footprint": pl.String()})
+            found = self._look_up("terms", "term", _askable(terms), schema)
+            return found.with_columns(pl.col("footprint").str.decode("base64"))
+        schema = pl.Schema({name: kind for name, kind in TERMS.items() if name != "footprint"})
+        queries = ({"terms": {"term": some}} for some in _slices(_askable(terms)))
+        return self._columns("terms", queries, schema, _LOOKUPS_A_SEARCH)
 
     def known_owners(self, users: pl.Series) -> pl.Series:
         users = users.drop_nulls().cast(pl.String)
@@ -113,6 +115,17 @@ class ElasticEngine:
             pages = top_hits(self._server, index, searches, _LOOKUPS_A_SEARCH)
             return pl.concat([schema.to_frame(), *(_sources(page, schema) for page in pages)])
 
+    def _columns(
+        self, kind: str, queries: Iterable[Json], schema: pl.Schema, size: int
+    ) -> pl.DataFrame:
+        """Sort values come from columns, which are faster to read than the documents."""
+        columns = {"sort": schema.names(), "stored_fields": "_none_"}
+        searches = (Search({"query": query} | columns) for query in queries)
+        with self._index(kind) as index:
+            pages = top_hits(self._server, index, searches, size)
+            rows = [hit["sort"] for page in pages for hit in page]
+        return pl.DataFrame(rows, schema, orient="row")
+
     def regions(self, partition: str) -> pl.DataFrame:
         if partition not in self._regions:
             kind, only = _home(partition)
@@ -120,16 +133,8 @@ class ElasticEngine:
                 {"range": {"region": {"gte": first, "lt": first + MOST_HITS}}}
                 for first in range(0, self.manifest.partitions[partition], MOST_HITS)
             )
-            # Sort values come from columns, which are faster to read than the documents.
-            columns = {"sort": REGIONS.names(), "stored_fields": "_none_"}
-            searches = (
-                Search({"query": {"bool": {"filter": [r, *only]}}} | columns) for r in ranges
-            )
-            with self._index(kind) as index:
-                self._regions[partition] = pl.concat(
-                    pl.DataFrame([hit["sort"] for hit in page], REGIONS, orient="row")
-                    for page in top_hits(self._server, index, searches, MOST_HITS)
-                )
+            queries = ({"bool": {"filter": [each, *only]}} for each in ranges)
+            self._regions[partition] = self._columns(kind, queries, REGIONS, MOST_HITS)
         return self._regions[partition]
 
     def rank_regions(

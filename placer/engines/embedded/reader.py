@@ -65,8 +65,7 @@ class EmbeddedEngine:
         from placer.engines.embedded.ranking import top_regions
 
         bags, queries, bounds = _by_query(bags)
-        terms, numbers = numbered(bags["term"])
-        term = numbers.to_numpy()
+        terms, term = numbered(bags["term"])
         boosts = np.empty(len(terms))
         boosts[term] = bags["boost"].to_numpy()
         # The logarithms are taken once for each term, however many queries hold it.
@@ -123,7 +122,7 @@ class EmbeddedEngine:
         from placer.engines.embedded.ranking import narrow
 
         terms, numbers = numbered(pairs["term"])
-        starts, ends = (edge[numbers.to_numpy()] for edge in self._spans(terms, "photos"))
+        starts, ends = (edge[numbers] for edge in self._spans(terms, "photos"))
         region = pairs["region"].to_numpy()
         low, high = self._first_photos[region], self._first_photos[region + 1]
         return *narrow(self._tables["terms"]["photos"], starts, ends, low, high), low, high

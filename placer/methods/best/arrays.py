@@ -1,7 +1,6 @@
 """Array steps that the parts of `best` share."""
 
 import numpy as np
-import polars as pl
 
 from placer.geo.distance import EARTH_RADIUS_KM
 from placer.store import Array, Rows
@@ -12,14 +11,6 @@ Features = dict[str, Array]
 
 def taken(features: Features, rows: Array) -> Features:
     return {name: values[rows] for name, values in features.items()}
-
-
-def distinct_texts(texts: pl.Series) -> tuple[pl.Series, Rows]:
-    """The distinct texts in order, and each one's number. Quicker than hashing, for a few."""
-    numbers = texts.rank("dense").to_numpy().astype(np.int64) - 1
-    rows = np.empty(numbers.max(initial=-1) + 1, np.int64)
-    rows[numbers] = np.arange(len(numbers))
-    return texts.gather(rows), numbers
 
 
 def ranks(groups: Rows) -> Rows:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from placer.bags import numbered
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import Form
-from placer.methods.best.arrays import Features, distinct_texts, padded, taken
+from placer.methods.best.arrays import Features, padded, taken
 from placer.methods.best.footprints import Footprints, TrainingPhotos
 from placer.methods.best.occurrences import find_occurrences, inside_longer, without_people
 from placer.methods.best.phrases import tokens
@@ -46,7 +47,7 @@ def find_mentions(
     if people is not None and people.list.len().sum():
         found = without_people(found, people)
 
-    terms, term = distinct_texts(found["term"])
+    terms, term = numbered(found["term"])
     names, lexemes = gazetteer.find(terms)
     footprints, footprint_of = training.look_up(terms)
     languages = language_leads(found, lexemes[term], query_count, gazetteer)

@@ -1,10 +1,8 @@
 """The innermost loop of `best`: how much of a footprint lies near a point, at each scale."""
 
-from collections.abc import Callable
-from functools import cache
-
 import numpy as np
 
+from placer.loops import quickest
 from placer.methods.best.arrays import closeness
 from placer.store import Array, Rows
 
@@ -21,21 +19,14 @@ _MOST_INTERPRETED = 30_000  # Pairs of a spot and a point. More repay the loadin
 def near_shares(spots: Array, starts: Rows, ends: Rows, points: Array) -> Array:
     """By scale, range of `spots` and point. Its rows are x, y, z, squared blur and share."""
     shares = np.zeros((len(SCALES_KM), *points.shape[1:]), np.float32)
-    is_small = (ends - starts + _BANDS).sum() * points.shape[2] <= _MOST_INTERPRETED
-    add = _add_shares if is_small and not _compiled.cache_info().currsize else _compiled()
+    add = quickest(
+        _add_shares, (ends - starts + _BANDS).sum() * points.shape[2] > _MOST_INTERPRETED
+    )
     add(shares, spots, np.array([starts, ends], np.int64), np.ascontiguousarray(points))
     return shares
 
 
-@cache
-def _compiled() -> Callable[..., None]:
-    from numba import njit
-
-    return njit(cache=True, nogil=True)(_add_shares)
-
-
 def _add_shares(shares: Array, spots: Array, ranges: Rows, points: Array) -> None:
-    """Gives the same bits whether it is compiled or not."""
     bands, squares = np.zeros(_BANDS), np.empty(spots.shape[1], np.float32)
     bits = squares.view(np.uint32)
     for row in range(shares.shape[1]):

@@ -7,7 +7,6 @@ import polars as pl
 
 from placer import bags, text
 from placer.gazetteer import Gazetteer
-from placer.methods.best.arrays import distinct_texts
 
 MAX_TAGS = 200
 MAX_CHARACTERS = 1000  # Of one text.
@@ -68,7 +67,7 @@ def tokens(phrases: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
 
     A mark, a year or a frame counter has no `word`. A tag's first token has its whole term.
     """
-    texts, number = distinct_texts(phrases["text"].str.head(MAX_CHARACTERS))
+    texts, number = bags.numbered(phrases["text"].str.head(MAX_CHARACTERS))
     spaced = (
         text.without_links(pl.col("text"))
         .str.replace_all(r"(\p{Ll})(\p{Lu})", "${1} ${2}")
@@ -92,7 +91,7 @@ def tokens(phrases: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
         .explode("token", empty_as_null=False)
         .with_row_index("start")
     )
-    distinct, number = distinct_texts(found["token"])
+    distinct, number = bags.numbered(found["token"])
     is_first = pl.col("phrase").diff().ne_missing(0)
     return found.hstack(_traits(distinct, gazetteer)[number]).with_columns(
         tag=pl.when(is_tag & is_first).then("tag"),

@@ -23,7 +23,7 @@ from placer.methods.best.ranker import Ranker
 from placer.methods.best.whereabouts import Whereabouts, home_trail
 from placer.methods.contract import Explanation
 from placer.methods.homes import stated_homes
-from placer.parallel import ordered_map, worker_count
+from placer.parallel import ordered_map, slices
 from placer.tables import ANSWERS, with_rows
 
 PHOTOS_AT_ONCE = 2500
@@ -47,8 +47,7 @@ class BestPlacer:
         self._posts, self._home, self._min_chance = posts, home, min_chance
 
     def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
-        size = min(max(-(-photos.height // worker_count()), _FEWEST_A_THREAD), PHOTOS_AT_ONCE)
-        batches = self.with_homes(photos).iter_slices(size)
+        batches = slices(self.with_homes(photos), _FEWEST_A_THREAD, PHOTOS_AT_ONCE)
         return pl.concat(
             [ANSWERS.to_frame(), *ordered_map(partial(self._answers, top=top), batches)]
         )

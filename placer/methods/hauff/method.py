@@ -1,6 +1,7 @@
 """Finds the best region, then the best photo in it."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -11,11 +12,14 @@ from placer.methods.contract import Explanation, Method, Placer
 from placer.methods.hauff.mixing import LinearMix, LogMix, weighted
 from placer.methods.hauff.parameters import HauffParameters
 from placer.methods.hauff.queries import IS_POST, Queries
+from placer.parallel import ordered_map, slices
 from placer.tables import ANSWERS, conform
 from placer.tally import Tally
 
 EVIDENCE_TERMS = 8
 EXPLAINED_REGIONS = 5
+
+_PHOTOS_A_THREAD = 2000, 25_000  # The fewest and the most.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +52,10 @@ class _Placer:
             )
 
     def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
+        answers = ordered_map(partial(self._answers, top=top), slices(photos, *_PHOTOS_A_THREAD))
+        return pl.concat([ANSWERS.to_frame(), *answers])
+
+    def _answers(self, photos: pl.DataFrame, top: int) -> pl.DataFrame:
         terms = self._terms(photos)
         answers = pl.select(query=pl.int_range(photos.height, dtype=pl.UInt32))
         if terms.is_empty():
@@ -109,7 +117,7 @@ class _Placer:
             self._mix.regions(part, self._log_priors[month], top)
             for (month,), part in by_month.partition_by("month", as_dict=True).items()
         )
-        regions = regions.with_columns(rank=pl.int_range(pl.len()).over("query"))
+        regions = regions.with_columns(rank=pl.int_range(pl.len()).over("query") if top > 1 else 0)
         # In the second stage, each region of each query is a query of its own.
         choices = regions.with_row_index("choice")
         bags = choices.join(terms, on="query", maintain_order="left_right")
