@@ -18,6 +18,7 @@ from placer.readers.photos import read_photos
 from tests.conftest import ROOT
 from tools import make_corpus, make_library
 from tools.fit_ranker.calibration import Check, fit_caution
+from tools.fit_ranker.command import fit_ranker
 from tools.fit_ranker.situations import Maker, dealt, fold_of
 from tools.fit_ranker.training import Examples, Recipe, cross_entropy, train
 
@@ -94,6 +95,25 @@ def test_a_refit_on_ones_own_corpus_gives_a_working_ranker(examples, tmp_path, l
     (lat,) = placer.place("oslo, norway", method=method, always=True)["lat"]
     assert lat == pytest.approx(59.9, abs=0.5)
     assert placer.place(photos, method=method, posts=posts)["status"].null_count() == 0
+
+
+@pytest.mark.parametrize(
+    ("table", "change", "message"),
+    [
+        ("train.tsv.gz", pl.lit("ann").alias("user"), "30 owners or more"),
+        ("test.tsv", pl.lit("ann").alias("user"), "5 owners or more"),
+        ("posts.tsv", pl.lit("ann").alias("user"), "names 5 or more owners"),
+        ("posts.tsv", pl.lit("!").alias("text"), "too few posts name a place"),
+    ],
+)
+def test_a_refit_says_what_its_tables_lack(examples, tmp_path, table, change, message):
+    files = {name: examples / name for name in ("train.tsv.gz", "test.tsv", "posts.tsv")}
+    changed = pl.read_csv(files[table], separator="\t").with_columns(change)
+    files[table] = tmp_path / "changed.csv"
+    changed.write_csv(files[table])
+    broad, captioned, posts = files.values()
+    with pytest.raises(placer.PlacerError, match=message):
+        fit_ranker(broad, tmp_path / "ranker.json", None, captioned, posts, effort=0.002)
 
 
 def test_the_corpus_depends_on_its_seed_alone(tmp_path):

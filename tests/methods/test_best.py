@@ -261,6 +261,12 @@ def test_a_home_or_a_post_from_years_away_places_nothing_by_itself():
     assert answer({"user": "ann", "taken": NOON}, posts=posts)["status"] == "unknown"
 
 
+@pytest.mark.parametrize("days", [25, 31, 60])
+def test_a_position_posted_weeks_away_places_nothing(days):
+    posts = posts_of((-24 * days, pinned(PORTO)))
+    assert answer({"user": "ann", "taken": NOON}, posts=posts)["status"] == "unknown"
+
+
 def test_a_home_that_names_no_place_is_refused():
     with pytest.raises(PlacerError, match="names no known place"):
         answer("cake", method=Best(home="Xqzzq"))

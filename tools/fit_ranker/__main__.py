@@ -6,12 +6,17 @@
 """
 
 import os
+import sys
 
 # The matrices are small. Threads serve better on whole networks, and leave the sums in one order.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import typer
 
+from placer import PlacerError
 from tools.fit_ranker.command import fit_ranker
 
-typer.run(fit_ranker)
+try:
+    typer.run(fit_ranker)
+except PlacerError as error:
+    sys.exit(f"fit_ranker: {error}")

@@ -9,18 +9,20 @@ import numpy as np
 import polars as pl
 from typer import BadParameter, Option
 
+from placer.errors import PlacerError
 from placer.evaluation.measures import score, summarise
 from placer.gazetteer import open_gazetteer
 from placer.methods.best.placing import BestPlacer
 from placer.readers.options import Reading
-from placer.readers.owners import match_owners
 from placer.readers.photos import read_photos
 from placer.readers.posts import read_posts
+from placer.tables import PHOTOS, POSTS
 from placer.tally import Tally
 from tools.fit_ranker.fitting import Fit
 from tools.fit_ranker.situations import Maker, dealt
 
 REFITS = 5
+_FEWEST_OWNERS = 30  # Most situations deal the owners into folds.
 
 
 def fit_ranker(
@@ -39,28 +41,40 @@ def fit_ranker(
     """Fit the ranker of `best` on BROAD: photos with positions, from many owners and places."""
     if (captioned is None) != (posts is None) or (refits and posts is None):
         raise BadParameter("--captioned and --posts go together, and --refits needs both")
+    if not output.parent.is_dir():
+        raise BadParameter(f"there is no folder {output.parent} for --output")
     left_out = without.read_text("utf-8").splitlines() if without else []
 
-    def photos(path: Path) -> pl.DataFrame:
-        found = pl.concat(read_photos([path], Reading(), Tally())).drop_nulls(["lat", "lon"])
-        return found.filter(~pl.col("user").is_in(left_out).fill_null(False))
+    def photos(path: Path, fewest_owners: int = _FEWEST_OWNERS) -> pl.DataFrame:
+        found = pl.concat([PHOTOS.to_frame(), *read_photos([path], Reading(), Tally())])
+        is_left_out = pl.col("user").is_in(left_out).fill_null(False)
+        found = found.drop_nulls(["lat", "lon"]).filter(~is_left_out)
+        if found.select(pl.coalesce("user", "id").n_unique()).item() < fewest_owners:
+            raise PlacerError(
+                f"{path} needs photos with positions of {fewest_owners} owners or more"
+            )
+        return found
 
-    if captioned and photos(captioned)["user"].n_unique() < REFITS:
-        raise BadParameter(f"--captioned needs photos of {REFITS} or more owners")
+    training, dense = photos(broad), photos(narrow) if narrow else None
+    authored, texts = PHOTOS.to_frame(), POSTS.to_frame()
+    if captioned and posts:
+        authored = photos(captioned, REFITS).drop_nulls("user")
+        texts = read_posts([posts], Reading(), Tally()).join(
+            authored, on="user", how="semi", maintain_order="left"
+        )
+        if texts["user"].n_unique() < REFITS:
+            raise PlacerError(
+                f"{posts} needs a user column that names {REFITS} or more owners of {captioned}"
+            )
     with TemporaryDirectory() as scratch:
         maker = Maker(open_gazetteer(), Path(scratch), np.random.default_rng(seed), min(effort, 1))
-        training = photos(broad)
         _say("Building indexes without the owners that will query them")
-        situations = list(maker.of_photos(training, photos(narrow) if narrow else None))
+        situations = list(maker.of_photos(training, dense))
         _say(f"Fitting the judges of clues on {sum(len(s.photos) for s in situations):,} photos")
         fit = Fit(situations, maker.gazetteer, maker.rng, effort)
         _say("Fitting the ranker of candidates")
-        if captioned is None or posts is None:
-            fit.ranker([]).save(output)
-            return
-        authored, engine = photos(captioned), maker.indexed(training)
-        texts = match_owners(authored["user"], read_posts([posts], Reading(), Tally()), Tally())
-        fit.ranker(list(maker.of_posts(authored, texts, engine))).save(output)
+        engine = maker.indexed(training)
+        fit.ranker(list(maker.of_posts(authored, texts, engine)) if posts else []).save(output)
         _say(f"Wrote {output}")
         if not refits:
             return

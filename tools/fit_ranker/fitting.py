@@ -7,6 +7,7 @@ from itertools import chain, compress
 import numpy as np
 import polars as pl
 
+from placer.errors import PlacerError
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import AREAS, Kind
 from placer.geo.distance import haversine_km
@@ -136,6 +137,8 @@ def fit_presence(
         errors = haversine_km(found["lat"], found["lon"], of["true_lat"], of["true_lon"])
         is_there = errors < 60 + 2 * found["spread_km"].to_numpy()
         parts.append(Examples.of(features, is_there[:, None], of["weight"].to_numpy()))
+    if not any(len(part.weights) for part in parts):
+        raise PlacerError("too few posts name a place within days of a photo: leave out --posts")
     return replace(ranker, presence=train(parts, PRESENCE, cross_entropy, rng))
 
 

@@ -60,7 +60,9 @@ class Maker:
     rng: np.random.Generator
     size: float = 1  # Scales the number of queries.
 
-    def indexed(self, photos: pl.DataFrame) -> Engine:
+    def indexed(self, photos: pl.DataFrame) -> Engine | None:
+        if photos.is_empty():
+            return None
         folder = mkdtemp(dir=self.scratch)
         index(photos, folder)
         return open_engine(folder)
@@ -111,7 +113,7 @@ class Maker:
         yield from self._folded("both", pl.concat([broad, narrow]), both, 3, 5)
 
     def of_posts(
-        self, photos: pl.DataFrame, posts: pl.DataFrame, engine: Engine
+        self, photos: pl.DataFrame, posts: pl.DataFrame, engine: Engine | None
     ) -> Iterator[Situation]:
         """Few people publish an archive, so each is shown in several lights."""
         photos = photos.with_columns(weight=pl.len().over("user") ** -0.5, quarter=dealt(photos, 4))

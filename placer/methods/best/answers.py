@@ -73,7 +73,7 @@ class Verdict:
         """Query, term, source, support: what backs each photo's candidate, the strongest first.
 
         `is_inside` marks a term that is part of a longer name, as "portu" is of "portugal".
-        `is_habit` marks where the owner lives or often is, which holds for all of their photos.
+        `own_support` leaves out the owner's home and usual places, which hold for all photos.
         """
         case, found = self.case, []
         for kind, support in self.support.items():
@@ -104,7 +104,8 @@ class Verdict:
         ordered = pl.concat(found).sort(
             "query", "support", descending=[False, True], maintain_order=True
         )
-        ordered = ordered.with_columns(pl.col("is_habit").all().over("query", "term"))
+        telling = pl.col("support").filter(~pl.col("is_habit")).max().over("query", "term")
+        ordered = ordered.with_columns(own_support=telling).drop("is_habit")
         return ordered.unique(["query", "term", "source"], keep="first", maintain_order=True)
 
 
@@ -128,8 +129,7 @@ def answers(verdict: Verdict, gazetteer: Gazetteer, min_chance: float, top: int)
         .group_by("query")
         .agg(
             evidence=pl.struct("term", "source").head(_EVIDENCE_TERMS),
-            support=support.max(),
-            is_habit=pl.col("is_habit").all(),
+            support=pl.max("own_support"),
         )
     )
     frame = verdict.estimates(query, best, gazetteer).with_columns(
@@ -140,7 +140,7 @@ def answers(verdict: Verdict, gazetteer: Gazetteer, min_chance: float, top: int)
     # A country as large as Canada is an answer, though an error of 1,000 km is likely in it.
     in_named_area = verdict.support["areas"][query, :, best].max(axis=1) >= min_chance
     is_likely = (pl.col("p_1000km") >= min_chance) | pl.Series(in_named_area)
-    is_placed = is_likely & (support.fill_null(0) >= min_chance / 4) & ~pl.col("is_habit")
+    is_placed = is_likely & (support.fill_null(0) >= min_chance / 4)
     return conform(
         frame.with_columns(
             status=pl.when(is_placed).then(pl.lit("placed")).otherwise(pl.lit("unknown"))
