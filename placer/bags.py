@@ -25,10 +25,15 @@ class _Words:
 
 def numbered(values: pl.Series) -> tuple[pl.Series, Rows]:
     """The distinct values, and each value's place among them. Hashes sort faster than text."""
-    numbers = (values.hash().rank("dense") - 1).to_numpy()
-    examples = np.empty(int(numbers.max(initial=0)) + bool(len(values)), np.uint32)
-    examples[numbers] = np.arange(len(values), dtype=np.uint32)
-    return values.gather(examples), numbers
+    hashes, low = values.hash().to_numpy(), np.uint64(2 ** len(values).bit_length() - 1)
+    # With each row in its hash's low bits a plain sort, much the quickest, leaves little to mend.
+    order = (np.sort(hashes & ~low | np.arange(len(values), dtype=np.uint64)) & low).view(np.int64)
+    order = order[np.argsort(hashes[order], kind="stable")]
+    ordered, is_first = hashes[order], np.ones(len(values), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    numbers = np.empty(len(values), np.uint32)
+    numbers[order] = np.cumsum(is_first, dtype=np.uint32) - 1
+    return values.rechunk().gather(order[is_first]), numbers
 
 
 def items(lists: pl.Series, name: str) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from placer import text
+from placer import bags, text
 
 
 def apply(function, value):
@@ -46,3 +46,15 @@ def test_words_keep_their_order_and_their_apostrophes_out():
 def test_links_and_handles_are_no_words():
     post = "@paris @a@berlin.social see https://x.org/rome or www.oslo.no, me@bern.ch @ Porto"
     assert apply(text.without_links, post).split() == ["see", "or", "@", "Porto"]
+
+
+@pytest.mark.parametrize("count", [0, 1, 4096])
+@pytest.mark.parametrize("hash_bits", [64, 14])
+def test_equal_terms_and_only_those_share_a_number(count, hash_bits, monkeypatch):
+    """With few bits, unequal hashes often agree in all that the first sort sees."""
+    terms = pl.Series([str(n * n % 1009) for n in range(count)], dtype=pl.String)
+    if hash_bits < 64:
+        monkeypatch.setattr(pl.Series, "hash", lambda values: values.cast(pl.UInt64) * 16)
+    distinct, numbers = bags.numbered(terms)
+    assert distinct.gather(numbers).equals(terms)
+    assert distinct.is_unique().all()
