@@ -1,18 +1,27 @@
 """Hot loops that also run uncompiled: loading numba takes longer than a small job does."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_compiled: dict[Callable[..., Any], Any] = {}
+_work_done: defaultdict[Callable[..., Any], int] = defaultdict(int)
 
 
-def quickest(loop: F, is_large: bool) -> F:
-    """`loop`, compiled for a large job and from then on. It must give the same bits either way."""
-    if is_large and loop not in _compiled:
-        from numba import njit
+def quickest(loop: F, work: int, most_interpreted: int) -> F:
+    """`loop`, compiled once the work of all its calls passes the limit.
 
-        _compiled[loop] = njit(cache=True, nogil=True)(loop)
-    chosen: F = _compiled.get(loop, loop)
+    It must give the same bits either way.
+    """
+    _work_done[loop] += work
+    chosen: F = _compiled(loop) if _work_done[loop] > most_interpreted else loop
     return chosen
+
+
+@cache
+def _compiled(loop: Callable[..., Any]) -> Any:
+    from numba import njit
+
+    return njit(cache=True, nogil=True)(loop)

@@ -32,11 +32,10 @@ def test_a_place_is_found_under_its_other_names(gazetteer, written, name):
     assert name in gazetteer.places.take(places, ["name"])["name"]
 
 
-@pytest.mark.parametrize("most_interpreted", [100, 0])
+@pytest.mark.parametrize("most_interpreted", [10**12, 0])
 def test_the_nearest_town_is_the_one_that_a_full_search_finds(
     gazetteer, monkeypatch, most_interpreted
 ):
-    monkeypatch.setattr("placer.loops._compiled", {})
     monkeypatch.setattr("placer.gazetteer.lookup._MOST_INTERPRETED", most_interpreted)
     random = np.random.default_rng(0)
     lat = np.r_[random.uniform(-90, 90, 60), 90, -90, -17, -17]

@@ -14,7 +14,7 @@ from placer.store import Array, Rows, Table, keys, spans
 from placer.text import term
 
 _NAMES_AT_ONCE = 500_000
-_MOST_INTERPRETED = 5000  # Positions. More repay the loading of numba.
+_MOST_INTERPRETED = 2000  # Positions. More repay the loading of numba.
 _DISTRICT_KM = 3  # Up to this radius, a name says which part of a city.
 _TOWN_KM = 40
 _REMOTE_KM = 400  # Further than this from any town, a position has no name.
@@ -77,7 +77,7 @@ class Gazetteer:
         towns, offsets = self.town_map, self.town_map.offsets("neighbours")
         at = np.minimum(np.searchsorted(towns["cell"], z_codes(lat, lon)), len(towns) - 1)
         graph = offsets, towns["neighbours"], towns["x"], towns["y"], towns["z"]
-        walk = quickest(_walk, len(at) > _MOST_INTERPRETED)
+        walk = quickest(_walk, len(at), _MOST_INTERPRETED)
         walk(at, np.ascontiguousarray(unit_vectors(lat, lon), np.float64), *graph)
         return at
 

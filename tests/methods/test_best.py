@@ -175,7 +175,7 @@ def test_the_footprint_loop_gives_the_same_bits_compiled_or_not():
     arguments = spots, np.array([[0, 25], [25, 60]]), points[:, 60:].reshape(3, 2, -1).copy()
     plain, compiled = np.zeros((2, len(nearness.SCALES_KM), 2, 15), np.float32)
     nearness._add_shares(plain, *arguments)
-    quickest(nearness._add_shares, is_large=True)(compiled, *arguments)
+    quickest(nearness._add_shares, 1, 0)(compiled, *arguments)
     assert plain.any(axis=(1, 2)).all()
     assert np.array_equal(plain, compiled)
 

@@ -13,15 +13,14 @@ NEAREST_SQUARED_KM = np.float32(2.0**-7)
 _FIRST_BAND = int(NEAREST_SQUARED_KM.view(np.int32)) >> 23
 _BANDS = 31  # Beyond these, some 4,000 km, a spot counts for nothing.
 _KERNEL = closeness(2.0 ** (np.arange(_BANDS)[:, None] - 6.6), np.array(SCALES_KM))
-_MOST_INTERPRETED = 30_000  # Pairs of a spot and a point. More repay the loading of numba.
+_MOST_INTERPRETED = 100_000  # Pairs of a spot and a point. More repay the loading of numba.
 
 
 def near_shares(spots: Array, starts: Rows, ends: Rows, points: Array) -> Array:
     """By scale, range of `spots` and point. Its rows are x, y, z, squared blur and share."""
     shares = np.zeros((len(SCALES_KM), *points.shape[1:]), np.float32)
-    add = quickest(
-        _add_shares, (ends - starts + _BANDS).sum() * points.shape[2] > _MOST_INTERPRETED
-    )
+    pairs = int((ends - starts + _BANDS).sum()) * points.shape[2]
+    add = quickest(_add_shares, pairs, _MOST_INTERPRETED)
     add(shares, spots, np.array([starts, ends], np.int64), np.ascontiguousarray(points))
     return shares
 
