@@ -2,10 +2,12 @@
 
 from placer.api.indexing import index
 from placer.api.inspection import info, term
+from placer.api.placer import Placer
 from placer.api.placing import explain, place
 from placer.applying.apply import apply
 from placer.applying.settings import Applying
 from placer.applying.undo import undo
+from placer.core.tally import Tally
 from placer.engines.elastic.cluster import Cluster
 from placer.errors import PlacerError
 from placer.evaluation.comparison import Scoring
@@ -15,10 +17,9 @@ from placer.evaluation.splitting import Splitting, split
 from placer.evaluation.tuning import Search, Tuning, tune
 from placer.indexing.settings import IndexSettings
 from placer.methods.best import Best
-from placer.methods.hauff import Hauff
-from placer.methods.serdyukov import Serdyukov
+from placer.papers.hauff import Hauff
+from placer.papers.serdyukov import Serdyukov
 from placer.readers.options import Reading
-from placer.tally import Tally
 
 __all__ = [
     "Applying",
@@ -26,6 +27,7 @@ __all__ = [
     "Cluster",
     "Hauff",
     "IndexSettings",
+    "Placer",
     "PlacerError",
     "Reading",
     "Report",

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import placer
 from placer.engines.locations import open_engine
-from placer.tables import PHOTOS, conform
+from placer.schemas import PHOTOS, conform
 
 WORDS = ["ash", "birch", "cedar", "dune", "elm", "fern", "glen", "東京"]
 SPOTS = [(38.7, -9.1), (38.9, -9.4), (-33.9, 151.2), (64.1, -21.9), (90.0, 180.0), (-90.0, -180.0)]

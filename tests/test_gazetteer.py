@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 import placer
+from placer.core.geo.distance import haversine_km
 from placer.gazetteer import open_gazetteer
-from placer.geo.distance import haversine_km
-from placer.text import term
+from placer.text.tokens import term
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-from placer.loops import quickest
+from placer.core.loops import quickest
 
 
 def double(number):

@@ -1,7 +1,8 @@
 import polars as pl
 import pytest
 
-from placer import bags, text
+from placer.text import bags
+from placer.text import tokens as text
 
 
 def apply(function, value):

@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 
 import placer
+from placer.core.arrays import sigmoid
+from placer.core.geo.distance import haversine_km
 from placer.gazetteer import open_gazetteer
-from placer.geo.distance import haversine_km
-from placer.methods.best.arrays import sigmoid
 from placer.methods.best.caution import claims
 from placer.methods.best.ranker import ERRORS_KM, Layer, Network
 from placer.readers.photos import read_photos

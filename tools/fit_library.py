@@ -13,18 +13,19 @@ import polars as pl
 import typer
 
 from placer import Best, IndexSettings, Reading, Tally
-from placer.contract import Engine
+from placer.core.engine import Engine
+from placer.core.geo.distance import haversine_km
+from placer.core.store import Array
 from placer.evaluation.measures import calibration, score
 from placer.evaluation.own_library import copy_nearest, day_rounds, hidden
 from placer.evaluation.trial import temporary_index, without_positions
-from placer.geo.distance import haversine_km
+from placer.gazetteer import open_gazetteer
 from placer.methods.best.ranker import ERRORS_KM, Network
 from placer.methods.library.features import Panel
 from placer.methods.library.placing import SHIPPED, open_rows, revised
 from placer.methods.library.witnesses import Library
 from placer.readers.photos import read_photos
-from placer.store import Array
-from placer.tables import POSTS
+from placer.schemas import POSTS
 from tools.fit_ranker.fitting import ranking_loss
 from tools.fit_ranker.training import Examples, Recipe, train
 
@@ -83,7 +84,7 @@ def scored(
     runs = {
         "text": text,
         "copy": copy_nearest(shown, text),
-        "library": revised(shown, text, method, network),
+        "library": revised(shown, text, open_gazetteer(), method.min_chance, network),
     }
     for name, answers in runs.items():
         yield score(photos, answers).with_columns(photos["user"], run=pl.lit(name)).filter(hide)

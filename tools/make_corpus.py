@@ -13,8 +13,8 @@ import typer
 from scipy.spatial import KDTree
 from wordfreq import top_n_list
 
+from placer.core.store import Array
 from placer.gazetteer import open_gazetteer
-from placer.store import Array
 
 BATCH = 200_000
 PHOTOS_AN_OWNER = 36

@@ -20,7 +20,7 @@ import polars as pl
 from PIL import Image, ImageDraw
 from playwright.sync_api import sync_playwright
 
-from placer.tables import CHANCE_KM, PHOTOS, RESULTS, conform
+from placer.schemas import CHANCE_KM, PHOTOS, RESULTS, conform
 from placer.writers.formats import open_writer
 
 # Day, title, place, latitude, longitude, radius, evidence. With no radius, a position is real.

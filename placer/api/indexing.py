@@ -1,16 +1,16 @@
 """Building an index."""
 
-from placer.api.inputs import Source, photo_batches
-from placer.contract import Manifest
+from placer.api.inputs import Input, photo_batches
+from placer.core.engine import Manifest
+from placer.core.tally import Tally
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.locations import Location, check_target, write_index
 from placer.indexing.settings import IndexSettings
 from placer.readers.options import Reading
-from placer.tally import Tally
 
 
 def index(
-    photos: Source,
+    photos: Input,
     location: Location,
     *,
     settings: IndexSettings | None = None,

@@ -6,18 +6,17 @@ from pathlib import Path
 
 import polars as pl
 
+from placer.core.tally import Tally
 from placer.errors import UsageError
-from placer.methods.best import Best
 from placer.methods.contract import Method
-from placer.readers.frames import photos_from_frame, posts_from_frame
 from placer.readers.options import Reading
 from placer.readers.owners import match_owners
 from placer.readers.photos import is_library, read_photos
 from placer.readers.posts import read_posts
-from placer.tables import PHOTOS, POSTS, conform
-from placer.tally import Tally
+from placer.readers.tables.frames import photos_from_frame, posts_from_frame
+from placer.schemas import PHOTOS, POSTS, conform
 
-Source = str | Path | Sequence[str | Path] | pl.DataFrame
+Input = str | Path | Sequence[str | Path] | pl.DataFrame
 
 
 def paths(source: str | Path | Sequence[str | Path]) -> list[Path]:
@@ -26,7 +25,7 @@ def paths(source: str | Path | Sequence[str | Path]) -> list[Path]:
 
 
 def photo_batches(
-    source: Source, reading: Reading, tally: Tally, need: Sequence[str] = ()
+    source: Input, reading: Reading, tally: Tally, need: Sequence[str] = ()
 ) -> Iterator[pl.DataFrame]:
     if isinstance(source, pl.DataFrame):
         yield photos_from_frame(source, reading, tally, need=need)
@@ -34,46 +33,50 @@ def photo_batches(
         yield from read_photos(paths(source), reading, tally, need=need)
 
 
-def owned_posts(source: Source, owners: pl.Series, reading: Reading, tally: Tally) -> pl.DataFrame:
-    """The posts, under the `user` of the photos that they belong with."""
+def read_post_table(source: Input, reading: Reading, tally: Tally) -> pl.DataFrame:
     if isinstance(source, pl.DataFrame):
-        posts = posts_from_frame(source, reading, tally)
-    elif source:
-        posts = read_posts(paths(source), reading, tally)
-    else:
-        return POSTS.to_frame()
-    return match_owners(owners, posts, tally)
+        return posts_from_frame(source, reading, tally)
+    return read_posts(paths(source), reading, tally) if source else POSTS.to_frame()
 
 
-def library_method(library: bool | None, method: Method | None, source: Source) -> Best | None:
-    """`method`, if it is to use library evidence. By default it does, on folders and exports."""
-    if not isinstance(method, Best):
+def owned_posts(source: Input, owners: pl.Series, reading: Reading, tally: Tally) -> pl.DataFrame:
+    """The posts, under the `user` of the photos that they belong with."""
+    return match_owners(owners, read_post_table(source, reading, tally), tally)
+
+
+def uses_library(library: bool | None, method: Method | None, source: Input) -> bool:
+    """Whether `method` is to use library evidence. By default it does, on folders and exports."""
+    if method is None or not method.reads_library:
         if library:
             raise UsageError("library evidence is a part of best: use that method alone")
-        return None
+        return False
     if library is None and not isinstance(source, pl.DataFrame):
-        library = all(map(is_library, paths(source)))
-    return method if library else None
+        return all(map(is_library, paths(source)))
+    return bool(library)
 
 
-def typed_photos(source: Source) -> pl.DataFrame | None:
+def typed_photos(source: Input) -> pl.DataFrame | None:
     """One photo for each text, with commas between its tags. None where `source` is not text."""
+    if (texts := _texts(source)) is None:
+        return None
+    tags = pl.col("id").str.extract_all("[^,，、]+")
+    return conform(pl.DataFrame({"id": texts}, {"id": pl.String}).with_columns(tags=tags), PHOTOS)
+
+
+def refuse_file_names(source: Input) -> None:
+    """Stop at words that name a file, which was surely meant as input."""
+    for text in _texts(source) or ():
+        if any(mark in text for mark in "./\\") and os.path.lexists(text):
+            raise UsageError(
+                f"{text} is a path, not words: pass it with --input (in Python, as a Path)"
+            )
+
+
+def _texts(source: Input) -> list[str] | None:
     if isinstance(source, Path | pl.DataFrame):
         return None
     if isinstance(source, Mapping):
         raise UsageError("photos are words, paths or a table: make the dict a polars DataFrame")
     items = [source] if isinstance(source, str) else source
     texts = [item for item in items if isinstance(item, str)]
-    if len(texts) < len(items):
-        return None
-    for text in texts:
-        _refuse_file_name(text)
-    tags = pl.col("id").str.extract_all("[^,，、]+")
-    return conform(pl.DataFrame({"id": texts}, {"id": pl.String}).with_columns(tags=tags), PHOTOS)
-
-
-def _refuse_file_name(text: str) -> None:
-    if any(mark in text for mark in "./\\") and os.path.lexists(text):
-        raise UsageError(
-            f"{text} is a path, not words: pass it with --input (in Python, as a Path)"
-        )
+    return texts if len(texts) == len(items) else None

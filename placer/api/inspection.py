@@ -6,10 +6,10 @@ from typing import Literal
 
 import polars as pl
 
-from placer.bags import tag_terms
-from placer.contract import QUADTREE, Manifest
+from placer.core.engine import QUADTREE, Manifest
 from placer.engines.locations import Location, open_engine
 from placer.errors import NoIndexError, NoServerError, PlacerError
+from placer.text.bags import tag_terms
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from placer.bags import items
 from placer.gazetteer import open_gazetteer
-from placer.tables import CHANCE_KM, RESULTS, conform
+from placer.schemas import CHANCE_KM, RESULTS, conform
+from placer.text.bags import items
 
 _NAME_RADIUS_KM = 5.0  # For naming a position that has no radius.
 _GUESS = ["lat", "lon", "place", "radius_km", *(f"p_{km}km" for km in CHANCE_KM)]

@@ -10,13 +10,13 @@ from urllib.parse import unquote, unquote_to_bytes
 import polars as pl
 
 from placer.applying.pin import ACCEPTED, MOVED, REJECTED
+from placer.core.tally import Tally
 from placer.errors import PlacerError
-from placer.readers import numbers
-from placer.readers.cells import read_cells
-from placer.readers.pictures.kinds import is_picture
+from placer.readers.files.kinds import is_picture
 from placer.readers.pictures.metadata import Position
-from placer.readers.rows import ROW, Origin, numbered
-from placer.tally import Tally
+from placer.readers.tables.cells import read_cells
+from placer.readers.values import numbers
+from placer.readers.values.rows import ROW, Origin, numbered
 
 _NEEDED = ("path", "status", "lat", "lon")
 _OPTIONAL = ("radius_km", "place", "decision")

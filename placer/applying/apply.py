@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from placer.applying.settings import Applying
-from placer.tally import Tally
+from placer.core.tally import Tally
 
 
 @dataclass(frozen=True)

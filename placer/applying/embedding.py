@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from placer.applying.pin import Pin
-from placer.parallel import ordered_map
+from placer.core.parallel import ordered_map
 from placer.readers.pictures import exiftool, marker
 from placer.readers.pictures.embedded import read_embedded
 from placer.readers.pictures.metadata import MetadataError

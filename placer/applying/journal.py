@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from placer.applying import files
+from placer.core.tally import Tally
 from placer.errors import PlacerError
-from placer.tally import Tally
 
 FORMAT, VERSION = "placer-journal", 1
 

@@ -10,12 +10,12 @@ from placer.applying import embedding, files
 from placer.applying.answers import Answer
 from placer.applying.pin import ACCEPTED, MOVED, REJECTED, Pin
 from placer.applying.settings import Applying
+from placer.core.tally import Tally
+from placer.readers.files.kinds import CAMERA_RAW, MANAGED, is_managed
 from placer.readers.pictures import marker
-from placer.readers.pictures.kinds import CAMERA_RAW, MANAGED, is_managed
 from placer.readers.pictures.metadata import Metadata, MetadataError
 from placer.readers.pictures.picture import Picture, open_pictures
 from placer.readers.pictures.sidecars import Listing
-from placer.tally import Tally
 
 ALREADY_THERE = "the position is already there"
 _SHORT_NAMES = ("lightroom", "captureone")

@@ -13,10 +13,10 @@ from placer.applying.answers import Answer, read_answers
 from placer.applying.plan import Change, Planner
 from placer.applying.settings import Applying
 from placer.applying.writing import Writer
+from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers.pictures import exiftool
 from placer.readers.pictures.picture import listings
-from placer.tally import Tally
 
 BATCH_PICTURES = 128
 

@@ -9,9 +9,9 @@ import polars as pl
 
 from placer.applying import files, journal
 from placer.applying.journal import Entry, Run
+from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers.pictures.metadata import MetadataError
-from placer.tally import Tally
 
 BATCH_FILES = 1024
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import polars as pl
 
-from placer.tally import Tally
+from placer.core.tally import Tally
 
 _CLEAR_LINE = "\r\x1b[K"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")

@@ -11,12 +11,12 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 import typer
 
 from placer.api.inspection import info
+from placer.core.parameters import Parameters, read_toml, refuse_unknown
 from placer.engines.elastic.cluster import Cluster
 from placer.errors import UsageError
 from placer.indexing.settings import IndexSettings
 from placer.methods.contract import Method
 from placer.methods.registry import DEFAULT_METHOD, METHODS, make_method
-from placer.parameters import Parameters, read_toml, refuse_unknown
 from placer.readers.options import Reading
 
 Command = Callable[..., None]

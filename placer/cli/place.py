@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from placer.api.placing import Job
+from placer.api.inputs import Input, refuse_file_names
+from placer.api.placer import Placer
 from placer.cli.console import reporting, show
 from placer.cli.options import (
     Library,
@@ -18,10 +19,10 @@ from placer.cli.options import (
     refuse_overwriting,
     with_settings,
 )
+from placer.core.tally import Tally
 from placer.errors import UsageError
 from placer.methods.registry import METHODS
 from placer.readers.options import Reading
-from placer.tally import Tally
 from placer.writers.formats import open_writer
 
 Texts = Annotated[
@@ -64,10 +65,14 @@ def place(
     statuses = Counter[str]()
     refuse_overwriting([*(inputs or []), *(posts or [])], outputs or [])
     with reporting() as tally, ExitStack() as files:
-        job = _job(texts, inputs, posts, library, index, method, settings, tally)
+        photos = _photos(texts, inputs)
+        placer = files.enter_context(_placer(index, method, settings, tally))
         targets: list[Path | None] = [*outputs] if outputs else [None]
         writers = [files.enter_context(open_writer(path, format_name)) for path in targets]
-        for results, batch in job.results(always, top):
+        batches = placer.batches(
+            photos, posts=posts or (), library=library, always=always, top=top, tally=tally
+        )
+        for results, batch in batches:
             statuses.update(dict(results["status"].value_counts().iter_rows()))
             for writer in writers:
                 writer.write(results, batch)
@@ -101,25 +106,22 @@ def explain(
     """
     if len(texts or []) > 1:
         raise UsageError("explain takes one photo: put its words in one pair of quotes")
-    with reporting() as tally:
-        job = _job(texts, inputs, posts, library, index, method, settings, tally)
-        explanation = job.explanation(photo_id)
+    photos = _photos(texts, inputs)
+    with reporting() as tally, _placer(index, method, settings, tally) as placer:
+        explanation = placer.explain(
+            photos, id=photo_id, posts=posts or (), library=library, tally=tally
+        )
     for title, table in explanation.items():
         show(title, table)
 
 
-def _job(
-    texts: Texts,
-    inputs: Inputs,
-    posts: Posts,
-    library: Library,
-    index: OptionalIndex,
-    method: MethodName,
-    settings: Settings,
-    tally: Tally,
-) -> Job:
+def _photos(texts: Texts, inputs: Inputs) -> Input:
     if bool(texts) == bool(inputs):
         raise UsageError('give either words, as in "tram, lisbon", or photos with --input')
+    refuse_file_names(texts or [])
+    return texts or inputs or []
+
+
+def _placer(index: OptionalIndex, method: MethodName, settings: Settings, tally: Tally) -> Placer:
     settings.refuse_other_index(index)
-    photos, reading = texts or inputs or [], Reading.pick(settings)
-    return Job(photos, index, settings.method(method), posts or (), library, reading, tally)
+    return Placer(index, settings.method(method), reading=Reading.pick(settings), tally=tally)

@@ -19,7 +19,7 @@ from placer.evaluation.tuning import Search
 from placer.indexing.settings import IndexSettings
 from placer.methods.registry import METHODS
 from placer.readers.options import Reading
-from placer.tables import CHANCE_KM
+from placer.schemas import CHANCE_KM
 from placer.writers.output import open_output
 
 SHOWN_SETTINGS = 10

@@ -1,17 +1,15 @@
 """Chooses the engine by the location: a URL is a search server, anything else a folder."""
 
 import re
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 
-from placer.contract import Engine, Tables
+from placer.core.engine import Engine, Tables
+from placer.core.tally import Tally
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.embedded import folder
 from placer.engines.embedded import writer as embedded
 from placer.engines.embedded.reader import EmbeddedEngine
 from placer.errors import PlacerError
-from placer.tally import Tally
 
 Location = str | Path
 
@@ -24,15 +22,6 @@ def open_engine(location: Location) -> Engine:
 
         return ElasticEngine(str(location))
     return EmbeddedEngine(Path(location).expanduser())
-
-
-@contextmanager
-def optional_engine(location: Location | None) -> Iterator[Engine | None]:
-    if location is None:
-        yield None
-    else:
-        with closing(open_engine(location)) as engine:
-            yield engine
 
 
 def check_target(location: Location) -> None:

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from placer import bags
-from placer.geo.grid import SIZES_KM, Cells, Grid
+from placer.core.geo.grid import SIZES_KM, Cells, Grid
+from placer.text import bags
 
 RANKED_CELLS = 100  # A true cell further down adds 0 to the mean reciprocal rank.
 WITHIN_CELLS = (1, 2, 3, 5, 10, 20, 30, 40, 50)

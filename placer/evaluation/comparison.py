@@ -7,10 +7,10 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from placer.core.parameters import Parameters, parameter, refuse_unknown
 from placer.evaluation import bootstrap, labels
 from placer.evaluation.bootstrap import Estimate
 from placer.evaluation.measures import Distance, summarise
-from placer.parameters import Parameters, parameter, refuse_unknown
 
 SAME_KM = 0.001  # Result files round their positions.
 TERM_GROUPS = ("0", "1", "2", "3", "4 or more")

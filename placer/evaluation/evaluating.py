@@ -9,36 +9,38 @@ from typing import Any
 
 import polars as pl
 
-from placer.api.inputs import Source, library_method, owned_posts, photo_batches
-from placer.contract import Engine, grid_partition
-from placer.engines.locations import Location, open_engine, optional_engine
+from placer.api.inputs import Input, owned_posts, photo_batches, uses_library
+from placer.api.placer import Placer
+from placer.core.engine import Engine, grid_partition
+from placer.core.tally import Tally
+from placer.engines.locations import Location, open_engine
 from placer.errors import PlacerError, UsageError
 from placer.evaluation.comparison import ScoredRun, Scoring
+from placer.evaluation.fairness import fair_photos
 from placer.evaluation.measures import score
 from placer.evaluation.own_library import evaluate_library
 from placer.evaluation.remembering import RememberingEngine
 from placer.evaluation.report import Report, digest
 from placer.evaluation.result_files import read_answers
 from placer.evaluation.runs import Experiment, MethodRun, Runs, plan
-from placer.evaluation.trial import Trial, fair_photos, temporary_index
+from placer.evaluation.trial import Trial, temporary_index
 from placer.indexing.settings import IndexSettings
 from placer.methods.contract import Method
-from placer.methods.serdyukov import Serdyukov
+from placer.papers.serdyukov import Serdyukov
 from placer.readers.options import Reading
-from placer.tables import PHOTOS
-from placer.tally import Tally
+from placer.schemas import PHOTOS
 
 
 def evaluate(
-    test: Source,
+    test: Input,
     *,
     index: Location | None = None,
-    train: Source | None = None,
+    train: Input | None = None,
     methods: str | Method | Sequence[str | Method] = (),
     runs: Runs | None = None,
     results: Mapping[str, str | Path | pl.DataFrame] | None = None,
     baseline: str | None = None,
-    posts: Source = (),
+    posts: Input = (),
     library: bool | None = None,
     settings: Mapping[str, Any] | None = None,
     scoring: Scoring | None = None,
@@ -64,9 +66,9 @@ def evaluate(
     own_posts = owned_posts(posts, photos["user"], reading, tally)
     only, *others = experiment.runs.values()
     method = only.method() if isinstance(only, MethodRun) and not others and train is None else None
-    if best := library_method(library, method, test):
-        with optional_engine(index) as engine:
-            return evaluate_library(photos, own_posts, best, engine, scoring, tally)
+    if uses_library(library, method, test) and method:
+        with Placer(index, method) as placer:
+            return evaluate_library(photos, own_posts, placer, scoring, tally)
     with ExitStack() as stack:
         indexes = _Indexes(index, train, reading, tally, stack)
         skipped = _skipped(experiment, photos, own_posts, indexes.given, must_run=runs is None)
@@ -99,7 +101,7 @@ class _Indexes:
     def __init__(
         self,
         index: Location | None,
-        train: Source | None,
+        train: Input | None,
         reading: Reading,
         tally: Tally,
         stack: ExitStack,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from placer.evaluation.cells import WITHIN_CELLS
 from placer.evaluation.measures import WITHIN_KM
-from placer.tables import CHANCE_KM
+from placer.schemas import CHANCE_KM
 
 
 @dataclass(frozen=True)

@@ -3,18 +3,18 @@
 import numpy as np
 import polars as pl
 
+from placer.api.placer import Placer
+from placer.api.placer import answers as answers_of
 from placer.applying.settings import Applying
-from placer.contract import Engine
+from placer.core.store import Array
+from placer.core.tally import Tally
 from placer.evaluation.comparison import Scoring
+from placer.evaluation.fairness import fair_photos
 from placer.evaluation.measures import score
 from placer.evaluation.report import Report
-from placer.evaluation.trial import fair_photos, without_positions
-from placer.methods.best import Best
+from placer.evaluation.trial import without_positions
 from placer.methods.library.people import with_known_people
-from placer.methods.library.placing import revised
-from placer.store import Array
-from placer.tables import ANSWERS, conform, with_rows
-from placer.tally import Tally
+from placer.schemas import ANSWERS, conform, with_rows
 
 ROUNDS = 2  # Each hides another share of the days, so that every photo is tested once.
 COPY_HOURS = 36
@@ -23,12 +23,12 @@ COPY_HOURS = 36
 def evaluate_library(
     photos: pl.DataFrame,
     posts: pl.DataFrame,
-    method: Best,
-    engine: Engine | None,
+    placer: Placer,
     scoring: Scoring,
     tally: Tally,
 ) -> Report:
     """Library evidence beside two simpler ways to place the same photos."""
+    engine = placer.engine
     truth, notes = fair_photos(photos.with_row_index("row"), [engine] if engine else [], scoring)
     rows = truth["row"].to_numpy()
     photos = with_known_people(photos)
@@ -36,20 +36,21 @@ def evaluate_library(
     typed = pl.col("tags").list.set_difference("location_tags")
     is_filled = pl.col("lat").is_not_null() & (pl.col("location_tags").list.len() > 0)
     photos = photos.with_columns(tags=pl.when(is_filled).then(typed).otherwise("tags"))
-    text = method.prepare(engine, posts, tally).place(without_positions(photos))
+    estimator = placer.estimator(posts, tally)
+    text = estimator.place(without_positions(photos))
     rounds = day_rounds(photos, scoring.seed)
     copied = library = text
     for number in range(ROUNDS):
         tally.on_progress(f"Hiding positions, round {number + 1} of {ROUNDS}")
         shown, tested = hidden(photos, rounds == number), np.flatnonzero(rounds == number)
         copied = with_rows(copied, tested, copy_nearest(shown, text)[tested])
-        library = with_rows(library, tested, revised(shown, text, method)[tested])
+        library = with_rows(library, tested, answers_of(estimator, shown, 0, True)[tested])
     runs = {"text alone": text, f"nearest in {COPY_HOURS} h, else text": copied, "library": library}
     notes.append("Each photo was placed with its own day, and half of all days, without positions")
     notes.append(_as_applied(score(truth, library[rows], scoring.distance)))
     return Report.of(
         truth,
-        {name: answers[rows] for name, answers in runs.items()},
+        {name: run[rows] for name, run in runs.items()},
         title="Your own photos",
         scoring=scoring,
         inputs={"index": engine.manifest.digest} if engine else {},

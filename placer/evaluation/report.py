@@ -11,13 +11,13 @@ from typing import Any, Self
 
 import polars as pl
 
+from placer.core.geo.distance import haversine_km
+from placer.core.parameters import refuse_unknown
 from placer.errors import PlacerError, UsageError
 from placer.evaluation import labels
 from placer.evaluation.comparison import Comparison, ScoredRun, Scoring, Section, Table
 from placer.evaluation.measures import score, summarise
-from placer.geo.distance import haversine_km
-from placer.parameters import refuse_unknown
-from placer.tables import PHOTOS, conform
+from placer.schemas import PHOTOS, conform
 from placer.writers.output import open_output
 
 FORMATS = ("table", "json", "html", "latex")

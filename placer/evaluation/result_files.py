@@ -4,14 +4,14 @@ from pathlib import Path
 
 import polars as pl
 
+from placer.core.tally import Tally
 from placer.errors import PlacerError
-from placer.readers import numbers
-from placer.readers.cells import read_cells
-from placer.readers.columns import PHOTO_HEADERS, Columns
 from placer.readers.options import Reading
-from placer.readers.rows import ROW, Origin, numbered
-from placer.tables import ANSWERS, CHANCE_KM, conform
-from placer.tally import Tally
+from placer.readers.tables.cells import read_cells
+from placer.readers.tables.columns import PHOTO_HEADERS, Columns
+from placer.readers.values import numbers
+from placer.readers.values.rows import ROW, Origin, numbered
+from placer.schemas import ANSWERS, CHANCE_KM, conform
 
 _UPPER_BOUNDS = {"radius_km": float("inf"), **{f"p_{km}km": 1.0 for km in CHANCE_KM}}
 _HEADERS = {name: PHOTO_HEADERS[name] for name in ("id", "lat", "lon", "position", "status")}

@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 import polars as pl
 
+from placer.core.parameters import Parameters, parameter, read_toml, refuse_unknown
 from placer.errors import UsageError
 from placer.evaluation.comparison import Section
 from placer.evaluation.report import DEFAULT_SECTIONS
 from placer.indexing.settings import IndexSettings
 from placer.methods.contract import Method
 from placer.methods.registry import DEFAULT_METHOD, METHODS, make_method
-from placer.parameters import Parameters, parameter, read_toml, refuse_unknown
 
 PAPERS = {path.stem: path for path in sorted(Path(__file__).with_name("papers").glob("*.toml"))}
 

@@ -9,12 +9,12 @@ from typing import Literal
 import polars as pl
 from xxhash import xxh3_64_intdigest
 
-from placer.api.inputs import Source, photo_batches
+from placer.api.inputs import Input, photo_batches
+from placer.core.parameters import Parameters, parameter
+from placer.core.tally import Tally
 from placer.errors import PlacerError, UsageError
 from placer.indexing.selection import batch_keys, identity_keys
-from placer.parameters import Parameters, parameter
 from placer.readers.options import Reading
-from placer.tally import Tally
 
 PARTS = ("train", "validation", "test")
 
@@ -45,7 +45,7 @@ def lots(names: pl.Series, seed: int) -> pl.Series:
 
 
 def split(
-    photos: Source,
+    photos: Input,
     folder: str | Path,
     *,
     settings: Splitting | None = None,

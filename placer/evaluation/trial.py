@@ -1,4 +1,4 @@
-"""A fair trial of a method: which photos are tested, and what the method may see of them."""
+"""A trial of a method, and what the method may see of the test photos."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -9,23 +9,20 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from placer.api.placing import PHOTOS_AT_ONCE
-from placer.contract import Engine
+from placer.api.placer import PHOTOS_AT_ONCE, Placer
+from placer.core.engine import Engine
+from placer.core.tally import Tally
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.locations import open_engine, write_index
-from placer.errors import PlacerError
 from placer.evaluation.cells import RANKED_CELLS, with_cell_outcomes
-from placer.evaluation.comparison import Scoring
 from placer.evaluation.measures import Distance, score
 from placer.evaluation.remembering import RememberingEngine
-from placer.indexing.selection import batch_keys
 from placer.indexing.settings import IndexSettings
 from placer.methods.contract import Method
-from placer.methods.hauff import Hauff
-from placer.methods.hauff.queries import KEPT, Queries
-from placer.methods.serdyukov import Serdyukov
-from placer.tables import PHOTOS, conform
-from placer.tally import Tally
+from placer.papers.hauff import Hauff
+from placer.papers.hauff.queries import KEPT, Queries
+from placer.papers.serdyukov import Serdyukov
+from placer.schemas import PHOTOS, conform
 
 _ANSWER_COLUMNS = ("lat", "lon", "accuracy")
 _HIDDEN_COLUMNS = {
@@ -33,46 +30,6 @@ _HIDDEN_COLUMNS = {
     "words": ("tags", "title", "caption", "albums"),
     "homes": ("home", "home_lat", "home_lon"),
 }
-
-
-def fair_photos(
-    photos: pl.DataFrame, engines: Iterable[Engine], scoring: Scoring
-) -> tuple[pl.DataFrame, list[str]]:
-    """The photos to test, and notes on those that were left out."""
-    notes = []
-
-    def kept(photos: pl.DataFrame, keep: pl.Series, reason: str) -> pl.DataFrame:
-        if dropped := int((~keep).sum()):
-            notes.append(f"Left out {dropped:,} test photos: {reason}")
-        return photos.filter(keep)
-
-    photos = kept(photos, photos["lat"].is_not_null(), "no true position")
-    if photos.is_empty():
-        raise PlacerError(
-            "no test photo has a position: give pictures with GPS, or lat and lon columns"
-        )
-    if scoring.test_batch_filter:
-        photos = kept(photos, batch_keys(photos).is_first_distinct(), "batch filter")
-    users = photos["user"].drop_nulls().unique()
-    found = [engine.known_owners(users) for engine in engines]
-    shared = pl.concat([users.clear(), *found]).unique()
-    is_shared = photos["user"].is_in(shared.implode()).fill_null(False)
-    overlap = f"{len(shared):,} of the test's {len(users):,} owners are in the index"
-    if found and photos["user"].has_nulls():
-        notes.append(
-            f"{photos['user'].null_count():,} test photos name no owner, so theirs may be in the "
-            "index, which would flatter the results"
-        )
-    if scoring.keep_known_owners:
-        notes += [f"{overlap}, and were kept: that flatters the results"] * bool(len(shared))
-    elif is_shared.all():
-        raise PlacerError(
-            "every test owner is in the index too: part the photos with `placer split`, "
-            "or evaluate with --keep-known-owners"
-        )
-    else:
-        photos = kept(photos, ~is_shared, f"{overlap} (--keep-known-owners tests them)")
-    return photos, notes
 
 
 def without_positions(photos: pl.DataFrame) -> pl.DataFrame:
@@ -102,17 +59,17 @@ class Trial:
 
     def scored(self, method: Method, engine: Engine | None, tally: Tally) -> pl.DataFrame:
         """What `measures.score` gives, with the grid measures' columns for a grid method."""
-        placer, parts = method.prepare(engine, self._posts, tally), []
+        estimator, parts = Placer(engine, method).estimator(self._posts, tally), []
         starts = range(0, self.truth.height, PHOTOS_AT_ONCE)
         for start in starts:
             photos, truth = (
                 table.slice(start, PHOTOS_AT_ONCE) for table in (self._photos, self.truth)
             )
             if isinstance(method, Serdyukov):
-                scored = score(truth, placer.place(photos, RANKED_CELLS - 1), self.distance)
+                scored = score(truth, estimator.place(photos, RANKED_CELLS - 1), self.distance)
                 scored = with_cell_outcomes(scored, method.grid)
             else:
-                scored = score(truth, placer.place(photos), self.distance)
+                scored = score(truth, estimator.place(photos), self.distance)
             parts.append(scored.drop("alternatives"))
         return pl.concat(parts)
 

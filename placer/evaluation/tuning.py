@@ -10,22 +10,23 @@ from typing import Any
 
 import polars as pl
 
-from placer.api.inputs import Source, owned_posts, photo_batches
+from placer.api.inputs import Input, owned_posts, photo_batches
+from placer.core.parameters import Parameters, parameter, refuse_unknown
+from placer.core.tally import Tally
 from placer.errors import PlacerError, UsageError
 from placer.evaluation import labels
 from placer.evaluation.comparison import Scoring
+from placer.evaluation.fairness import fair_photos
 from placer.evaluation.measures import summarise
 from placer.evaluation.runs import parameter_names
 from placer.evaluation.splitting import lots
-from placer.evaluation.trial import Trial, fair_photos, temporary_index
+from placer.evaluation.trial import Trial, temporary_index
 from placer.indexing.settings import IndexSettings
 from placer.methods.contract import Method
 from placer.methods.registry import METHODS, make_method
-from placer.methods.serdyukov import Serdyukov
-from placer.parameters import Parameters, parameter, refuse_unknown
+from placer.papers.serdyukov import Serdyukov
 from placer.readers.options import Reading
-from placer.tables import PHOTOS
-from placer.tally import Tally
+from placer.schemas import PHOTOS
 from placer.writers.output import open_output
 
 Values = Mapping[str, Sequence[Any]]
@@ -87,13 +88,13 @@ class Tuning:
 
 
 def tune(
-    train: Source,
+    train: Input,
     *,
     method: str = "hauff",
     vary: Values | None = None,
     settings: Mapping[str, Any] | None = None,
-    validation: Source | None = None,
-    posts: Source = (),
+    validation: Input | None = None,
+    posts: Input = (),
     search: Search | None = None,
     reading: Reading | None = None,
     tally: Tally | None = None,

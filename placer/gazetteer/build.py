@@ -9,15 +9,15 @@ from pathlib import Path
 import polars as pl
 from scipy.spatial import KDTree
 
-from placer import store
+from placer.core import store
+from placer.core.geo.distance import unit_vectors
+from placer.core.geo.quadtree import z_codes
+from placer.core.tally import Tally
 from placer.gazetteer import sources
 from placer.gazetteer.kinds import Kind
 from placer.gazetteer.lexicon import lexicon
 from placer.gazetteer.names import names, ranked, with_translations
 from placer.gazetteer.places import PLACES, cameras, linked, located_areas, measured, town_map
-from placer.geo.distance import unit_vectors
-from placer.geo.quadtree import z_codes
-from placer.tally import Tally
 
 _BATCH_ROWS = 100_000
 _NAME_BUCKETS = 32
@@ -72,7 +72,7 @@ def _spill_names(places: pl.DataFrame, spill: Path) -> pl.DataFrame:
 def _dump_places(
     dump: Path, towns: pl.DataFrame, areas: pl.DataFrame, tally: Tally
 ) -> Iterator[pl.DataFrame]:
-    from placer.readers.geonames import read_geonames
+    from placer.readers.reference.geonames import read_geonames
 
     row = len(towns) + len(areas)
     tree = KDTree(unit_vectors(towns["lat"].to_numpy(), towns["lon"].to_numpy()))

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
+from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.gazetteer.lookup import Gazetteer
-from placer.tally import Tally
 
 FORMAT = 2  # Raise it with any change to what is built.
 

@@ -3,9 +3,9 @@
 import polars as pl
 from wordfreq import get_frequency_list
 
+from placer.core.store import keys
 from placer.gazetteer.kinds import LANGUAGES
-from placer.store import keys
-from placer.text import fold, words
+from placer.text.tokens import fold, words
 
 _WORDS_PER_LANGUAGE = 30_000
 _ENGLISH_WORDS = 150_000

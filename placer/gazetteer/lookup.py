@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from placer.core.geo.distance import haversine_km, unit_vectors
+from placer.core.geo.quadtree import z_codes
+from placer.core.loops import quickest
+from placer.core.store import Array, Rows, Table, keys, spans
 from placer.gazetteer.kinds import HUBS_PER_AREA, LANGUAGES, Kind
-from placer.geo.distance import haversine_km, unit_vectors
-from placer.geo.quadtree import z_codes
-from placer.loops import quickest
-from placer.store import Array, Rows, Table, keys, spans
-from placer.text import term
+from placer.text.tokens import term
 
 _NAMES_AT_ONCE = 500_000
 _MOST_INTERPRETED = 2000  # Positions. More repay the loading of numba.

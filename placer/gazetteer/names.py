@@ -4,9 +4,9 @@ from difflib import get_close_matches
 
 import polars as pl
 
+from placer.core.store import keys
 from placer.gazetteer.kinds import Form, Kind
-from placer.store import keys
-from placer.text import words
+from placer.text.tokens import words
 
 MAX_NAMESAKES = 100
 

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from scipy.spatial import ConvexHull, KDTree
 
+from placer.core.geo.distance import EARTH_RADIUS_KM, chord, unit_vectors
+from placer.core.geo.quadtree import z_codes
 from placer.gazetteer.kinds import AREAS, HUBS_PER_AREA, Kind
-from placer.geo.distance import EARTH_RADIUS_KM, chord, unit_vectors
-from placer.geo.quadtree import z_codes
 
 PLACES = pl.Schema(
     {

@@ -16,9 +16,9 @@ from babel.core import get_global
 from babel.localedata import exists
 from scipy.spatial import KDTree
 
+from placer.core.geo.distance import chord, unit_vectors
 from placer.gazetteer.cache import package_file
 from placer.gazetteer.kinds import LANGUAGES, Kind
-from placer.geo.distance import chord, unit_vectors
 
 _SAME_LANGUAGE = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil", "cmn": "zh"}
 _SUBDIVISION_LOCALES = (

@@ -9,9 +9,12 @@ import numpy as np
 import polars as pl
 from xxhash import xxh3_64
 
-from placer.contract import FORMAT, QUADTREE, Manifest, Tables, grid_partition
-from placer.geo.grid import Grid
-from placer.geo.spots import BACKGROUND
+from placer.core.engine import FORMAT, QUADTREE, Manifest, Tables, grid_partition
+from placer.core.geo.grid import Grid
+from placer.core.geo.spots import BACKGROUND
+from placer.core.parallel import ordered_map
+from placer.core.store import Array, keys
+from placer.core.tally import Tally
 from placer.indexing.footprints import footprints
 from placer.indexing.intake import spill_terms, take_in
 from placer.indexing.ordering import DROPPED, order_photos
@@ -20,9 +23,6 @@ from placer.indexing.postings import Postings
 from placer.indexing.settings import IndexSettings
 from placer.indexing.spill import Spill, run_starts
 from placer.indexing.statistics import term_statistics
-from placer.parallel import ordered_map
-from placer.store import Array, keys
-from placer.tally import Tally
 
 _SPILLED_BYTES_AT_ONCE = 16 << 20
 _TERMS_AT_ONCE = 2_000_000

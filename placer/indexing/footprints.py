@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 from numba import njit
 
-from placer import bags, text
-from placer.geo import spots
-from placer.geo.spots import BACKGROUND
+from placer.core.geo import spots
+from placer.core.geo.spots import BACKGROUND
+from placer.core.store import Array
 from placer.indexing.places import Places
 from placer.indexing.postings import Postings
-from placer.store import Array
+from placer.text import bags
+from placer.text import tokens as text
 
 _MAX_CHARACTERS = 200  # Of a title or caption. Later words are seldom about the place.
 _LEAST_SHARE = 1 / 60  # Of a term's owners, in a spot. It bounds the number of spots.

@@ -7,7 +7,10 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from placer import bags, store
+from placer.core import store
+from placer.core.parallel import ordered_map
+from placer.core.store import Array
+from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.indexing import selection
 from placer.indexing.footprints import footprint_terms
@@ -15,9 +18,7 @@ from placer.indexing.places import Places
 from placer.indexing.postings import Postings
 from placer.indexing.settings import IndexSettings
 from placer.indexing.spill import Spill
-from placer.parallel import ordered_map
-from placer.store import Array
-from placer.tally import Tally
+from placer.text import bags
 
 _BUCKET_BITS = 7
 

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
+from placer.core.parallel import ordered_map
+from placer.core.store import Array
 from placer.indexing.places import Partition
 from placer.indexing.spill import Spill, run_starts
-from placer.parallel import ordered_map
-from placer.store import Array
 
 DROPPED = np.iinfo(np.uint32).max
 _PHOTOS_AT_ONCE = 250_000

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from placer.contract import REGIONS, Floats
-from placer.geo.grid import Cells, Grid
-from placer.geo.quadtree import Quadtree, z_codes
+from placer.core.engine import REGIONS, Floats
+from placer.core.geo.grid import Cells, Grid
+from placer.core.geo.quadtree import Quadtree, z_codes
+from placer.core.store import Array
 from placer.indexing.settings import IndexSettings
-from placer.store import Array
-from placer.tables import conform
+from placer.schemas import conform
 
 _ROWS_AT_ONCE = 250_000  # Bounds the temporary arrays.
 

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from placer.core.store import Array
 from placer.indexing.spill import run_starts
-from placer.store import Array
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from placer import text
+from placer.core.tally import Tally
 from placer.indexing.settings import IndexSettings
-from placer.tally import Tally
+from placer.text import tokens as text
 
 
 def usable(photos: pl.DataFrame, settings: IndexSettings, tally: Tally) -> pl.DataFrame:

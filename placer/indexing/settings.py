@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from placer.parameters import Parameters, parameter
+from placer.core.parameters import Parameters, parameter
 
 
 @dataclass(frozen=True, kw_only=True)

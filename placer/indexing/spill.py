@@ -9,7 +9,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from placer.store import Array
+from placer.core.store import Array
 
 
 def run_starts(sizes: Array, budget: int) -> Array:

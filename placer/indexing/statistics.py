@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 from numba import njit
 
-from placer.contract import Floats
+from placer.core.engine import Floats
+from placer.core.store import Array
 from placer.indexing.places import Places
 from placer.indexing.postings import Postings
-from placer.store import Array
 
 _ROWS, _COLUMNS = 180, 360  # The 1° grid of the geo-spread.
 

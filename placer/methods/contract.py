@@ -6,16 +6,16 @@ from typing import ClassVar, Protocol
 
 import polars as pl
 
-from placer.contract import Engine
+from placer.core.engine import Engine
+from placer.core.parameters import Parameters
+from placer.core.tally import Tally
 from placer.errors import UsageError
-from placer.parameters import Parameters
-from placer.tally import Tally
 
 # Titled tables, in reading order.
 Explanation = dict[str, pl.DataFrame]
 
 
-class Placer(Protocol):
+class Estimator(Protocol):
     """A method that is ready to answer."""
 
     def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
@@ -28,15 +28,26 @@ class Placer(Protocol):
         """How the one row of `photo` gets its answer."""
 
 
+class LibraryEstimator(Estimator, Protocol):
+    """An estimator that also lets the photos of one library place each other."""
+
+    def place_library(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
+        """ANSWERS for all the PHOTOS of a library. Those that have a position get empty rows."""
+
+    def explain_in_library(self, photos: pl.DataFrame, row: int) -> Explanation:
+        """How that row of the library's `photos` gets its answer."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method(Parameters, ABC):
     """A method's query-time parameters."""
 
     name: ClassVar[str]
     reads_phrases: ClassVar[bool] = False  # Whether it finds the terms inside a longer tag itself.
+    reads_library: ClassVar[bool] = False  # Whether `prepare` gives a LibraryEstimator.
 
     @abstractmethod
-    def prepare(self, engine: Engine | None, posts: pl.DataFrame, tally: Tally) -> Placer:
+    def prepare(self, engine: Engine | None, posts: pl.DataFrame, tally: Tally) -> Estimator:
         """A post belongs with the photos of the same `user`; null matches null."""
 
     def require(self, engine: Engine | None) -> Engine:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from placer.core.parameters import refuse_unknown
 from placer.methods.best import Best
 from placer.methods.contract import Method
-from placer.methods.hauff import Hauff
-from placer.methods.serdyukov import Serdyukov
-from placer.parameters import refuse_unknown
+from placer.papers.hauff import Hauff
+from placer.papers.serdyukov import Serdyukov
 
 METHODS: dict[str, type[Method]] = {method.name: method for method in (Best, Hauff, Serdyukov)}
 DEFAULT_METHOD = "best"

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import polars as pl
 
-from placer.readers.archives import unpack
-from placer.readers.files import File
-from placer.readers.formats import flickr_export, instagram, takeout
-from placer.readers.formats.export import is_video
-from placer.readers.pictures.kinds import is_picture
-from placer.readers.sources import Member, Source
-from placer.tables import PHOTOS
-from placer.tally import Tally
+from placer.core.tally import Tally
+from placer.readers.exports import flickr_export, instagram, takeout
+from placer.readers.exports.export import is_video
+from placer.readers.files.archives import unpack
+from placer.readers.files.kinds import is_picture
+from placer.readers.files.opening import File
+from placer.readers.files.sources import Member, Source
+from placer.schemas import PHOTOS
 
 
 def read_libraries(sources: Sequence[Source], tally: Tally) -> list[pl.DataFrame | None]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from placer.parameters import Parameters, parameter
+from placer.core.parameters import Parameters, parameter
 
 DateOrder = Literal["day-first", "month-first"]
 

@@ -9,9 +9,9 @@ from collections.abc import Collection
 
 import polars as pl
 
+from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers.options import Reading
-from placer.tally import Tally
 
 SERVICES = ("bluesky", "flickr", "instagram", "mastodon", "twitter")
 GUEST = "shared:"  # Starts the owner of a photo that someone else shared into a library.
@@ -49,22 +49,26 @@ def claimed(table: pl.DataFrame, names: Names) -> pl.DataFrame:
 
 
 def match_owners(photo_owners: pl.Series, posts: pl.DataFrame, tally: Tally) -> pl.DataFrame:
-    """`posts`, with `user` equal to that of the photos they may speak for (null equals null).
+    """`posts`, with `user` equal to that of the photos they may speak for (null equals null)."""
+    names = matched_names(set(photo_owners.unique()), set(posts["user"].unique()), tally)
+    return claimed(posts, names)
+
+
+def matched_names(photo_owners: set[str | None], authors: set[str | None], tally: Tally) -> Names:
+    """The authors of posts who own photos under another name, each with that name.
 
     `photo_owners` must cover the whole input: one batch of many owners' photos may show just one.
     """
-    owners = {user for user in photo_owners.unique() if not (user or "").startswith(GUEST)}
-    authors = set(posts["user"].unique())
+    owners = {user for user in photo_owners if not (user or "").startswith(GUEST)}
     if not owners or not authors:
-        return posts
+        return {}
     pairs = (
         _one_person(next(iter(owners)), authors) if len(owners) == 1 else _by_name(owners, authors)
     )
-    posts = claimed(posts, pairs)
     strangers = {pairs.get(author, author) for author in authors} - owners
     if strangers:
         tally.note(f"Not used: the posts of {_listed(strangers)}, who own none of the photos.")
-    return posts
+    return {author: owner for author, owner in pairs.items() if author != owner}
 
 
 def _one_person(owner: str | None, authors: set[str | None]) -> Names:

@@ -6,18 +6,18 @@ from pathlib import Path, PurePosixPath
 
 import polars as pl
 
+from placer.core.tally import Tally
 from placer.errors import PlacerError
-from placer.readers.archives import is_archive, names_in
-from placer.readers.files import File, UnusableFileError
-from placer.readers.formats import flickr_api, flickr_export, instagram, mediaeval, twitter, yfcc
+from placer.readers.exports import flickr_api, flickr_export, instagram, mediaeval, twitter, yfcc
+from placer.readers.files.archives import is_archive, names_in
+from placer.readers.files.kinds import is_picture
+from placer.readers.files.opening import File, UnusableFileError
+from placer.readers.files.sources import Source, is_data, is_download, open_sources, walk
 from placer.readers.library import read_libraries
 from placer.readers.options import Reading
 from placer.readers.owners import claimed, own_names
-from placer.readers.pictures.kinds import is_picture
-from placer.readers.rows import with_ids
-from placer.readers.sources import Source, is_data, is_download, open_sources, walk
-from placer.readers.table import read_photo_table
-from placer.tally import Tally
+from placer.readers.tables.table import read_photo_table
+from placer.readers.values.rows import with_ids
 
 _EXPORT_NAME = re.compile(
     rf"{flickr_export.METADATA_NAME}|{instagram.POSTS_NAME}|(?i:.*\.(?:jpe?g|heic|png)\b.*\.json)"

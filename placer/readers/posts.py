@@ -6,17 +6,17 @@ from pathlib import Path, PurePosixPath
 
 import polars as pl
 
+from placer.core.tally import Tally
 from placer.errors import PlacerError
-from placer.readers.cleaning import clean_posts
-from placer.readers.files import UnusableFileError
-from placer.readers.formats import bluesky, instagram, mastodon, twitter
+from placer.readers.exports import bluesky, instagram, mastodon, twitter
+from placer.readers.files.opening import UnusableFileError
+from placer.readers.files.sources import Source, is_data, open_sources
 from placer.readers.options import Reading
 from placer.readers.owners import claimed, own_names, with_latest_names
-from placer.readers.sources import Source, is_data, open_sources
-from placer.readers.table import read_post_table
-from placer.tables import POSTS
-from placer.tally import Tally
-from placer.text import without_links
+from placer.readers.tables.table import read_post_table
+from placer.readers.values.cleaning import clean_posts
+from placer.schemas import POSTS
+from placer.text.tokens import without_links
 
 _SCRIPT_OR_CAR = re.compile(
     f"{twitter.TWEETS_NAME}|{twitter.OTHER_NAMES}|{bluesky.REPOSITORY_NAME}"

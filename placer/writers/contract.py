@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import polars as pl
 
-from placer.tables import CHANCE_KM, RESULTS
+from placer.schemas import CHANCE_KM, RESULTS
 from placer.writers.output import Output
 
 DEGREE_DECIMALS = 6  # About 0.1 m.

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from placer.tables import RESULTS
+from placer.schemas import RESULTS
 from placer.writers.contract import Writer, rounded
 from placer.writers.output import Output
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from placer.core.parameters import refuse_unknown
 from placer.errors import UsageError
-from placer.parameters import refuse_unknown
 from placer.writers.contract import Writer
 from placer.writers.csv import CsvWriter
 from placer.writers.json import GeoJsonWriter, JsonLinesWriter

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 from rich.cells import cell_len, set_cell_size
 
-from placer.tables import CHANCE_KM
+from placer.schemas import CHANCE_KM
 from placer.writers.contract import Writer
 from placer.writers.output import Output
 

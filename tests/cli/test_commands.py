@@ -8,8 +8,7 @@ import polars as pl
 import pytest
 
 import placer
-from placer.api import placing
-from placer.tables import RESULTS
+from placer.schemas import RESULTS
 from tests.conftest import ROOT
 from tools import command_reference
 from tools.search_server import free_port
@@ -51,7 +50,7 @@ def test_each_text_is_one_photo_and_an_unknown_tag_counts_as_its_words(cli, inde
 
 
 def test_results_keep_order_and_real_positions_across_batches(index, monkeypatch):
-    monkeypatch.setattr(placing, "PHOTOS_AT_ONCE", 2)
+    monkeypatch.setattr("placer.api.placer.PHOTOS_AT_ONCE", 2)
     photos = pl.DataFrame(
         {
             "id": ["007", "b", "c", "d", "e"],

@@ -7,7 +7,7 @@ import pytest
 import placer
 from placer.errors import PlacerError
 from placer.methods.contract import Method
-from placer.methods.hauff import Hauff
+from placer.papers.hauff import Hauff
 
 
 @pytest.fixture(scope="module")

@@ -9,12 +9,12 @@ import pytest
 import placer
 from placer.api.inputs import photo_batches
 from placer.cli.tune import _values
+from placer.core.tally import Tally
 from placer.engines.embedded.reader import EmbeddedEngine
 from placer.errors import PlacerError, UsageError
 from placer.evaluation import remembering, tuning
 from placer.methods.registry import METHODS
 from placer.readers.options import Reading
-from placer.tally import Tally
 from tools import make_examples
 
 

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from placer import IndexSettings, Tally
-from placer.contract import QUADTREE
-from placer.geo.grid import Grid
-from placer.geo.spots import BACKGROUND
+from placer.core.engine import QUADTREE
+from placer.core.geo.grid import Grid
+from placer.core.geo.spots import BACKGROUND
 from placer.indexing import build, footprints, ordering
 from placer.indexing.build import build_tables
 from tests.corpora import corpora, counts, members, photo_table

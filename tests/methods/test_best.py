@@ -11,13 +11,13 @@ from polars.testing import assert_frame_equal
 
 import placer
 from placer import Best, PlacerError
+from placer.core.arrays import points_km
+from placer.core.geo.distance import haversine_km
+from placer.core.loops import quickest
 from placer.engines.locations import open_engine
-from placer.geo.distance import haversine_km
-from placer.loops import quickest
 from placer.methods.best import nearness
-from placer.methods.best.arrays import points_km
 from placer.methods.best.ranker import SHIPPED, Ranker
-from placer.tables import CHANCE_KM, POSTS, conform
+from placer.schemas import CHANCE_KM, POSTS, conform
 from tests.corpora import photo_table
 
 NOON = datetime(2019, 5, 14, 12)

@@ -10,10 +10,10 @@ from scipy.stats import weibull_min
 
 import placer
 from placer import Hauff, Tally
-from placer.contract import QUADTREE
-from placer.geo.distance import haversine_km
-from placer.methods.hauff.priors import log_priors, mean_celsius, population_weights
-from placer.tables import POSTS, conform
+from placer.core.engine import QUADTREE
+from placer.core.geo.distance import haversine_km
+from placer.papers.hauff.priors import log_priors, mean_celsius, population_weights
+from placer.schemas import POSTS, conform
 from tests.corpora import built, corpora, counts, log_likelihood, members, photo_table, tag_sets
 
 LISBON, MELBOURNE = (38.71, -9.13), (-37.81, 144.96)
@@ -178,7 +178,7 @@ def test_answers_do_not_depend_on_how_photos_are_shared_between_threads(engine, 
     photos = photo_table([{"tags": each} for each in tags])
     hauff = Hauff().prepare(engine, NO_POSTS, Tally())
     whole = hauff.place(photos, top=1)
-    monkeypatch.setattr("placer.methods.hauff.method._PHOTOS_A_THREAD", (2, 2))
+    monkeypatch.setattr("placer.papers.hauff.method._PHOTOS_A_THREAD", (2, 2))
     assert hauff.place(photos, top=1).equals(whole)
     assert (whole["status"] == "placed").to_list() == [True, False, True, False, True]
 

@@ -5,8 +5,8 @@ import pytest
 from PIL import ExifTags, Image
 
 import placer
+from placer.core.geo.distance import haversine_km
 from placer.evaluation.own_library import day_rounds
-from placer.geo.distance import haversine_km
 from tests.corpora import photo_table
 from tests.pictures.library import xmp
 

@@ -12,16 +12,16 @@ from hypothesis import strategies as st
 
 from placer.api.indexing import index
 from placer.api.placing import place
+from placer.core.geo.grid import Grid
+from placer.core.tally import Tally
 from placer.engines.locations import open_engine
 from placer.errors import PlacerError
 from placer.evaluation.remembering import RememberingEngine
 from placer.gazetteer import Gazetteer, open_gazetteer
-from placer.geo.grid import Grid
 from placer.indexing.settings import IndexSettings
-from placer.methods.serdyukov import Serdyukov, model
-from placer.methods.serdyukov.neighbours import neighbour_links
-from placer.tables import PHOTOS, POSTS, conform
-from placer.tally import Tally
+from placer.papers.serdyukov import Serdyukov, model
+from placer.papers.serdyukov.neighbours import neighbour_links
+from placer.schemas import PHOTOS, POSTS, conform
 
 PLACE_NAMES = ["lisbon", "suva", "oslo"]
 TERMS = [*PLACE_NAMES, "zqa", "zqb", "zqc", "zqd", "zqe"]

@@ -6,8 +6,8 @@ import subprocess
 import polars as pl
 from PIL import Image
 
+from placer.core.tally import Tally
 from placer.readers.pictures.folder import read_pictures
-from placer.tally import Tally
 
 NAMESPACES = {
     "dc": "http://purl.org/dc/elements/1.1/",

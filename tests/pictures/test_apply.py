@@ -10,8 +10,8 @@ import placer
 from placer.applying.apply import apply
 from placer.applying.settings import Applying
 from placer.applying.undo import undo
+from placer.core.tally import Tally
 from placer.errors import PlacerError
-from placer.tally import Tally
 from tests.pictures.library import edit, picture, read, results, tags_of, tree, xmp
 
 CORNERS = [

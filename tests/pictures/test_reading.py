@@ -6,9 +6,9 @@ from datetime import datetime
 
 import pytest
 
+from placer.core.tally import Tally
 from placer.readers.pictures import xmp as xmp_reader
 from placer.readers.pictures.embedded import UNREADABLE
-from placer.tally import Tally
 from tests.pictures.library import bag, edit, picture, read, xmp
 
 

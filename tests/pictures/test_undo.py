@@ -17,9 +17,9 @@ from placer.applying.plan import Planner
 from placer.applying.settings import Applying
 from placer.applying.undo import runs, undo
 from placer.applying.writing import Writer
+from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers.pictures.picture import listings
-from placer.tally import Tally
 from tests.pictures.library import bag, picture, read, results, tree, xmp
 from tests.pictures.mishap import NOBODY
 

@@ -5,11 +5,11 @@ import zipfile
 import polars as pl
 import pytest
 
+from placer.core.tally import Tally
 from placer.readers.options import Reading
 from placer.readers.photos import read_photos
 from placer.readers.posts import read_posts
-from placer.tables import PHOTOS, POSTS
-from placer.tally import Tally
+from placer.schemas import PHOTOS, POSTS
 
 
 @pytest.fixture

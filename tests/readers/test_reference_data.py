@@ -3,8 +3,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from placer.errors import PlacerError
-from placer.readers.geonames import read_geonames
-from placer.readers.ghcn import read_ghcn
+from placer.readers.reference.geonames import read_geonames
+from placer.readers.reference.ghcn import read_ghcn
 
 
 def test_geonames(samples, packed, tally):

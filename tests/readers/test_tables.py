@@ -15,14 +15,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
+from placer.core.tally import Tally
 from placer.errors import PlacerError, UsageError
 from placer.readers import limits
-from placer.readers.cells import read_cells
-from placer.readers.frames import photos_from_frame, posts_from_frame
 from placer.readers.options import Reading
 from placer.readers.photos import is_library, read_photos
-from placer.readers.rows import ROW
-from placer.tally import Tally
+from placer.readers.tables.cells import read_cells
+from placer.readers.tables.frames import photos_from_frame, posts_from_frame
+from placer.readers.values.rows import ROW
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -3,8 +3,8 @@ from datetime import UTC, date, datetime
 import polars as pl
 import pytest
 
-from placer.readers.frames import photos_from_frame
 from placer.readers.options import Reading
+from placer.readers.tables.frames import photos_from_frame
 
 MOMENT = datetime(2019, 5, 23, 16, 40)
 DAY = datetime(2019, 5, 23)

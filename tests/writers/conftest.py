@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import sync_playwright
 
-from placer.tables import PHOTOS, RESULTS, conform
+from placer.schemas import PHOTOS, RESULTS, conform
 from placer.writers.formats import open_writer
 
 

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from placer.errors import PlacerError, UsageError
-from placer.tables import PHOTOS, RESULTS, conform
+from placer.schemas import PHOTOS, RESULTS, conform
 from placer.writers.formats import FORMATS, open_writer
 
 SYDNEY = {

@@ -234,7 +234,7 @@ def test_text_stays_text_in_the_page_and_the_export(user, write_rows, tmp_path, 
 def test_a_wide_circle_holds_its_centre_anywhere(user, trip, lat, lon, km):
     from shapely import Point, Polygon
 
-    from placer.geo.distance import haversine_km
+    from placer.core.geo.distance import haversine_km
 
     page = user.open(trip)
     outline = page.evaluate("([lat, lon, km]) => circleAround({lat, lon}, km)", [lat, lon, km])

@@ -20,13 +20,13 @@ import polars as pl
 
 from placer.api.indexing import index
 from placer.api.inputs import owned_posts, photo_batches
-from placer.contract import Engine, Floats
+from placer.core.engine import Engine, Floats
+from placer.core.tally import Tally
 from placer.engines.elastic import writer
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.locations import open_engine
-from placer.methods.hauff import Hauff
+from placer.papers.hauff import Hauff
 from placer.readers.options import Reading
-from placer.tally import Tally
 
 LEAST_SAME = 0.995
 TIE = 1e-5  # In the log probability: about one step of a 32-bit score.

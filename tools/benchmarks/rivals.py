@@ -44,7 +44,7 @@ def tantivy_build(corpus: Path, folder: Path) -> None:
 def rank(index: str, queries: Path) -> None:
     import numpy as np
 
-    from placer.contract import QUADTREE
+    from placer.core.engine import QUADTREE
     from placer.engines.locations import open_engine
 
     engine, (bags, _) = open_engine(index), _bags(index, queries)
@@ -59,9 +59,9 @@ def bm25s_rank(index: Path, queries: Path) -> None:
     import bm25s
     import numpy as np
 
+    from placer.core.parallel import worker_count
+    from placer.core.store import Table
     from placer.engines.embedded.folder import current
-    from placer.parallel import worker_count
-    from placer.store import Table
 
     terms = Table(current(index)[0] / "terms")
     modelled = np.flatnonzero(terms["count"])
@@ -133,9 +133,9 @@ def _bags(index: str, queries: Path) -> "tuple[pl.DataFrame, int]":
 
     from placer import Hauff
     from placer.engines.locations import open_engine
-    from placer.methods.hauff.mixing import LogMix
-    from placer.methods.hauff.queries import Queries
-    from placer.tables import POSTS
+    from placer.papers.hauff.mixing import LogMix
+    from placer.papers.hauff.queries import Queries
+    from placer.schemas import POSTS
 
     engine, photos = open_engine(index), _photos(queries)
     terms = Queries(engine, POSTS.to_frame(), Hauff()).kept(photos)

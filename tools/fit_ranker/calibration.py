@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from scipy.optimize import minimize
 
-from placer.methods.best.arrays import sigmoid
+from placer.core.arrays import sigmoid
+from placer.core.store import Array
 from placer.methods.best.caution import claims
 from placer.methods.best.ranker import ERRORS_KM, Layer, Network
-from placer.store import Array
 from tools.fit_ranker.training import Examples
 
 _PENALTIES = (100, 300, 1000, 3000, 10_000)  # On the weights of what the posts show.

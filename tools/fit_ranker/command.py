@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from typer import BadParameter, Option
 
+from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.evaluation.measures import score, summarise
 from placer.gazetteer import open_gazetteer
@@ -16,8 +17,7 @@ from placer.methods.best.placing import BestPlacer
 from placer.readers.options import Reading
 from placer.readers.photos import read_photos
 from placer.readers.posts import read_posts
-from placer.tables import PHOTOS, POSTS
-from placer.tally import Tally
+from placer.schemas import PHOTOS, POSTS
 from tools.fit_ranker.fitting import Fit
 from tools.fit_ranker.situations import Maker, dealt
 

@@ -7,18 +7,18 @@ from itertools import chain, compress
 import numpy as np
 import polars as pl
 
+from placer.core.geo.distance import haversine_km
+from placer.core.parallel import ordered_map
+from placer.core.store import Array
 from placer.errors import PlacerError
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import AREAS, Kind
-from placer.geo.distance import haversine_km
 from placer.methods.best.clues import CLUE_KM, find_namesakes, find_usages
 from placer.methods.best.features import assess
 from placer.methods.best.footprints import TrainingPhotos
 from placer.methods.best.placing import BestPlacer, photo_mentions
 from placer.methods.best.posts import post_clues
 from placer.methods.best.ranker import ERRORS_KM, Layer, Network, Ranker
-from placer.parallel import ordered_map
-from placer.store import Array
 from tools.fit_ranker.calibration import Check, fit_caution
 from tools.fit_ranker.situations import Situation
 from tools.fit_ranker.training import Examples, Recipe, cross_entropy, train

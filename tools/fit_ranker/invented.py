@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 from wordfreq import top_n_list
 
+from placer.core.store import Array
 from placer.gazetteer import Gazetteer, sources
 from placer.gazetteer.kinds import Form
 from placer.methods.best.clues import plausibility, renown
-from placer.store import Array
-from placer.tables import PHOTOS, conform
+from placer.schemas import PHOTOS, conform
 
 _DECOYS = {"stray", "peer", "phrase", "person"}  # Names of other towns than the photo's.
 _LARGE_WEIGHT = 150

@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from placer.api.indexing import index
-from placer.contract import Engine
+from placer.core.engine import Engine
+from placer.core.store import keys
 from placer.engines.locations import open_engine
 from placer.gazetteer import Gazetteer
-from placer.store import keys
-from placer.tables import POSTS, conform
+from placer.schemas import POSTS, conform
 from tools.fit_ranker.invented import invented_homes, invented_photos
 
 _MAX_QUERIES = 60_000  # From one corpus.

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from placer.methods.best.arrays import Features, sigmoid
+from placer.core.arrays import Features, sigmoid
+from placer.core.parallel import ordered_map
+from placer.core.store import Array
 from placer.methods.best.ranker import Layer, Network
-from placer.parallel import ordered_map
-from placer.store import Array
 
 # From outputs, labels and the mask of real candidates, the gradient of the loss.
 Loss = Callable[[Array, Array, Array], Array]

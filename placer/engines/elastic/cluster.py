@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from placer.parameters import Parameters, parameter
+from placer.core.parameters import Parameters, parameter
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,8 @@ from functools import partial
 
 import polars as pl
 
-from placer.contract import QUADTREE, TERMS, Tables
-from placer.store import keys
+from placer.core.engine import QUADTREE, TERMS, Tables
+from placer.core.store import keys
 
 _ROWS_AT_ONCE = 50_000
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from placer.contract import FORMAT, QUADTREE, REGIONS, TERMS, Floats, Manifest
+from placer.core.engine import FORMAT, QUADTREE, REGIONS, TERMS, Floats, Manifest
 from placer.engines.elastic import scoring
 from placer.engines.elastic.connection import RefusalError, connect
 from placer.engines.elastic.documents import owner_keys

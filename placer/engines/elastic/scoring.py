@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from placer.contract import Floats
+from placer.core.engine import Floats
 from placer.engines.elastic.searching import Json, Search
 
 # Term, weight, boost.

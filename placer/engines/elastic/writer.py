@@ -7,7 +7,8 @@ from functools import partial
 
 import orjson
 
-from placer.contract import Tables
+from placer.core.engine import Tables
+from placer.core.tally import Tally
 from placer.engines.elastic.batches import chunks, deliver, in_parallel
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.elastic.connection import RefusalError, Server, connect
@@ -15,7 +16,6 @@ from placer.engines.elastic.documents import bulk_items
 from placer.engines.elastic.generations import KINDS, MANIFEST, Generation, Generations
 from placer.engines.elastic.searching import count_documents
 from placer.errors import NoServerError, PlacerError
-from placer.tally import Tally
 
 _DOCUMENTS_A_REQUEST = 5000
 _BYTES_A_REQUEST = 2 << 20

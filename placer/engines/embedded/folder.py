@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from uuid import uuid4
 
-from placer.contract import FORMAT, Manifest
+from placer.core.engine import FORMAT, Manifest
 from placer.errors import NoIndexError, PlacerError
 
 POINTER = "placer-index.json"  # Names the generation that serves.

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from placer.bags import numbered
-from placer.contract import QUADTREE, TERMS, Floats
+from placer.core.engine import QUADTREE, TERMS, Floats
+from placer.core.parallel import ordered_map, worker_count
+from placer.core.store import Array, Table, keys, spans
 from placer.engines.embedded.folder import current, damaged
-from placer.parallel import ordered_map, worker_count
-from placer.store import Array, Table, keys, spans
+from placer.text.bags import numbered
 
 _QUERIES_FOR_A_THREAD = 256
 

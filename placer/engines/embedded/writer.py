@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from placer import store
-from placer.contract import Tables
+from placer.core import store
+from placer.core.engine import Tables
 from placer.engines.embedded.folder import new_generation, publish
 
 

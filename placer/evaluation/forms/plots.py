@@ -16,7 +16,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from placer.contract import Floats
+from placer.core.engine import Floats
 from placer.evaluation.bootstrap import Estimate
 from placer.evaluation.cells import WITHIN_CELLS
 from placer.evaluation.comparison import Row, Table
@@ -24,7 +24,7 @@ from placer.evaluation.forms.layout import printable
 from placer.evaluation.labels import LABELS
 from placer.evaluation.measures import FARTHEST_KM, reliability
 from placer.evaluation.report import Report
-from placer.tables import CHANCE_KM
+from placer.schemas import CHANCE_KM
 from placer.writers.outlines import country_outlines
 
 MAX_CURVES = 15

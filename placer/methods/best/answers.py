@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from placer.core.arrays import sigmoid, squared_km
+from placer.core.store import Array, Rows
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import Kind
-from placer.methods.best.arrays import sigmoid, squared_km
 from placer.methods.best.candidates import Candidates, Case
 from placer.methods.best.phrases import Source
 from placer.methods.best.ranker import ERRORS_KM
-from placer.store import Array, Rows
-from placer.tables import ANSWERS, CHANCE_KM, conform
+from placer.schemas import ANSWERS, CHANCE_KM, conform
 
 RADIUS_CHANCE = 0.82  # To hold 80%: on owners whom they have not met, networks are a little bold.
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from placer.core.arrays import Features, best_first, padded, points_km, ranks, top_rows
+from placer.core.store import Array, Rows
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import LANGUAGES, Kind
-from placer.methods.best.arrays import Features, best_first, padded, points_km, ranks, top_rows
 from placer.methods.best.evidence import Slots
 from placer.methods.best.footprints import TrainingPhotos
 from placer.methods.best.mentions import Mentions
 from placer.methods.best.whereabouts import Trail
-from placer.store import Array, Rows
 
 CANDIDATES = 16
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from placer.core.arrays import Features, padded
+from placer.core.store import Array
 from placer.methods.best.answers import Verdict
-from placer.methods.best.arrays import Features, padded
 from placer.methods.best.phrases import Source
 from placer.methods.best.ranker import ERRORS_KM, Network
-from placer.store import Array
 
 
 def claims(logits: Array) -> Features:

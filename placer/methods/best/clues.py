@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from placer.gazetteer import Gazetteer
-from placer.gazetteer.kinds import AREAS, Form, Kind
-from placer.methods.best.arrays import (
+from placer.core.arrays import (
     Features,
     best_first,
     best_rows,
@@ -21,11 +19,13 @@ from placer.methods.best.arrays import (
     squared_km,
     taken,
 )
+from placer.core.store import Array, Rows
+from placer.gazetteer import Gazetteer
+from placer.gazetteer.kinds import AREAS, Form, Kind
 from placer.methods.best.footprints import REGION, TrainingPhotos
 from placer.methods.best.mentions import Mentions
 from placer.methods.best.nearness import SCALES_KM
 from placer.methods.best.phrases import Source
-from placer.store import Array, Rows
 
 # A clue's network gives the chance that the photo is within each of these, then that it is right.
 CLUE_KM = (1, 10, 100, 1000)

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from placer.core.arrays import best_first, padded, ranks, sigmoid, top_rows
+from placer.core.store import Array, Rows, spans
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import Kind
-from placer.methods.best.arrays import best_first, padded, ranks, sigmoid, top_rows
 from placer.methods.best.clues import CLUE_KM, Clues, find_namesakes
 from placer.methods.best.footprints import TrainingPhotos
 from placer.methods.best.mentions import Mentions, find_mentions
 from placer.methods.best.phrases import Source, plain_phrases
 from placer.methods.best.ranker import Network
-from placer.store import Array, Rows, spans
 
 TOWNS, AREAS, USAGES = 8, 6, 10  # Slots for each photo.
 

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from placer.gazetteer import Gazetteer
-from placer.gazetteer.kinds import AREAS
-from placer.methods.best.arrays import (
+from placer.core.arrays import (
     Features,
     closeness,
     log_chance,
@@ -16,12 +14,14 @@ from placer.methods.best.arrays import (
     squared_km,
     taken,
 )
+from placer.core.store import Array, Rows
+from placer.gazetteer import Gazetteer
+from placer.gazetteer.kinds import AREAS
 from placer.methods.best.candidates import Candidates, Case
 from placer.methods.best.clues import CLUE_KM, country_traits, language_fit
 from placer.methods.best.footprints import REGION, TrainingPhotos
 from placer.methods.best.nearness import SCALES_KM
 from placer.methods.best.whereabouts import Trail
-from placer.store import Array, Rows
 
 _TRAIL_KM = (2, 15, 90, 600)
 _TRUST_OF_SCALE = (0, 0, 0, 1, 1, 2, 3)  # For each of SCALES_KM, the nearest of CLUE_KM.

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from placer.contract import Engine
-from placer.geo import spots
-from placer.methods.best.arrays import Features, points_km
+from placer.core.arrays import Features, points_km
+from placer.core.engine import Engine
+from placer.core.geo import spots
+from placer.core.store import Array, Rows
 from placer.methods.best.nearness import NEAREST_SQUARED_KM, SCALES_KM, near_shares
-from placer.store import Array, Rows
 
 REGION = SCALES_KM.index(120)  # The scales before this one tell spots in one region apart.
 

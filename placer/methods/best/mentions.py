@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from placer.bags import numbered
+from placer.core.arrays import Features, padded, taken
+from placer.core.store import Array, Rows
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import Form
-from placer.methods.best.arrays import Features, padded, taken
 from placer.methods.best.footprints import Footprints, TrainingPhotos
 from placer.methods.best.occurrences import find_occurrences, inside_longer, without_people
 from placer.methods.best.phrases import tokens
 from placer.methods.best.wording import commonness, language_leads, spelling
-from placer.store import Array, Rows
+from placer.text.bags import numbered
 
 
 @dataclass(frozen=True)

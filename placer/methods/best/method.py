@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import polars as pl
 
-from placer.contract import Engine
+from placer.core.engine import Engine
+from placer.core.parameters import parameter
+from placer.core.tally import Tally
 from placer.errors import UsageError
-from placer.methods.contract import Method, Placer
-from placer.parameters import parameter
-from placer.tally import Tally
+from placer.methods.contract import Estimator, Method
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +19,7 @@ class Best(Method):
 
     name: ClassVar[str] = "best"
     reads_phrases: ClassVar[bool] = True
+    reads_library: ClassVar[bool] = True
 
     gazetteer: Path | None = parameter(
         None, "A GeoNames dump, whose places are added to the built-in ones."
@@ -31,7 +32,7 @@ class Best(Method):
         None, "A ranker from tools/fit_ranker, instead of the shipped one."
     )
 
-    def prepare(self, engine: Engine | None, posts: pl.DataFrame, tally: Tally) -> Placer:
+    def prepare(self, engine: Engine | None, posts: pl.DataFrame, tally: Tally) -> Estimator:
         from placer.gazetteer import open_gazetteer
         from placer.methods.best.placing import BestPlacer
         from placer.methods.best.ranker import Ranker

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from placer.loops import quickest
-from placer.methods.best.arrays import closeness
-from placer.store import Array, Rows
+from placer.core.arrays import closeness
+from placer.core.loops import quickest
+from placer.core.store import Array, Rows
 
 SCALES_KM = (0.15, 0.5, 1.1, 4, 15, 120, 800)
 

@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 
-from placer import bags, text
+from placer.core.store import Array
 from placer.gazetteer import Gazetteer
 from placer.methods.best.parts import find_parts
 from placer.methods.best.phrases import Source
-from placer.store import Array
+from placer.text import bags
+from placer.text import tokens as text
 
 MAX_RUN_WORDS = 4
 

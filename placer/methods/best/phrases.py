@@ -5,8 +5,9 @@ from enum import IntEnum
 import numpy as np
 import polars as pl
 
-from placer import bags, text
 from placer.gazetteer import Gazetteer
+from placer.text import bags
+from placer.text import tokens as text
 
 MAX_TAGS = 200
 MAX_CHARACTERS = 1000  # Of one text.

@@ -6,7 +6,8 @@ from typing import Self
 
 import polars as pl
 
-from placer.contract import Engine
+from placer.core.engine import Engine
+from placer.core.parallel import ordered_map, slices
 from placer.gazetteer import Gazetteer
 from placer.methods.best import evidence
 from placer.methods.best.answers import Verdict, answers
@@ -23,8 +24,9 @@ from placer.methods.best.ranker import Ranker
 from placer.methods.best.whereabouts import Whereabouts, home_trail
 from placer.methods.contract import Explanation
 from placer.methods.homes import stated_homes
-from placer.parallel import ordered_map, slices
-from placer.tables import ANSWERS, with_rows
+from placer.methods.library.people import with_known_people
+from placer.methods.library.placing import revised
+from placer.schemas import ANSWERS, spread, with_rows
 
 PHOTOS_AT_ONCE = 2500
 _FEWEST_A_THREAD = 200
@@ -54,6 +56,21 @@ class BestPlacer:
 
     def explain(self, photo: pl.DataFrame) -> Explanation:
         return explanation(self.verdict(self.with_homes(photo)), self.place(photo), self.gazetteer)
+
+    def place_library(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
+        photos, is_asked = with_known_people(photos), photos["lat"].is_null()
+        first = spread(self.place(photos.filter(is_asked), top), is_asked)
+        return revised(photos, first, self.gazetteer, self._min_chance)
+
+    def explain_in_library(self, photos: pl.DataFrame, row: int) -> Explanation:
+        reason = pl.format("{} ({})", *(pl.element().struct.field(n) for n in ("term", "source")))
+        evidence = pl.col("evidence").list.eval(reason).list.join(", ")
+        answer = self.place_library(photos)[row]
+        return self.explain(with_known_people(photos)[row]) | {
+            "With library evidence": answer.select(
+                "status", "lat", "lon", "place", "radius_km", evidence
+            )
+        }
 
     def _answers(self, photos: pl.DataFrame, top: int) -> pl.DataFrame:
         found = answers(self.verdict(photos), self.gazetteer, self._min_chance, top)

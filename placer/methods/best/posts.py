@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from placer.core.arrays import Features, ranks, sigmoid, taken
+from placer.core.geo.quadtree import z_codes
 from placer.gazetteer import Gazetteer
-from placer.geo.quadtree import z_codes
-from placer.methods.best.arrays import Features, ranks, sigmoid, taken
 from placer.methods.best.clues import Clues
 from placer.methods.best.evidence import named_in
 from placer.methods.best.mentions import Mentions

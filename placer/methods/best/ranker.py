@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from placer.core.arrays import Features
+from placer.core.store import Array
 from placer.errors import PlacerError
-from placer.methods.best.arrays import Features
-from placer.store import Array
 
 FORMAT = 2
 SHIPPED = Path(__file__).with_name("ranker.json")

@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from placer.core.arrays import Features, padded, top_rows
+from placer.core.store import Array, Rows
 from placer.gazetteer import Gazetteer
-from placer.methods.best.arrays import Features, padded, top_rows
 from placer.methods.best.evidence import judge, named_in
 from placer.methods.best.phrases import Source
 from placer.methods.best.posts import pinned_sightings, sightings, worded_sightings
 from placer.methods.best.ranker import Ranker
-from placer.store import Array, Rows
 
 DECAY_HOURS = (1, 8, 48, 240)
 

@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
+from placer.core.arrays import Features, padded, taken
+from placer.core.store import Array, Rows
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import LANGUAGES
-from placer.methods.best.arrays import Features, padded, taken
 from placer.methods.best.occurrences import MAX_RUN_WORDS
 from placer.methods.best.phrases import CUES, Source
-from placer.store import Array, Rows
 
 _UNLISTED_ZIPF = 2.0  # In English, for a word that its list lacks.
 _LEAST_LEAD = 0.5

@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from placer.methods.best.arrays import Features, closeness, squared_km
+from placer.core.arrays import Features, closeness, squared_km
+from placer.core.store import Array, Rows
 from placer.methods.library.witnesses import (
     ALBUM,
     ALBUM_HOURS,
@@ -15,8 +16,7 @@ from placer.methods.library.witnesses import (
     WORDED,
     Library,
 )
-from placer.store import Array, Rows
-from placer.tables import CHANCE_KM
+from placer.schemas import CHANCE_KM
 
 NEAR_HOURS = 72
 

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from placer import bags, text
+from placer.text import bags
+from placer.text import tokens as text
 
 
 def with_known_people(photos: pl.DataFrame) -> pl.DataFrame:

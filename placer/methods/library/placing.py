@@ -6,16 +6,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from placer.gazetteer import open_gazetteer
-from placer.methods.best import Best
+from placer.core.arrays import sigmoid, squared_km
+from placer.core.parallel import ordered_map
+from placer.core.store import Rows
+from placer.gazetteer import Gazetteer
 from placer.methods.best.answers import radius
-from placer.methods.best.arrays import sigmoid, squared_km
 from placer.methods.best.ranker import ERRORS_KM, Network
 from placer.methods.library.features import NEAR_HOURS, Panel
 from placer.methods.library.witnesses import ALBUM, Library
-from placer.parallel import ordered_map
-from placer.store import Rows
-from placer.tables import ANSWERS, CHANCE_KM, conform, with_rows
+from placer.schemas import ANSWERS, CHANCE_KM, conform, with_rows
 
 SHIPPED = Path(__file__).with_name("network.json")
 SOURCE = "nearby photo"
@@ -25,7 +24,11 @@ _SAME_SPOT_KM = 10
 
 
 def revised(
-    photos: pl.DataFrame, answers: pl.DataFrame, method: Best, network: Network | None = None
+    photos: pl.DataFrame,
+    answers: pl.DataFrame,
+    gazetteer: Gazetteer,
+    min_chance: float,
+    network: Network | None = None,
 ) -> pl.DataFrame:
     """`answers` again, row for row. Those of photos with a real position stay as they are."""
     judge = network or Network.from_json(json.loads(SHIPPED.read_bytes()))
@@ -35,7 +38,7 @@ def revised(
         return answers
     parts = np.split(asked, range(_PHOTOS_AT_ONCE, len(asked), _PHOTOS_AT_ONCE))
     moved = pl.concat(ordered_map(lambda rows: _moved(library, rows, judge), parts))
-    changed = _answers(moved, library.table, answers[moved["row"]], method)
+    changed = _answers(moved, library.table, answers[moved["row"]], gazetteer, min_chance)
     return with_rows(answers, moved["row"], changed)
 
 
@@ -74,7 +77,11 @@ def _moved(library: Library, rows: Rows, network: Network) -> pl.DataFrame:
 
 
 def _answers(
-    moved: pl.DataFrame, photos: pl.DataFrame, first: pl.DataFrame, method: Best
+    moved: pl.DataFrame,
+    photos: pl.DataFrame,
+    first: pl.DataFrame,
+    gazetteer: Gazetteer,
+    min_chance: float,
 ) -> pl.DataFrame:
     witnesses, cited = photos[moved["witness"]], photos[moved["cited"]]
     # A borrowed position is no surer than it is for its lender.
@@ -85,8 +92,8 @@ def _answers(
     )
     # A photo that is neither near nor of one outing gives only a best guess.
     is_placed = (
-        (pl.col("is_near") & (pl.col("p_1000km") >= method.min_chance))
-        | (pl.col("in_album") & (pl.col("p_100km") >= method.min_chance))
+        (pl.col("is_near") & (pl.col("p_1000km") >= min_chance))
+        | (pl.col("in_album") & (pl.col("p_100km") >= min_chance))
         | (first["status"] == "placed")
     )
     words = (
@@ -97,9 +104,7 @@ def _answers(
     terms = cited.select(pl.when("is_real").then(pl.concat_list("id")).otherwise(words))
     evidence = terms.to_series().list.eval(pl.struct(term=pl.element(), source=pl.lit(SOURCE)))
     lat, lon, radius_km = witnesses["lat"], witnesses["lon"], moved["radius_km"]
-    names = open_gazetteer(method.gazetteer).describe(
-        lat.to_numpy(), lon.to_numpy(), radius_km.to_numpy()
-    )
+    names = gazetteer.describe(lat.to_numpy(), lon.to_numpy(), radius_km.to_numpy())
     answers = moved.with_columns(
         lat,
         lon,

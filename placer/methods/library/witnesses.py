@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from placer.bags import tag_terms, word_terms
-from placer.methods.best.arrays import padded, points_km, top_rows
-from placer.store import Array, Rows, keys
-from placer.tables import CHANCE_KM
+from placer.core.arrays import padded, points_km, top_rows
+from placer.core.store import Array, Rows, keys
+from placer.schemas import CHANCE_KM
+from placer.text.bags import tag_terms, word_terms
 
 EACH_WAY = 3  # Witnesses of each kind before a photo, and after it.
 ALBUM_SPOTS = 5

@@ -11,12 +11,12 @@ from typing import IO, Any
 
 from PIL import Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, WebPImagePlugin
 
+from placer.core.parallel import ordered_map
 from placer.errors import PlacerError
-from placer.parallel import ordered_map
+from placer.readers.files.kinds import COMMON
 from placer.readers.pictures import exiftool
 from placer.readers.pictures.exif import TAGS, read_exif
 from placer.readers.pictures.iptc import read_iptc
-from placer.readers.pictures.kinds import COMMON
 from placer.readers.pictures.metadata import Metadata, MetadataError
 from placer.readers.pictures.xmp import read_xmp
 

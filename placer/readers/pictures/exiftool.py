@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from placer.core.parallel import worker_count
 from placer.errors import PlacerError
-from placer.parallel import worker_count
 
 T = TypeVar("T")
 

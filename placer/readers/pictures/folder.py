@@ -9,16 +9,16 @@ from unicodedata import normalize
 
 import polars as pl
 
-from placer.readers import dates, texts
-from placer.readers.cleaning import clean_photos
+from placer.core.tally import Tally
+from placer.readers.files.kinds import is_picture
 from placer.readers.options import Reading
 from placer.readers.pictures.embedded import NEEDS_EXIFTOOL
 from placer.readers.pictures.keywords import tags_and_people
-from placer.readers.pictures.kinds import is_picture
 from placer.readers.pictures.metadata import Metadata
 from placer.readers.pictures.picture import Picture, listings, open_pictures
-from placer.readers.rows import ROW, Origin
-from placer.tally import Tally
+from placer.readers.values import dates, texts
+from placer.readers.values.cleaning import clean_photos
+from placer.readers.values.rows import ROW, Origin
 
 __all__ = ["is_picture", "read_pictures"]
 

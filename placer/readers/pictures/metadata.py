@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-from placer.readers.encodings import encoding_of
+from placer.readers.files.encodings import encoding_of
 
 SAME_DEGREES = 6e-5  # About 6 m. Programs round a position when they save it again.
 SECONDS_PER_DEGREE = 3600

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from unicodedata import normalize
 
-from placer.readers.pictures.kinds import CAMERA_RAW, RAW, is_picture
+from placer.readers.files.kinds import CAMERA_RAW, RAW, is_picture
 
 
 class Listing:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from placer.store import keys
+from placer.core.store import keys
 from placer.writers.contract import rounded
 
 MAX_TAGS = 20

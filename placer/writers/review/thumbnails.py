@@ -13,9 +13,9 @@ import orjson
 import polars as pl
 from PIL import Image, ImageOps
 
-from placer.parallel import ordered_map
+from placer.core.parallel import ordered_map
+from placer.readers.files.kinds import RAW
 from placer.readers.pictures import exiftool
-from placer.readers.pictures.kinds import RAW
 
 SMALL_SET = 300  # Up to here every picture is embedded, and the page can travel without them.
 MAX_EMBEDDED = 2000

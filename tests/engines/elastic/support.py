@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 import urllib3
 
-from placer.contract import BAGS, QUADTREE
+from placer.core.engine import BAGS, QUADTREE
+from placer.core.tally import Tally
 from placer.engines.elastic import writer
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.locations import open_engine
 from placer.indexing.build import build_tables
 from placer.indexing.settings import IndexSettings
-from placer.tally import Tally
 from tests.corpora import photo_table
 
 WORDS = [f"word{number}" for number in range(30)]

@@ -6,10 +6,10 @@ from uuid import uuid4
 
 import pytest
 
+from placer.core.tally import Tally
 from placer.engines.elastic import writer
 from placer.engines.elastic.reader import ElasticEngine
 from placer.errors import PlacerError
-from placer.tally import Tally
 from tests.engines.elastic.relay import relaying
 from tests.engines.elastic.support import answers, ask, generations, load, served
 from tools import search_server

@@ -7,7 +7,7 @@ from email import message_from_bytes
 import pytest
 
 from placer.engines.elastic.kibana import saved_objects
-from placer.methods.hauff import Hauff
+from placer.papers.hauff import Hauff
 from tests.engines.elastic.support import ask
 
 pytestmark = pytest.mark.server

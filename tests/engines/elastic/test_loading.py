@@ -9,11 +9,11 @@ from threading import Barrier, Event
 
 import pytest
 
+from placer.core.tally import Tally
 from placer.engines.elastic import writer
 from placer.engines.elastic.generations import SupersededError
 from placer.engines.elastic.reader import ElasticEngine
 from placer.errors import PlacerError
-from placer.tally import Tally
 from tests.engines.elastic.relay import HANG_UP, error
 from tests.engines.elastic.support import answers, ask, generations, load, served
 

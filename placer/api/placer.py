@@ -1,0 +1,191 @@
+"""`Placer`: a method with its index, gazetteer and model, opened once for many requests."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import Self, cast
+
+import polars as pl
+
+from placer.api.inputs import Input, photo_batches, read_post_table, typed_photos, uses_library
+from placer.api.results import results_of
+from placer.core.engine import Engine
+from placer.core.tally import Tally
+from placer.engines.locations import Location, open_engine
+from placer.errors import PlacerError, UsageError
+from placer.methods.contract import Estimator, Explanation, LibraryEstimator, Method
+from placer.methods.registry import DEFAULT_METHOD, make_method
+from placer.readers.options import Reading
+from placer.readers.owners import Names, claimed, matched_names
+from placer.schemas import PHOTOS, RESULTS, spread
+from placer.text.bags import with_unknown_tags_split
+
+PHOTOS_AT_ONCE = 25_000
+
+_MATCHINGS_KEPT = 4  # Each holds all posts, prepared for one way of matching authors to owners.
+
+
+class Placer:
+    """Places photos with one method. It is a context manager, and threads may share it.
+
+    Args:
+        index: A folder, the URL of an index, or an open engine, which stays the caller's to close.
+        method: A method's name, or its parameters such as `Hauff(smoothing=1000)`.
+        gazetteer: Short for the method's parameter of that name.
+        posts: The posts for every request that brings none. They are read and searched once.
+        reading: How to read photos and posts.
+        tally: Collects what opening read and skipped.
+    """
+
+    def __init__(
+        self,
+        index: Location | Engine | None = None,
+        method: str | Method = DEFAULT_METHOD,
+        *,
+        gazetteer: str | Path | None = None,
+        posts: Input = (),
+        reading: Reading | None = None,
+        tally: Tally | None = None,
+    ) -> None:
+        self.method = _with_gazetteer(make_method(method), gazetteer)
+        self._reading, self._tally = reading or Reading(), tally or Tally()
+        self._posts = read_post_table(posts, self._reading, self._tally)
+        self._authors = set(self._posts["user"].unique())
+        self._owns_engine = isinstance(index, str | Path)
+        self.engine = open_engine(index) if isinstance(index, str | Path) else index
+        self._lock = Lock()
+        self._prepared = lru_cache(_MATCHINGS_KEPT)(self._prepare)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self.engine and self._owns_engine:
+            self.engine.close()
+
+    def place(
+        self,
+        photos: Input,
+        *,
+        posts: Input = (),
+        library: bool | None = None,
+        always: bool = False,
+        top: int = 0,
+        tally: Tally | None = None,
+    ) -> pl.DataFrame:
+        """One result for each photo, in order.
+
+        Args:
+            photos: A `str` is one photo's words, with commas between its tags. A `Path` is a file,
+                folder or archive. A list holds several of either, and a DataFrame a photo a row.
+            posts: Posts for this request, in place of those that the placer was opened with.
+            library: Whether the same camera's other photos count. By default they do in folders
+                and exports.
+            always: Whether an unknown photo gets its best guess.
+            top: How many alternatives to list.
+            tally: Collects what was read and skipped.
+        """
+        batches = self.batches(
+            photos, posts=posts, library=library, always=always, top=top, tally=tally
+        )
+        return pl.concat([RESULTS.to_frame(), *(results for results, _ in batches)])
+
+    def batches(
+        self,
+        photos: Input,
+        *,
+        posts: Input = (),
+        library: bool | None = None,
+        always: bool = False,
+        top: int = 0,
+        tally: Tally | None = None,
+    ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        """What `place` gives, a batch at a time, each beside its photos as they were read."""
+        if top < 0:
+            raise UsageError(f"top cannot be {top}: give 0 or more")
+        tally = tally or Tally()
+        estimator, batches, library = self._request(photos, posts, library, tally)
+        done = 0
+        for batch in batches:
+            for part in [batch] if library else batch.iter_slices(PHOTOS_AT_ONCE):
+                yield results_of(part, answers(estimator, part, top, library), always), part
+                done += part.height
+                tally.on_progress(f"Answered {done:,} photos")
+
+    def explain(
+        self,
+        photos: Input,
+        *,
+        id: str | None = None,  # noqa: A002
+        posts: Input = (),
+        library: bool | None = None,
+        tally: Tally | None = None,
+    ) -> Explanation:
+        """Titled tables that show how one photo is placed: the one with this `id`, or the first."""
+        estimator, batches, library = self._request(photos, posts, library, tally or Tally())
+        for batch in batches:
+            rows = (batch["id"] == id if id else batch["id"].is_not_null()).arg_true()
+            if len(rows) and library:
+                return cast(LibraryEstimator, estimator).explain_in_library(batch, rows[0])
+            if len(rows):
+                return estimator.explain(batch[rows[0]])
+        raise PlacerError(f"no photo has the id {id!r}: `placer place` lists the ids")
+
+    def estimator(self, posts: pl.DataFrame, tally: Tally) -> Estimator:
+        """The method, ready for PHOTOS tables whose `user` is spelt as in these POSTS."""
+        return self.method.prepare(self.engine, posts, tally)
+
+    def _request(
+        self, photos: Input, posts: Input, library: bool | None, tally: Tally
+    ) -> tuple[Estimator, Iterable[pl.DataFrame], bool]:
+        """The estimator for a request, its PHOTOS, and whether they are one library."""
+        brought = read_post_table(posts, self._reading, tally)
+        authors = set(brought["user"].unique()) or self._authors
+        typed = typed_photos(photos)
+        library = typed is None and uses_library(library, self.method, photos)
+        batches = self._read(photos, typed, library, tally)
+        names: Names = {}
+        if authors:
+            # A stream gets a pass of its own, so that the photos need not be held.
+            listed = batches if isinstance(batches, list) else self._read(photos, None, False, None)
+            owners = {owner for batch in listed for owner in batch["user"].unique()}
+            names = matched_names(owners, authors, tally)
+        if brought.height:
+            return self.estimator(claimed(brought, names), tally), batches, library
+        with self._lock:
+            return self._prepared(frozenset(names.items())), batches, library
+
+    def _prepare(self, names: frozenset[tuple[str | None, str | None]]) -> Estimator:
+        return self.estimator(claimed(self._posts, dict(names)), self._tally)
+
+    def _read(
+        self, photos: Input, typed: pl.DataFrame | None, library: bool, tally: Tally | None
+    ) -> Iterable[pl.DataFrame]:
+        if typed is not None:
+            if self.engine and not self.method.reads_phrases:
+                return [with_unknown_tags_split(typed, self.engine)]
+            return [typed]
+        batches = photo_batches(photos, self._reading, tally or Tally())
+        if library or isinstance(photos, pl.DataFrame):
+            return [pl.concat([PHOTOS.to_frame(), *batches])]
+        return batches
+
+
+def answers(estimator: Estimator, photos: pl.DataFrame, top: int, library: bool) -> pl.DataFrame:
+    """ANSWERS for PHOTOS, row for row. A photo that has a position gets an empty row."""
+    if library:
+        return cast(LibraryEstimator, estimator).place_library(photos, top)
+    is_asked = photos["lat"].is_null()
+    return spread(estimator.place(photos.filter(is_asked), top), is_asked)
+
+
+def _with_gazetteer(method: Method, gazetteer: str | Path | None) -> Method:
+    if gazetteer is None:
+        return method
+    if "gazetteer" not in method.names():
+        raise UsageError(f"{method.name} takes no gazetteer: leave it out")
+    return method.pick(vars(method) | {"gazetteer": gazetteer})

@@ -1,0 +1,82 @@
+"""Array steps that the parts of `best` share."""
+
+import numpy as np
+
+from placer.core.geo.distance import EARTH_RADIUS_KM
+from placer.core.store import Array, Rows
+
+# Named inputs of a network. They broadcast against each other, and an absent one is zero.
+Features = dict[str, Array]
+
+
+def taken(features: Features, rows: Array) -> Features:
+    return {name: values[rows] for name, values in features.items()}
+
+
+def ranks(groups: Rows) -> Rows:
+    """Each row's place in its group. `groups` ascends."""
+    rows = np.arange(len(groups))
+    return rows - np.maximum.accumulate(np.where(np.diff(groups, prepend=-1) != 0, rows, 0))
+
+
+def best_first(groups: Rows, scores: Array) -> Rows:
+    """The order by group, then by falling score, then as given. No score is negative."""
+    bits = ~scores.astype(np.float32).view(np.uint32)
+    return np.argsort(groups.astype(np.int64) << 32 | bits, kind="stable")
+
+
+def best_rows(rows: Rows, groups: Rows, scores: Array, group_count: int) -> Rows:
+    """For each group, the first of `rows` with its highest score, or -1. No score is negative."""
+    best = np.zeros(group_count, np.int64)
+    bits = scores.astype(np.float32).view(np.uint32).astype(np.int64)
+    np.maximum.at(best, groups, bits << 32 | ~rows.astype(np.uint32))
+    return (~best.astype(np.uint32)).view(np.int32).astype(np.int64)
+
+
+def top_rows(groups: Rows, scores: Array, group_count: int, width: int) -> Rows:
+    """For each group, the rows of its highest scores, padded with -1."""
+    order = best_first(groups, scores)
+    rank = ranks(groups[order])
+    kept = order[rank < width]
+    rows = np.full((group_count, width), -1)
+    rows[groups[kept], rank[rank < width]] = kept
+    return rows
+
+
+def padded(values: Array, rows: Rows, fill: float = 0) -> Array:
+    """`values[rows]`, with `fill` where the row is -1."""
+    return np.concatenate([values, np.full((1, *values.shape[1:]), fill, values.dtype)])[rows]
+
+
+def long_loops(values: Array) -> Array:
+    """The same array with its first axis innermost in memory, which NumPy then loops over."""
+    return np.moveaxis(np.ascontiguousarray(np.moveaxis(values, 0, -1)), -1, 0)
+
+
+def points_km(lat: Array, lon: Array) -> Array:
+    """Positions in space, with the axis first. Straight lines stand in for distances on earth."""
+    phi, lam = np.radians(lat, dtype=np.float32), np.radians(lon, dtype=np.float32)
+    across = np.cos(phi) * EARTH_RADIUS_KM
+    return np.stack([across * np.cos(lam), across * np.sin(lam), np.sin(phi) * EARTH_RADIUS_KM])
+
+
+def squared_km(one: Array, other: Array) -> Array:
+    total: Array = np.square(one[0] - other[0])
+    total += np.square(one[1] - other[1])
+    total += np.square(one[2] - other[2])
+    return total
+
+
+def closeness(squares: Array, km: float | Array) -> Array:
+    """A soft "within `km`": 1 at no distance, a half at `km`, and soon nothing."""
+    ratio = squares / (km * km)
+    return np.asarray(1 / (1 + ratio * ratio))
+
+
+def sigmoid(logits: Array) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+
+
+def log_chance(chances: Array) -> Array:
+    """Spreads out small chances, and leaves 0 at 0."""
+    return np.asarray(np.log1p(chances * 300))

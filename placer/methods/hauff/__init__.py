@@ -1,5 +1,0 @@
-"""The two-stage method of Hauff and Houben (SIGIR 2012)."""
-
-from placer.methods.hauff.method import Hauff
-
-__all__ = ["Hauff"]

@@ -1,0 +1,1 @@
+"""The methods of Serdyukov et al. (2009), and of Hauff and Houben (2012)."""

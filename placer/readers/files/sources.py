@@ -1,0 +1,200 @@
+"""What the user's paths hold: a folder, an archive, its parts or loose files, all as `Member`s."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from placer.core.tally import Tally
+from placer.errors import PlacerError
+from placer.readers.files.archives import is_archive, unpack
+from placer.readers.files.kinds import MANAGED, is_managed, is_picture
+from placer.readers.files.opening import File, unreadable
+
+Wanted = Callable[[PurePosixPath], bool]
+
+_ARCHIVE_NAME = re.compile(r"(?i)\.(?:zip|tgz|tar(?:\.\w+)?)$")
+_PART_NUMBER = re.compile(r"(?i)(?:[-_ ]part[-_ ]?\d+|[-_ ]\d{1,3})$")
+_DATA_NAME = re.compile(
+    r"(?i)^(?:[^.]+|.+\.(?:csv|tsv|tab|txt|xlsx|parquet|json|jsonl|jsonp|ndjson))"
+    r"(?:\.(?:gz|bz2|xz|zst))?$"
+)
+# What systems and photo programs leave behind: previews, thumbnails and deleted files.
+_LITTER = re.compile(
+    r"(?i)^\.|^(?:__MACOSX|@eaDir|#recycle|\$RECYCLE\.BIN|Thumbs\.db|desktop\.ini)$|\.lrdata$"
+)
+
+
+@dataclass(frozen=True)
+class Member(File):
+    """A file of an input. One in an archive lies at `path` only if it was wanted."""
+
+    root: Path
+    name: PurePosixPath  # From `root`.
+    archive: File | None = None
+    is_named: bool = False  # The user gave this very file, so a failure to read it is an error.
+
+
+@dataclass(frozen=True)
+class Source:
+    """One input: a file, a folder, the parts of one export, or loose files of one folder."""
+
+    label: str
+    members: list[Member]
+
+    def named(self, pattern: str) -> list[Member]:
+        matches = re.compile(pattern, re.IGNORECASE).fullmatch
+        return [member for member in self.members if matches(member.name.name)]
+
+    def one_by_one(self) -> list["Source"]:
+        """Loose files, each as an input of its own."""
+        loose = [Source(member.label, [member]) for member in self.members if member.is_named]
+        return loose or [self]
+
+    def named_or_given(self, pattern: str) -> list[Member]:
+        """The user's own choice of file may have any name."""
+        return [member for member in self.members if member.is_named] or self.named(pattern)
+
+    def data_files(self) -> list[Member]:
+        return [
+            member
+            for member in self.members
+            if (member.is_named or is_data(member.name)) and member.path.is_file()
+        ]
+
+
+def is_data(name: PurePosixPath) -> bool:
+    return bool(_DATA_NAME.match(name.name))
+
+
+@contextmanager
+def open_sources(paths: Sequence[Path], is_wanted: Wanted, tally: Tally) -> Iterator[list[Source]]:
+    """The inputs in order, with the wanted files of archives in a temporary folder."""
+    with TemporaryDirectory(prefix="placer-") as scratch:
+        lister = _Lister((Path(scratch, str(n)) for n in count()), is_wanted, tally)
+        sources: dict[object, Source] = {}
+        run, last_kind = 0, None
+        for path in map(Path, paths):
+            members = lister.members(path)
+            kind = _loose_kind(members)
+            run, last_kind = run + (kind is None or kind != last_kind), kind
+            is_loose = any(member.is_named for member in members[:1])
+            key = run if is_loose else (path.absolute().parent, _export_name(path))
+            sources.setdefault(key, Source(str(path), [])).members.extend(members)
+        yield [Source(found.label, [*dict.fromkeys(found.members)]) for found in sources.values()]
+
+
+@contextmanager
+def skipping(member: Member, reason: str, tally: Tally) -> Iterator[None]:
+    """One bad file among many is counted. A file that the user named must be read."""
+    try:
+        yield
+    except PlacerError as error:
+        if member.is_named:
+            raise
+        tally.skip(reason, str(error))
+
+
+def walk(folder: Path, tally: Tally) -> Iterator[PurePosixPath]:
+    """The files under `folder` in order, without litter. Linked folders are followed once."""
+    seen = {folder.resolve()}
+    for parent, folders, names in os.walk(
+        folder,
+        onerror=lambda error: tally.skip("folder that cannot be read", str(error.filename)),
+        followlinks=True,
+    ):
+        kept = []
+        for name in sorted(folders, key=_natural):
+            real = Path(parent, name).resolve()
+            is_alias = Path(parent, name).is_symlink() and real.is_relative_to(folder.resolve())
+            if is_managed(name):
+                tally.skip(f"folder {MANAGED}", str(Path(parent, name)))
+            elif not (_LITTER.search(name) or is_alias or real in seen):
+                seen.add(real)
+                kept.append(name)
+        folders[:] = kept
+        inside = PurePosixPath(*Path(parent).relative_to(folder).parts)
+        yield from (
+            inside / name for name in sorted(names, key=_natural) if not _LITTER.search(name)
+        )
+
+
+@dataclass(frozen=True)
+class _Lister:
+    spare_paths: Iterator[Path]
+    is_wanted: Wanted
+    tally: Tally
+
+    def members(self, path: Path) -> list[Member]:
+        if path.is_dir():
+            return self._in_folder(path)
+        file = File.at(path) if path.is_file() else self._copied(path)
+        if is_archive(file):
+            return self._in_archive(file)
+        name = PurePosixPath(file.path.name)
+        return [Member(file.path, file.label, file.path.parent, name, is_named=True)]
+
+    def _copied(self, pipe: Path) -> File:
+        """Readers look at a file's start before they read it, which a pipe does not allow."""
+        copy = next(self.spare_paths)
+        try:
+            with pipe.open("rb") as source, copy.open("wb") as target:
+                shutil.copyfileobj(source, target)
+        except OSError as error:
+            raise unreadable(str(pipe), error) from None
+        return File(copy, str(pipe))
+
+    def _in_folder(self, folder: Path) -> list[Member]:
+        names = walk(folder, self.tally)
+        members = [Member(folder / name, str(folder / name), folder, name) for name in names]
+        if any(is_picture(member.path) for member in members):
+            return members
+        # A folder of downloads: the archives in it are the input.
+        return [
+            inner
+            for member in members
+            for inner in (self._in_archive(member) if is_download(member) else [member])
+        ]
+
+    def _in_archive(self, archive: File) -> list[Member]:
+        self.tally.on_progress(f"Opening {archive.label}")
+        root = next(self.spare_paths) / Path(archive.label).name.partition(".")[0]
+        names = unpack(archive, root, self.is_wanted, self.tally)
+        if names and all(_ARCHIVE_NAME.search(name.name) for name in names):
+            raise PlacerError(
+                f"{archive.label} holds only archives, and placer opens none inside an archive: "
+                "unpack it, and give the folder"
+            )
+        return [
+            Member(root / name, f"{archive.label}/{name}", root, name, archive)
+            for name in sorted(names, key=lambda name: _natural(str(name)))
+            if not any(map(_LITTER.search, name.parts))
+        ]
+
+
+def is_download(file: File) -> bool:
+    return bool(_ARCHIVE_NAME.search(file.path.name)) and is_archive(file)
+
+
+def _export_name(path: Path) -> str:
+    """What the parts of one export share: takeout-X, for takeout-X-001.zip and so on."""
+    return _PART_NUMBER.sub("", _ARCHIVE_NAME.sub("", path.absolute().name))
+
+
+def _loose_kind(members: list[Member]) -> tuple[Path, bool] | None:
+    """Equal for neighbours that are best read together, as when a shell expands *.jpg."""
+    if len(members) != 1 or not members[0].is_named:
+        return None
+    path = members[0].path
+    is_kin = is_picture(path) or path.suffix.lower() in (".json", ".js", ".xmp")
+    return (path.parent, path.suffix.lower() in (".json", ".js")) if is_kin else None
+
+
+def _natural(name: str) -> str:
+    """Sorts part2 before part10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)

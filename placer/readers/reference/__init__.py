@@ -1,0 +1,1 @@
+"""Reference data: GeoNames dumps and climate records."""

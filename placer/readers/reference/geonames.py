@@ -1,0 +1,58 @@
+"""GeoNames dumps, such as cities1000.txt and allCountries.txt."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from placer.core.tally import Tally
+from placer.errors import PlacerError
+from placer.readers.files.opening import File
+from placer.readers.files.sources import is_data, open_sources
+from placer.readers.tables.delimited import split_rows
+from placer.readers.values.rows import ROW, Origin
+
+_WIDTH = 19
+_FIELDS = {
+    "geonameid": pl.col("0").cast(pl.Int64, strict=False),
+    "name": pl.col("1").str.normalize("NFC"),
+    "asciiname": pl.col("2"),
+    "alternatenames": pl.col("3").str.normalize("NFC").str.split(",").fill_null([]),
+    "lat": pl.col("4").cast(pl.Float64, strict=False),
+    "lon": pl.col("5").cast(pl.Float64, strict=False),
+    "feature_class": pl.col("6"),
+    "feature_code": pl.col("7"),
+    "country": pl.col("8"),
+    "admin1": pl.col("10"),
+    "admin2": pl.col("11"),
+    "population": pl.col("14").cast(pl.Int64, strict=False).fill_null(0).clip(0),
+    "timezone": pl.col("17"),
+}
+
+
+def read_geonames(path: Path, tally: Tally) -> Iterator[pl.DataFrame]:
+    """Batches of places, from a dump as it is downloaded (zipped) or unpacked."""
+    with open_sources([path], is_data, tally) as (source,):
+        dumps = [file for file in source.data_files() if _is_geonames(file)]
+        if not dumps:
+            raise PlacerError(
+                f"{path} is not a GeoNames dump of {_WIDTH} columns: give a file such as "
+                "cities1000.zip from download.geonames.org/export/dump"
+            )
+        for dump in dumps:
+            yield from _places(dump, tally)
+
+
+def _is_geonames(file: File) -> bool:
+    return any(line.count("\t") == _WIDTH - 1 for line in file.first_lines()[:5])
+
+
+def _places(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
+    for cells in split_rows(file, "\t", _WIDTH, tally, quoted=False):
+        cells = cells.filter(pl.col("0").is_not_null())
+        places = cells.select(**_FIELDS)
+        on_earth = (places["lat"].abs() <= 90) & (places["lon"].abs() <= 180)
+        named = places["geonameid"].is_not_null() & places["name"].is_not_null()
+        valid = (on_earth & named).fill_null(False)
+        Origin(file.label, cells[ROW], tally).skip("malformed GeoNames line", ~valid)
+        yield places.filter(valid)

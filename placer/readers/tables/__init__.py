@@ -1,0 +1,1 @@
+"""CSV, TSV, Excel, Parquet, JSON and DataFrames, as rows of cells."""

@@ -1,0 +1,1 @@
+"""Dates, numbers and texts, however they are spelt."""

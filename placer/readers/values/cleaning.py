@@ -1,0 +1,141 @@
+"""From raw fields to the photo and post tables. Every reader's rows pass through here."""
+
+import polars as pl
+
+from placer.core.tally import Tally
+from placer.readers.options import Reading
+from placer.readers.values import dates, numbers, texts
+from placer.readers.values.rows import ROW, Origin, only
+from placer.schemas import PHOTOS, POSTS, PRECISION, conform
+
+_EXCEL_ERROR = r"^#(?:NAME\?|VALUE!|REF!|DIV/0!|NUM!|NULL!|N/A)$"
+_ROUNDED_ID = r"^[0-9](?:[.,][0-9]+)?E\+[0-9]{2}$"
+_NAMED_PLACES = ("city", "state", "country")
+
+
+def clean_photos(raw: pl.DataFrame, label: str, reading: Reading, tally: Tally) -> pl.DataFrame:
+    """PHOTOS, row for row, from ROW and any of its fields, as text or typed."""
+    origin = Origin(label, raw[ROW], tally)
+    clean = _shared_fields(raw, origin)
+    for name in _present(raw, "id", "path"):
+        clean[name] = _identifiers(raw[name], origin)
+    for name in _present(raw, "title", "caption"):
+        clean[name] = texts.without_boilerplate(_text(raw[name], origin))
+    for name in _present(raw, "tags", "location_tags", "people", "albums"):
+        separator = "\x1f" if name == "albums" else reading.tag_separator
+        clean[name] = texts.tag_lists(_without_errors(raw[name], origin), separator)
+    for name in _present(raw, "is_video", "is_screenshot"):
+        clean[name] = raw[name].cast(pl.String).str.contains(r"(?i)^\s*(?:true|yes|y|1)\s*$")
+    for name in _present(raw, "camera", *_NAMED_PLACES):
+        clean[name] = _text(raw[name], origin)
+    if "accuracy" in raw:
+        accuracy = numbers.to_number(raw["accuracy"])
+        clean["accuracy"] = only(accuracy.is_between(1, 16), accuracy)
+    if "home_lat" in raw and "home_lon" in raw:
+        home = numbers.positions(raw["home_lat"], raw["home_lon"], origin)
+        clean["home_lat"], clean["home_lon"] = home
+    clean |= _photo_times(raw, reading, origin)
+    photos = pl.DataFrame({ROW: raw[ROW], **clean})
+    if places := _present(raw, *_NAMED_PLACES):
+        tags = [pl.col("tags").fill_null([])] if "tags" in raw else []
+        photos = photos.with_columns(tags=pl.concat_list(*tags, *places).list.drop_nulls())
+    return conform(photos, PHOTOS).with_columns(
+        accuracy=pl.when(pl.col("lat").is_not_null()).then("accuracy")
+    )
+
+
+def clean_posts(raw: pl.DataFrame, label: str, reading: Reading, tally: Tally) -> pl.DataFrame:
+    """POSTS from ROW, `time`, `text` and any other field. Posts of no use are left out."""
+    origin = Origin(label, raw[ROW], tally)
+    times = dates.read_times(raw["time"], reading.date_order, origin)
+    clean = _shared_fields(raw, origin) | {
+        "time": dates.in_utc(times),
+        "precision": _precision(raw, times),
+        "text": _text(raw["text"], origin),
+    }
+    if "radius_km" in raw:
+        clean["radius_km"] = numbers.to_number(raw["radius_km"]).abs()
+    posts = conform(pl.DataFrame(clean), POSTS)
+    is_repost = posts["text"].str.contains(r"^RT @\w+:").fill_null(False)
+    is_empty = posts["text"].is_null() & posts["lat"].is_null()
+    origin.skip("repost", is_repost)
+    origin.skip("post with no text or position", is_empty)
+    origin.skip("post with no time", ~numbers.is_given(raw["time"]) & ~is_repost & ~is_empty)
+    return posts.filter(~is_repost & ~is_empty & posts["time"].is_not_null()).with_columns(
+        pl.col("text").fill_null("")
+    )
+
+
+def _shared_fields(raw: pl.DataFrame, origin: Origin) -> dict[str, pl.Series]:
+    clean = {}
+    if "user" in raw:
+        clean["user"] = texts.tidy(_identifiers(raw["user"], origin))
+    if "home" in raw:
+        clean["home"] = _text(raw["home"], origin)
+    if "lat" in raw and "lon" in raw:
+        clean["lat"], clean["lon"] = numbers.positions(raw["lat"], raw["lon"], origin)
+        for axis in ("lat", "lon"):  # EXIF keeps the sign apart.
+            if f"{axis}_ref" in raw:
+                is_negative = raw[f"{axis}_ref"].cast(pl.String).str.contains(r"(?i)^\s*[SW]")
+                clean[axis] = only(is_negative, -clean[axis].abs()).fill_null(clean[axis])
+    elif "position" in raw:
+        halves = numbers.split_pairs(raw["position"].cast(pl.String))
+        clean["lat"], clean["lon"] = numbers.positions(*halves, origin)
+    return clean
+
+
+def _photo_times(raw: pl.DataFrame, reading: Reading, origin: Origin) -> dict[str, pl.Series]:
+    clean = {}
+    if "taken" in raw:
+        times = dates.read_times(raw["taken"], reading.date_order, origin)
+        offset = times["offset"]
+        if "utc_offset_minutes" in raw:
+            stated = numbers.to_number(raw["utc_offset_minutes"])
+            offset = offset.fill_null(only(stated.abs() <= 14 * 60, stated).cast(pl.Int16))
+        clean = {
+            "taken": times["time"],
+            "utc_offset_minutes": offset,
+            "precision": _precision(raw, times),
+        }
+    if "uploaded" in raw:
+        uploaded = dates.read_times(raw["uploaded"], reading.date_order, origin)
+        clean["uploaded"] = dates.in_utc(uploaded)
+    return clean
+
+
+def _precision(raw: pl.DataFrame, times: pl.DataFrame) -> pl.Series:
+    if "precision" not in raw:
+        return times["precision"]
+    stated = raw["precision"].cast(pl.String).cast(PRECISION, strict=False)
+    return only(times["time"].is_not_null(), stated.fill_null(times["precision"]))
+
+
+def _identifiers(values: pl.Series, origin: Origin) -> pl.Series:
+    if values.dtype.is_float() and (values.fill_nan(None) % 1 == 0).all():
+        values = values.cast(pl.Int64, strict=False)
+    ids = texts.trimmed(values.cast(pl.String))
+    rounded = ids.str.contains(_ROUNDED_ID)
+    if rounded.any():
+        origin.tally.note(
+            f"{origin.label}: a spreadsheet has rounded long ids, such as {ids.filter(rounded)[0]}."
+            " Format the column as text and fill it in again."
+        )
+    return only(ids != "", ids)
+
+
+def _text(values: pl.Series, origin: Origin) -> pl.Series:
+    if isinstance(values.dtype, pl.List):
+        values = values.cast(pl.List(pl.String)).list.join(", ")
+    return texts.tidy(_without_errors(values, origin))
+
+
+def _without_errors(values: pl.Series, origin: Origin) -> pl.Series:
+    if values.dtype != pl.String:
+        return values
+    lost = values.str.contains(_EXCEL_ERROR)
+    origin.skip("text that a spreadsheet replaced with an error such as #NAME?", lost)
+    return only(~lost, values)
+
+
+def _present(raw: pl.DataFrame, *names: str) -> list[str]:
+    return [name for name in names if name in raw]

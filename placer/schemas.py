@@ -1,0 +1,97 @@
+"""The tables that pass between readers, methods and writers."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+PRECISION = pl.Enum(["second", "day", "month", "year"])
+
+PHOTOS = pl.Schema(
+    {
+        "id": pl.String(),
+        "user": pl.String(),
+        "taken": pl.Datetime("us"),  # The clock's reading, as written.
+        "utc_offset_minutes": pl.Int16(),  # Null for a clock with no zone.
+        "precision": PRECISION,
+        "uploaded": pl.Datetime("us"),  # UTC.
+        "lat": pl.Float64(),  # A real position: never one of placer's estimates.
+        "lon": pl.Float64(),
+        "accuracy": pl.Int8(),  # Flickr's scale, 1 (world) to 16 (street).
+        "tags": pl.List(pl.String()),  # As typed; with named places, without people.
+        "location_tags": pl.List(pl.String()),  # Those only in fields that GPS may have filled.
+        "people": pl.List(pl.String()),
+        "title": pl.String(),
+        "caption": pl.String(),
+        "albums": pl.List(pl.String()),  # Albums and folders, the most specific first.
+        "camera": pl.String(),
+        "is_video": pl.Boolean(),
+        "is_screenshot": pl.Boolean(),
+        "home": pl.String(),
+        "home_lat": pl.Float64(),
+        "home_lon": pl.Float64(),
+        "path": pl.String(),  # The absolute path of a picture on disk.
+    }
+)
+
+POSTS = pl.Schema(
+    {
+        "user": pl.String(),
+        "time": pl.Datetime("us"),  # UTC.
+        "precision": PRECISION,
+        "text": pl.String(),
+        "lat": pl.Float64(),
+        "lon": pl.Float64(),
+        "radius_km": pl.Float64(),  # Null for a point; set where the post names only an area.
+        "home": pl.String(),  # The author's stated home.
+    }
+)
+
+CHANCE_KM = (1, 10, 100, 1000)
+EVIDENCE = pl.Struct({"term": pl.String(), "source": pl.String()})
+ALTERNATIVE = pl.Struct(
+    {"lat": pl.Float64(), "lon": pl.Float64(), "place": pl.String(), "probability": pl.Float64()}
+)
+
+_ESTIMATE: dict[str, pl.DataType] = {
+    "status": pl.Enum(["known", "placed", "unknown"]),
+    "lat": pl.Float64(),
+    "lon": pl.Float64(),
+    "place": pl.String(),
+    "radius_km": pl.Float64(),
+    **{f"p_{km}km": pl.Float64() for km in CHANCE_KM},
+    "evidence": pl.List(EVIDENCE),
+    "alternatives": pl.List(ALTERNATIVE),
+}
+
+# What a method gives. An `unknown` still holds its best guess; `term_count` is after filtering.
+ANSWERS = pl.Schema({**_ESTIMATE, "term_count": pl.UInt32()})
+
+# What a user gets. `path` is a file: URI.
+RESULTS = pl.Schema({"id": pl.String(), "path": pl.String(), **_ESTIMATE})
+
+
+def with_rows(frame: pl.DataFrame, rows: ArrayLike, new: pl.DataFrame) -> pl.DataFrame:
+    """`frame`, with those of `new` in place of its `rows`."""
+    source = np.arange(frame.height)
+    source[np.asarray(rows)] = frame.height + np.arange(new.height)
+    return pl.concat([frame, new])[source]
+
+
+def spread(frame: pl.DataFrame, is_filled: pl.Series) -> pl.DataFrame:
+    """The rows of `frame` where `is_filled` holds, with rows of nulls between them."""
+    rows = (is_filled.cum_sum().cast(pl.Int64) - 1).set(~is_filled, None)
+    return frame.select(pl.all().gather(rows))
+
+
+def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """Give `frame` exactly the schema's columns. Absent lists are empty, absent flags false."""
+
+    def column(name: str, dtype: pl.DataType) -> pl.Expr:
+        values = (pl.col(name) if name in frame.columns else pl.lit(None)).cast(dtype)
+        if isinstance(dtype, pl.List):
+            values = values.fill_null([])
+        elif dtype == pl.Boolean:
+            values = values.fill_null(False)
+        return values.alias(name)
+
+    return frame.with_columns(column(*field) for field in schema.items()).select(schema.names())
