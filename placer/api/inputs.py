@@ -10,7 +10,7 @@ from placer.core.tally import Tally
 from placer.errors import UsageError
 from placer.methods.contract import Method
 from placer.readers.options import Reading
-from placer.readers.owners import match_owners
+from placer.readers.owners import Spellings, match_owners
 from placer.readers.photos import is_library, read_photos
 from placer.readers.posts import read_posts
 from placer.readers.tables.frames import photos_from_frame, posts_from_frame
@@ -27,10 +27,11 @@ def paths(source: str | Path | Sequence[str | Path]) -> list[Path]:
 def photo_batches(
     source: Input, reading: Reading, tally: Tally, need: Sequence[str] = ()
 ) -> Iterator[pl.DataFrame]:
+    unified = Spellings(tally).unified
     if isinstance(source, pl.DataFrame):
-        yield photos_from_frame(source, reading, tally, need=need)
+        yield unified(photos_from_frame(source, reading, tally, need=need))
     else:
-        yield from read_photos(paths(source), reading, tally, need=need)
+        yield from map(unified, read_photos(paths(source), reading, tally, need=need))
 
 
 def read_post_table(source: Input, reading: Reading, tally: Tally) -> pl.DataFrame:

@@ -114,7 +114,14 @@ class Engine(Protocol):
         """
 
     def known_owners(self, users: pl.Series) -> pl.Series:
-        """Those of the distinct `users` who own a training photo."""
+        """Those of the distinct `users` who own a training photo.
+
+        An owner is found by the name as it was written and, except in an index that version 0.1.0
+        built, by the name in lower case.
+        """
+
+    def photos_at(self, positions: pl.DataFrame) -> pl.DataFrame:
+        """Id, lat, lon: the training photos at exactly one of these distinct lat, lon."""
 
     def regions(self, partition: str) -> pl.DataFrame:
         """REGIONS, all of them, in order."""

@@ -1,6 +1,6 @@
 """Which test photos can be scored fairly."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
@@ -8,6 +8,11 @@ from placer.core.engine import Engine
 from placer.errors import PlacerError
 from placer.evaluation.comparison import Scoring
 from placer.indexing.selection import batch_keys
+
+_CURE = (
+    "evaluate without this index, index only other people's photos, or part them with "
+    "`placer split`"
+)
 
 
 def fair_photos(
@@ -28,12 +33,16 @@ def fair_photos(
         )
     if scoring.test_batch_filter:
         photos = kept(photos, batch_keys(photos).is_first_distinct(), "batch filter")
+    engines = list(engines)
+    is_indexed = _is_indexed(photos, engines)
+    if is_indexed.all():
+        raise PlacerError(f"every test photo is in the index too, so none can be scored: {_CURE}")
+    photos = kept(photos, ~is_indexed, f"they are in the index. To measure fairly, {_CURE}")
     users = photos["user"].drop_nulls().unique()
-    found = [engine.known_owners(users) for engine in engines]
-    shared = pl.concat([users.clear(), *found]).unique()
+    shared = _indexed_owners(users, engines)
     is_shared = photos["user"].is_in(shared.implode()).fill_null(False)
     overlap = f"{len(shared):,} of the test's {len(users):,} owners are in the index"
-    if found and photos["user"].has_nulls():
+    if engines and photos["user"].has_nulls():
         notes.append(
             f"{photos['user'].null_count():,} test photos name no owner, so theirs may be in the "
             "index, which would flatter the results"
@@ -48,3 +57,32 @@ def fair_photos(
     else:
         photos = kept(photos, ~is_shared, f"{overlap} (--keep-known-owners tests them)")
     return photos, notes
+
+
+def _is_indexed(photos: pl.DataFrame, engines: Sequence[Engine]) -> pl.Series:
+    """Whether an index holds each photo: one at its exact position, with its id or file name.
+
+    For a photo with no owner the position is enough, since a copy may have any name. Photos of
+    different owners do share positions, such as a map's pin for a town.
+    """
+    position = pl.struct("lat", "lon")
+    named = pl.struct("lat", "lon", pl.col("id").str.extract(r"[^/\\]*$", 0))
+    positions = photos.select("lat", "lon").unique()
+    found = (engine.photos_at(positions) for engine in engines)
+    held = pl.concat([photos.select("id", "lat", "lon").clear(), *found])
+
+    def is_held(key: pl.Expr) -> pl.Expr:
+        return key.is_in(held.select(key).to_series().implode())
+
+    return photos.select(is_held(named) | (is_held(position) & pl.col("user").is_null()))[:, 0]
+
+
+def _indexed_owners(users: pl.Series, engines: Sequence[Engine]) -> pl.Series:
+    """Those of `users` who own a training photo, in any letter case.
+
+    An index of version 0.1.0 knows a name only as it was written, so the usual cases are tried.
+    """
+    cases = users, users.str.to_lowercase(), users.str.to_uppercase(), users.str.to_titlecase()
+    found = (engine.known_owners(pl.concat(cases).unique()) for engine in engines)
+    known = pl.concat([users.clear(), *found]).str.to_lowercase()
+    return users.filter(users.str.to_lowercase().is_in(known.implode()))

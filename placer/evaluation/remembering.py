@@ -33,6 +33,9 @@ class RememberingEngine:
     def known_owners(self, users: pl.Series) -> pl.Series:
         return self._engine.known_owners(users)
 
+    def photos_at(self, positions: pl.DataFrame) -> pl.DataFrame:
+        return self._engine.photos_at(positions)
+
     def regions(self, partition: str) -> pl.DataFrame:
         return self._ask(self._engine.regions, partition)
 

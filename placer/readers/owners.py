@@ -48,6 +48,25 @@ def claimed(table: pl.DataFrame, names: Names) -> pl.DataFrame:
     return table.with_columns(pl.col("user").replace(old, new)) if names else table
 
 
+class Spellings:
+    """Gives owners whose names differ only in letter case the spelling that came first."""
+
+    def __init__(self, tally: Tally) -> None:
+        self._first: dict[str, str] = {}
+        self._tally = tally
+        self._is_noted = False
+
+    def unified(self, photos: pl.DataFrame) -> pl.DataFrame:
+        users = photos["user"].drop_nulls().unique(maintain_order=True).to_list()
+        firsts = ((user, self._first.setdefault(user.lower(), user)) for user in users)
+        names: Names = {user: first for user, first in firsts if user != first}
+        if names and not self._is_noted:
+            other, first = next(iter(names.items()))
+            self._tally.note(f"Names that differ only in case are one owner: {first}, {other}.")
+            self._is_noted = True
+        return claimed(photos, names)
+
+
 def match_owners(photo_owners: pl.Series, posts: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     """`posts`, with `user` equal to that of the photos they may speak for (null equals null)."""
     names = matched_names(set(photo_owners.unique()), set(posts["user"].unique()), tally)
@@ -102,9 +121,9 @@ def _by_name(owners: set[str | None], authors: set[str | None]) -> Names:
             by_alias[alias].add(owner)
     pairs: Names = {}
     for author in filter(None, authors):
-        namesakes = {owner for alias in _aliases(author) for owner in by_alias.get(alias, ())}
-        if author in owners or len(namesakes) == 1:
-            pairs[author] = author if author in owners else namesakes.pop()
+        matches = {owner for alias in _aliases(author) for owner in by_alias.get(alias, ())}
+        if author in owners or len(matches) == 1:
+            pairs[author] = author if author in owners else matches.pop()
     if None in authors or (not pairs and any(map(_service, authors))):
         raise PlacerError(
             f"the photos have several owners ({_listed(owners)}), and nothing says whose the "

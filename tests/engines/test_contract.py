@@ -112,6 +112,15 @@ def test_owners_are_known(engine):
     assert sorted(engine.known_owners(pl.Series(["bob", "eve", "ann"]))) == ["ann", "bob"]
 
 
+def test_photos_are_found_by_their_exact_position(engine):
+    pairs = pl.DataFrame({"term": ["lisbon", "tram"], "region": pl.Series([1, 1], dtype=pl.UInt32)})
+    photo = engine.photo_counts(pairs).filter(id="10").select("id", "lat", "lon").head(1)
+    beside = photo.with_columns(pl.col("lon") + 1e-7)
+    assert engine.photos_at(photo.drop("id")).equals(photo)
+    assert engine.photos_at(beside.drop("id")).is_empty()
+    assert engine.photos_at(photo.drop("id").clear()).is_empty()
+
+
 def test_empty_batches_give_empty_answers(engine):
     nothing, bags = pl.Series([], dtype=pl.String), BAGS.to_frame()
     in_regions = bags.with_columns(region=pl.lit(0, pl.UInt32))

@@ -68,7 +68,9 @@ def _terms(tables: Tables) -> Iterator[pl.DataFrame]:
 
 
 def _owners(tables: Tables) -> Iterator[pl.DataFrame]:
-    yield pl.DataFrame({"key": owner_keys(tables.owners()), "user": tables.owners()})
+    names = tables.owners()
+    spellings = pl.concat_list(owner_keys(names), owner_keys(names.str.to_lowercase()))
+    yield pl.select(key=spellings, user=names)
 
 
 DOCUMENTS: dict[str, Callable[[Tables], Iterator[pl.DataFrame]]] = {

@@ -24,6 +24,8 @@ from placer.engines.elastic.searching import (
 from placer.errors import NoIndexError, PlacerError
 
 _LOOKUPS_A_SEARCH = 2000
+_POSITIONS_A_SEARCH = 200  # Each is a clause, and a server may allow as few as 1,024.
+_ROUNDING_DEGREES = 1e-6  # The server's grid of positions is some ten times finer.
 _LONGEST_TERM_BYTES = 1000
 # A prior travels with each search. Past this size it is cheaper to fetch every competing region.
 _MOST_PRIOR_REGIONS = 100_000
@@ -104,7 +106,19 @@ class ElasticEngine:
     def known_owners(self, users: pl.Series) -> pl.Series:
         users = users.drop_nulls().cast(pl.String)
         found = self._look_up("owners", "key", owner_keys(users), pl.Schema({"user": pl.String}))
-        return users.filter(users.is_in(found["user"].implode()))
+        names = pl.concat([found["user"], found["user"].str.to_lowercase()])
+        return users.filter(users.is_in(names.implode()))
+
+    def photos_at(self, positions: pl.DataFrame) -> pl.DataFrame:
+        searches = [
+            Search({"query": _around(some), "sort": ["photo"], "_source": list(_ID)})
+            for some in positions.iter_slices(_POSITIONS_A_SEARCH)
+        ]
+        schema = pl.Schema(_ID)
+        with self._index("photos") as index:
+            pages = (_sources(page, schema) for _, page in all_hits(self._server, index, searches))
+            found = pl.concat([schema.to_frame(), *pages]).unnest("position")
+        return found.join(positions, on=["lat", "lon"], how="semi")
 
     def _look_up(self, kind: str, key: str, values: pl.Series, schema: pl.Schema) -> pl.DataFrame:
         searches = (
@@ -225,6 +239,20 @@ def _home(partition: str) -> tuple[str, list[Json]]:
     if partition == QUADTREE:
         return "regions", []
     return "cells", [{"term": {"partition": partition}}]
+
+
+def _around(positions: pl.DataFrame) -> Json:
+    """A query for the photos in a tiny box around any of the positions."""
+    boxes = (
+        {
+            "top": min(lat + _ROUNDING_DEGREES, 90),
+            "bottom": max(lat - _ROUNDING_DEGREES, -90),
+            "left": max(lon - _ROUNDING_DEGREES, -180),
+            "right": min(lon + _ROUNDING_DEGREES, 180),
+        }
+        for lat, lon in positions.select("lat", "lon").iter_rows()
+    )
+    return {"bool": {"should": [{"geo_bounding_box": {"position": box}} for box in boxes]}}
 
 
 def _askable(terms: pl.Series) -> pl.Series:

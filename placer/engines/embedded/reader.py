@@ -43,6 +43,12 @@ class EmbeddedEngine:
     def known_owners(self, users: pl.Series) -> pl.Series:
         return users.filter(self._tables["owners"].find(keys(users)) >= 0)
 
+    def photos_at(self, positions: pl.DataFrame) -> pl.DataFrame:
+        photos = self._tables["photos"]
+        rows = pl.Series(photos["lat"]).is_in(positions["lat"].implode()).arg_true()
+        found = photos.take(rows.to_numpy(), ["id", "lat", "lon"])
+        return found.join(positions, on=["lat", "lon"], how="semi")
+
     def regions(self, partition: str) -> pl.DataFrame:
         table = self._tables[partition]
         return table.take(np.arange(len(table)))

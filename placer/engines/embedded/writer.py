@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import polars as pl
+
 from placer.core import store
 from placer.core.engine import Tables
 from placer.engines.embedded.folder import new_generation, publish
@@ -12,7 +14,8 @@ def write(folder: Path, tables: Tables) -> None:
         store.save(generation / "terms", tables.terms())
         photos = (batch.select("id", "lat", "lon", "length") for batch in tables.positions())
         store.save(generation / "photos", photos)
-        store.save(generation / "owners", [store.keys(tables.owners()).sort().to_frame()])
+        names = pl.concat([tables.owners(), tables.owners().str.to_lowercase()]).unique()
+        store.save(generation / "owners", [store.keys(names).sort().to_frame()])
         for partition, regions in tables.regions.items():
             store.save(generation / partition, [regions])
         publish(generation, tables.manifest())
