@@ -16,11 +16,13 @@ def index(
     settings: IndexSettings | None = None,
     cluster: Cluster | None = None,
     reading: Reading | None = None,
+    shared: bool = False,
     tally: Tally | None = None,
 ) -> Manifest:
     """Build an index of photos with positions, in a folder or at a search server's URL.
 
-    An index that is already there serves until the new one is complete.
+    An index that is already there serves until the new one is complete. Only its owner can
+    read a folder's index, unless it is `shared`.
     """
     from placer.indexing.build import build_tables
 
@@ -28,5 +30,5 @@ def index(
     check_target(location)
     batches = photo_batches(photos, reading or Reading(), tally, need=("lat", "lon"))
     with build_tables(batches, settings or IndexSettings(), tally) as tables:
-        write_index(location, tables, cluster or Cluster(), tally)
+        write_index(location, tables, cluster or Cluster(), tally, shared)
         return tables.manifest()

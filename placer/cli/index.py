@@ -19,6 +19,9 @@ from placer.readers.options import Reading
 def index(
     photos: Annotated[list[Path], typer.Argument(help="Tables, folders or archives of photos.")],
     location: Index,
+    shared: Annotated[
+        bool, typer.Option("--shared", help="Let this machine's other users read a folder's index.")
+    ] = False,
     *,
     settings: Settings,
 ) -> None:
@@ -35,6 +38,7 @@ def index(
             settings=IndexSettings.pick(settings),
             cluster=Cluster.pick(settings),
             reading=Reading.pick(settings),
+            shared=shared,
             tally=tally,
         )
         tally.note(

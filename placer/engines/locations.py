@@ -34,13 +34,15 @@ def check_target(location: Location) -> None:
         folder.check_target(Path(location).expanduser())
 
 
-def write_index(location: Location, tables: Tables, cluster: Cluster, tally: Tally) -> None:
+def write_index(
+    location: Location, tables: Tables, cluster: Cluster, tally: Tally, shared: bool = False
+) -> None:
     if is_url(location):
         from placer.engines.elastic import writer
 
         writer.write(str(location), tables, cluster, tally)
     else:
-        embedded.write(Path(location).expanduser(), tables)
+        embedded.write(Path(location).expanduser(), tables, shared)
 
 
 def is_url(location: Location) -> bool:

@@ -45,12 +45,43 @@ def test_a_reader_keeps_its_generation_through_a_rebuild(folder):
     assert len(generations(folder)) == 1
 
 
-def test_a_killed_build_leaves_the_old_index_and_the_next_cleans_up(folder, examples):
-    command = [sys.executable, "-c", DIES_BEFORE_PUBLISHING, examples / "train.tsv.gz", folder]
-    assert subprocess.run(command).returncode == 9
-    assert (known(open_engine(folder)), len(generations(folder))) == (["old"], 2)
+@pytest.mark.slow
+def test_killed_builds_leave_the_old_index_and_do_not_pile_up(folder, examples):
+    command = [sys.executable, "-c", DIES_BEFORE_PUBLISHING, examples / "test.tsv", folder]
+    for _ in range(2):
+        assert subprocess.run(command).returncode == 9
+        assert (known(open_engine(folder)), len(generations(folder))) == (["old"], 2)
+    assert [path for path in generations(folder) if path.stat().st_mode & 0o077] == []
     placer.index(photo_table(NEW), folder)
     assert len(generations(folder)) == 1
+
+
+@pytest.mark.parametrize("signal", [KeyboardInterrupt, SystemExit])
+def test_an_interrupted_build_leaves_only_the_old_index(folder, signal):
+    def interrupt(message):
+        if "term statistics" in message:
+            raise signal
+
+    with pytest.raises(signal):
+        placer.index(photo_table(NEW), folder, tally=placer.Tally(interrupt))
+    assert (known(open_engine(folder)), len(generations(folder))) == (["old"], 1)
+
+
+def rights_of_others(folder):
+    return {path.stat().st_mode & 0o077 for path in [folder, *folder.rglob("*")]}
+
+
+def test_only_its_owner_can_read_an_index_unless_it_is_shared(folder):
+    assert rights_of_others(folder) == {0}
+    placer.index(photo_table(NEW), folder, shared=True)
+    assert all(rights & 0o044 == 0o044 for rights in rights_of_others(folder))
+
+
+def test_a_rebuild_makes_an_open_index_private(folder):
+    for path in [folder, *folder.rglob("*")]:
+        path.chmod(0o755)
+    placer.index(photo_table(NEW), folder)
+    assert rights_of_others(folder) == {0}
 
 
 def test_a_failed_build_leaves_the_old_index(folder):

@@ -118,7 +118,7 @@ class Generations:
         self._create(mine, MANIFEST, cluster, [self._loading])
         for earlier in takewhile(lambda other: other.id != mine.id, self._while_loading(mine)):
             if earlier.holds(self._loading):
-                self._withdraw(earlier)
+                self.withdraw(earlier)
         self.sweep()
         for kind in KINDS:
             self._create(mine, kind, cluster, [])
@@ -160,7 +160,7 @@ class Generations:
             with suppress(PlacerError):  # The next build sweeps up.
                 self.delete(mine)
 
-    def _withdraw(self, generation: Generation) -> None:
+    def withdraw(self, generation: Generation) -> None:
         """Unless it is served already, make sure that it never will be."""
         try:
             self._change([_remove(generation.index(MANIFEST), self._loading)])

@@ -1,7 +1,7 @@
 """Loads an index into a search server. Readers see the old one until the new one is whole."""
 
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict
 from functools import partial
 
@@ -38,7 +38,13 @@ def write(url: str, tables: Tables, cluster: Cluster, tally: Tally) -> None:
             if not isinstance(failure, NoServerError):
                 generations.abandon(mine)
             raise
-        generations.publish(mine, cluster.keep_previous)
+        try:
+            generations.publish(mine, cluster.keep_previous)
+        except (KeyboardInterrupt, SystemExit):
+            with suppress(PlacerError):  # The aliases may have moved, so the server decides.
+                generations.withdraw(mine)
+                generations.sweep()
+            raise
         try:
             generations.sweep()
         except PlacerError as failure:

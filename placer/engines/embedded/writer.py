@@ -9,7 +9,7 @@ from placer.core.engine import Tables
 from placer.engines.embedded.folder import new_generation, publish
 
 
-def write(folder: Path, tables: Tables) -> None:
+def write(folder: Path, tables: Tables, shared: bool = False) -> None:
     with new_generation(folder) as generation:
         store.save(generation / "terms", tables.terms())
         photos = (batch.select("id", "lat", "lon", "length") for batch in tables.positions())
@@ -18,4 +18,4 @@ def write(folder: Path, tables: Tables) -> None:
         store.save(generation / "owners", [store.keys(names).sort().to_frame()])
         for partition, regions in tables.regions.items():
             store.save(generation / partition, [regions])
-        publish(generation, tables.manifest())
+        publish(generation, tables.manifest(), shared)

@@ -11,7 +11,7 @@ import pytest
 
 from placer.core.tally import Tally
 from placer.engines.elastic import writer
-from placer.engines.elastic.generations import SupersededError
+from placer.engines.elastic.generations import Generations, SupersededError
 from placer.engines.elastic.reader import ElasticEngine
 from placer.errors import PlacerError
 from tests.engines.elastic.relay import HANG_UP, error
@@ -73,13 +73,30 @@ def test_a_failed_build_leaves_only_the_old_index(relay, old_url, old, new, impa
     assert (served(old_url), generations(old_url)) == (old.answers, 1)
 
 
-def test_an_interrupted_build_leaves_only_the_old_index(old_url, old, new):
+@pytest.mark.parametrize("signal", [KeyboardInterrupt, SystemExit])
+def test_an_interrupted_build_leaves_only_the_old_index(old_url, old, new, signal):
     def interrupt(_):
-        raise KeyboardInterrupt
+        raise signal
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(signal):
         load(old_url, new.tables, Tally(interrupt))
     assert (served(old_url), generations(old_url)) == (old.answers, 1)
+
+
+@pytest.mark.parametrize("has_moved", [False, True])
+def test_an_interrupt_as_the_aliases_move_leaves_one_index(url, old, new, monkeypatch, has_moved):
+    load(url, old.tables)
+    publish = Generations.publish
+
+    def interrupted(*arguments):
+        if has_moved:
+            publish(*arguments)
+        raise SystemExit
+
+    monkeypatch.setattr(Generations, "publish", interrupted)
+    with pytest.raises(SystemExit):
+        load(url, new.tables, keep_previous=False)
+    assert (served(url), generations(url)) == ((new if has_moved else old).answers, 1)
 
 
 def test_requests_whose_answers_are_lost_do_no_harm_twice(relay, url, old, new):
