@@ -12,11 +12,11 @@ from placer.readers.exports.export import is_video
 from placer.readers.files.archives import unpack
 from placer.readers.files.kinds import is_picture
 from placer.readers.files.opening import File
-from placer.readers.files.sources import Member, Source
+from placer.readers.files.sources import InputFiles, Member
 from placer.schemas import PHOTOS
 
 
-def read_libraries(sources: Sequence[Source], tally: Tally) -> list[pl.DataFrame | None]:
+def read_libraries(sources: Sequence[InputFiles], tally: Tally) -> list[pl.DataFrame | None]:
     """The photos of each source, or None where it holds neither an export nor pictures."""
     flickr_pictures = flickr_export.pictures_by_id(sources)
     exports = [

@@ -12,7 +12,8 @@ from placer.readers.exports import flickr_api, flickr_export, instagram, mediaev
 from placer.readers.files.archives import is_archive, names_in
 from placer.readers.files.kinds import is_picture
 from placer.readers.files.opening import File, UnusableFileError
-from placer.readers.files.sources import Source, is_data, is_download, open_sources, walk
+from placer.readers.files.own_output import is_own_output
+from placer.readers.files.sources import InputFiles, is_data, is_download, open_sources, walk
 from placer.readers.library import read_libraries
 from placer.readers.options import Reading
 from placer.readers.owners import claimed, own_names
@@ -74,14 +75,14 @@ class _Tables:
     """Reads the inputs that are no library. Some formats span several files."""
 
     def __init__(
-        self, sources: list[Source], reading: Reading, tally: Tally, need: Sequence[str]
+        self, sources: list[InputFiles], reading: Reading, tally: Tally, need: Sequence[str]
     ) -> None:
         self._reading, self._tally, self._need = reading, tally, need
         self._flickr_ids: set[str] = set()
         self._files = [file for source in sources for file in source.data_files()]
         self._positions: dict[tuple[File, ...], pl.DataFrame] = {}
 
-    def read(self, source: Source) -> Iterator[pl.DataFrame]:
+    def read(self, source: InputFiles) -> Iterator[pl.DataFrame]:
         files, read = source.data_files(), 0
         for file in files:
             try:
@@ -98,6 +99,10 @@ class _Tables:
             )
 
     def _read_file(self, file: File) -> Iterator[pl.DataFrame]:
+        if is_own_output(file):
+            raise UnusableFileError(
+                f"{file.label} holds placer's own results: give the photos that they came from"
+            )
         if columns := yfcc.width(file):
             yield from yfcc.read(file, columns, self._tally)
         elif mediaeval.is_metadata(file):

@@ -10,7 +10,7 @@ from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers.exports import bluesky, instagram, mastodon, twitter
 from placer.readers.files.opening import UnusableFileError
-from placer.readers.files.sources import Source, is_data, open_sources
+from placer.readers.files.sources import InputFiles, is_data, open_sources
 from placer.readers.options import Reading
 from placer.readers.owners import claimed, own_names, with_latest_names
 from placer.readers.tables.table import read_post_table
@@ -48,7 +48,7 @@ def _is_wanted(name: PurePosixPath) -> bool:
     return bool(is_known) and not any(map(_PRIVATE.match, name.parts))
 
 
-def _read_archives(source: Source, tweet_ids: set[str], tally: Tally) -> Iterator[pl.DataFrame]:
+def _read_archives(source: InputFiles, tweet_ids: set[str], tally: Tally) -> Iterator[pl.DataFrame]:
     yield from twitter.read_archive(source, tweet_ids, tally)
     yield from mastodon.read(source, tally)
     yield from bluesky.read(source, tally)
@@ -71,7 +71,7 @@ def _without_copies(posts: pl.DataFrame, tally: Tally) -> pl.DataFrame:
 
 
 def _read_tables(
-    source: Source, tweet_ids: set[str], reading: Reading, tally: Tally
+    source: InputFiles, tweet_ids: set[str], reading: Reading, tally: Tally
 ) -> Iterator[pl.DataFrame]:
     files = [file for file in source.data_files() if file.is_named or _is_wanted(file.name)]
     read = 0

@@ -8,7 +8,7 @@ import polars as pl
 
 from placer.core.tally import Tally
 from placer.readers.files.opening import File, unreadable
-from placer.readers.files.sources import Source
+from placer.readers.files.sources import InputFiles
 from placer.readers.owners import account
 from placer.readers.tables.records import WRONG_SHAPE, Row, dig, mapped, to_frame
 
@@ -16,7 +16,7 @@ REPOSITORY_NAME = r".*\.car"
 _POST, _REPOST = b"app.bsky.feed.post/", b"app.bsky.feed.repost/"
 
 
-def read(source: Source, tally: Tally) -> Iterator[pl.DataFrame]:
+def read(source: InputFiles, tally: Tally) -> Iterator[pl.DataFrame]:
     for member in source.named_or_given(REPOSITORY_NAME):
         if b"\x65roots" in member.head(16):
             yield _posts(member, tally)

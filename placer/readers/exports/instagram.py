@@ -12,7 +12,7 @@ import polars as pl
 from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers.exports.export import Export, is_video, on_disk
-from placer.readers.files.sources import Member, Source
+from placer.readers.files.sources import InputFiles, Member
 from placer.readers.owners import account
 from placer.readers.tables.records import Row, dig, items_of, mapped, read_json, to_frame
 from placer.readers.values.texts import tidy
@@ -20,28 +20,32 @@ from placer.readers.values.texts import tidy
 POSTS_NAME = r"(?:posts_\d+|stories|reels|archived_posts)\.json"
 PROFILE_NAME = r"personal_information\.json"
 _OWN_FOLDERS = ("media", "messages", "your_instagram_activity")
+# Before 2021, one media.json listed each kind of picture, and each kind had a folder.
+_OLD_KINDS = ("photos", "videos", "stories")
+_OLD_FOLDERS = (*_OLD_KINDS, "direct", "profile")
 
 
-def read_photos(source: Source, tally: Tally) -> Export:
+def read_photos(source: InputFiles, tally: Tally) -> Export:
     rows = [row for _, row in _pictures(source, tally)]
-    if not rows:
-        return Export([], [])
-    roots = {_root(member) for member in source.named(POSTS_NAME)}
+    old = _old_lists(source)
+    layouts: set[tuple[PurePosixPath, tuple[str, ...]]] = set()
+    layouts |= {(_root(member), _OWN_FOLDERS) for member in source.named(POSTS_NAME) if rows}
+    layouts |= {(member.name.parent, _OLD_FOLDERS) for member in old}
     # The export also holds what others sent in messages: only the listed pictures are photos.
     used = {
         member.name.relative_to(root).as_posix(): member
-        for root in roots
+        for root, folders in layouts
         for member in source.members
-        if any(member.name.is_relative_to(root / folder) for folder in _OWN_FOLDERS)
+        if any(member.name.is_relative_to(root / folder) for folder in folders)
     }
     hashtags = tidy(to_frame(rows, "caption")["caption"]).str.extract_all(r"#\w+")
     for row, tags in zip(rows, hashtags.to_list(), strict=True):
-        row["tags"] = [tag.removeprefix("#") for tag in tags or []]
+        row["tags"] = [tag.removeprefix("#") for tag in tags or []] + [row.get("place")]
         row["path"] = on_disk(used[row["uri"]]) if row["uri"] in used else None
     return Export(rows, list(used.values()))
 
 
-def read_posts(source: Source, tally: Tally) -> Iterator[pl.DataFrame]:
+def read_posts(source: InputFiles, tally: Tally) -> Iterator[pl.DataFrame]:
     posts: dict[str, Row] = {}
     for where, picture in _pictures(source, tally):
         post = posts.setdefault(
@@ -61,7 +65,7 @@ def read_posts(source: Source, tally: Tally) -> Iterator[pl.DataFrame]:
         yield to_frame(list(posts.values()))
 
 
-def _pictures(source: Source, tally: Tally) -> Iterator[tuple[str, Row]]:
+def _pictures(source: InputFiles, tally: Tally) -> Iterator[tuple[str, Row]]:
     """Each picture's row, with where its post stands."""
     if source.named(r"posts_\d+\.html") and not source.named(POSTS_NAME):
         raise PlacerError(
@@ -76,10 +80,37 @@ def _pictures(source: Source, tally: Tally) -> Iterator[tuple[str, Row]]:
             pictures = [(where, item) for item in (media if isinstance(media, list) else [post])]
             for row in mapped(pictures, partial(_fields, post, user), tally):
                 yield where, row
+    for member in _old_lists(source):
+        yield from _old_pictures(source, member, tally)
+
+
+def _old_lists(source: InputFiles) -> list[Member]:
+    lists = source.named(r"media\.json")
+    return [
+        member
+        for member in lists
+        if member.mentions("taken_at") and any(map(member.mentions, _OLD_FOLDERS))
+    ]
+
+
+def _old_pictures(source: InputFiles, listing: Member, tally: Tally) -> Iterator[tuple[str, Row]]:
+    profiles = [m for m in source.named(r"profile\.json") if m.name.parent == listing.name.parent]
+    user = account("instagram", dig(read_json(profiles[0]), "username")) if profiles else None
+    document = read_json(listing)
+    for kind in _OLD_KINDS:
+        items = items_of(dig(document, kind) or [], f"{listing.label} {kind}")
+        for row in mapped(items, partial(_old_fields, user), tally):
+            yield str(row["uploaded"]), row  # The pictures of one post share its time.
+
+
+def _old_fields(user: str | None, picture: Row) -> Row:
+    fields = _fields({}, user, {"uri": picture["path"], "title": picture.get("caption")})
+    # Despite its name, `taken_at` is the time of posting.
+    return fields | {"uploaded": picture.get("taken_at"), "place": picture.get("location")}
 
 
 def _posts(document: Any) -> Any:
-    """Stories and reels come in a wrapper, and a lone post comes without its list."""
+    """The list of posts. Stories and reels come in a wrapper, and a lone post with no list."""
     if not isinstance(document, dict):
         return document
     return [document] if "media" in document else next(iter(document.values()), None)
@@ -109,7 +140,7 @@ def _root(posts: Member) -> PurePosixPath:
     return folder.parent if folder.name == "your_instagram_activity" else folder
 
 
-def _user(source: Source, posts: Member) -> str | None:
+def _user(source: InputFiles, posts: Member) -> str | None:
     """The name in the profile of the same export."""
     profiles = [m for m in source.named(PROFILE_NAME) if m.name.is_relative_to(_root(posts))]
     for profile in sorted(profiles, key=lambda member: member.root != posts.root)[:1]:

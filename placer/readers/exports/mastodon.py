@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from placer.core.tally import Tally
-from placer.readers.files.sources import Source
+from placer.readers.files.sources import InputFiles
 from placer.readers.owners import account
 from placer.readers.tables.records import Row, Skip, dig, items_of, mapped, read_json, to_frame
 from placer.readers.values.texts import from_html
@@ -17,7 +17,7 @@ _OPEN_AUDIENCE = re.compile(r"(?:^|[#:])Public$|/followers$")
 _LINK = r"(?s)<a\b[^<>]*>\s*(?:[^#<\s]|<span).*?</a>"
 
 
-def read(source: Source, tally: Tally) -> Iterator[pl.DataFrame]:
+def read(source: InputFiles, tally: Tally) -> Iterator[pl.DataFrame]:
     for member in source.named_or_given(OUTBOX_NAME):
         if not member.mentions("orderedItems"):
             continue

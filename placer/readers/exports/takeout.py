@@ -5,43 +5,52 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath
+from typing import Any
+from unicodedata import normalize
 
 from placer.core.tally import Tally
 from placer.readers.exports.export import Export, is_video, on_disk
+from placer.readers.exports.takeout_names import (
+    is_album_folder,
+    is_year_folder,
+    loosely,
+    sidecar_names,
+)
 from placer.readers.files.kinds import is_picture
-from placer.readers.files.sources import Member, Source, skipping
+from placer.readers.files.sources import InputFiles, Member, skipping
 from placer.readers.owners import GUEST
-from placer.readers.tables.records import Row, Skip, dig, mapped, read_json
+from placer.readers.tables.records import WRONG_SHAPE, Row, Skip, dig, mapped, read_json
 
-_LONGEST_STEM = 46
-_EDITED = "edited|effects|bearbeitet|modifié|editado|editat|modificato|bewerkt|edytowane"
-_EDITED += "|redigerad|redigeret|redigert|muokattu|ha editado|編集済み"
-_PICTURE_NAME = re.compile(rf"(?is)(.*?)(-(?:{_EDITED}))?(\(\d+\))?(\.[^.]*)")
-_YEAR_FOLDER = re.compile(r"(?i)(?:ph|f)oto.* \d{4}|\d{4}.*(?:ph|f)oto.*")
+_MOST_LISTED = 10  # Files that a note names. The results have a row for each.
 
 
-def read(source: Source, tally: Tally) -> Export:
+def read(source: InputFiles, tally: Tally) -> Export:
     files = [member for member in source.named(r"(?s).*\.json") if os.access(member.path, os.R_OK)]
     sidecars = [member for member in files if member.mentions("photoTakenTime")]
     if not sidecars:
         return Export([], [])
     pictures = _pictures_of(sidecars, source)
-    albums = _album_titles(sorted({*files} - {*sidecars}, key=lambda m: m.label), tally)
+    albums = _albums(sidecars, sorted({*files} - {*sidecars}, key=lambda m: m.label), tally)
     photos: dict[object, Row] = {}
     repeats: Counter[object] = Counter()
     used: list[Member] = []
     # The copy in a year's folder is the photo itself.
-    for sidecar in sorted(sidecars, key=lambda member: not _is_year(member.name.parent)):
+    for sidecar in sorted(sidecars, key=lambda member: not is_year_folder(_folder(member))):
         with skipping(sidecar, "unreadable file", tally):
             rows = mapped([(sidecar.label, read_json(sidecar))], _fields, tally)
             used += pictures[sidecar]
             for row in rows:
-                folder, identity = sidecar.name.parent, (str(row["file"]), str(row["taken"]))
-                repeats[folder.name, identity] += 1
-                photo = photos.setdefault((identity, repeats[folder.name, identity]), row)
-                _add_copy(photo, sidecar, pictures[sidecar], albums.get(folder.name))
+                folder, identity = _folder(sidecar), (str(row["file"]), str(row["taken"]))
+                repeats[folder, identity] += 1
+                photo = photos.setdefault((identity, repeats[folder, identity]), row)
+                _add_copy(photo, sidecar, pictures[sidecar], albums.get(folder, []))
     shown = sum(1 for photo in photos.values() if photo.get("has_picture"))
     tally.skip("copy of a photo: in an album, edited, or in the bin", count=len(used) - shown)
+    paired = {member for found in pictures.values() for member in found}
+    lone = [m.label for m in source.members if is_picture(m.path) and m not in paired]
+    _note_unpaired("pictures with no JSON file", lone, tally)
+    lone = [photo["id"] for photo in photos.values() if not photo.get("has_picture")]
+    _note_unpaired("JSON files with no picture", lone, tally)
     return Export(list(photos.values()), used)
 
 
@@ -76,57 +85,72 @@ def _is_position(place: object) -> bool:
     return any(re.search("[1-9]", str(dig(place, axis))) for axis in ("latitude", "longitude"))
 
 
-def _add_copy(photo: Row, sidecar: Member, pictures: list[Member], album: str | None) -> None:
+def _add_copy(photo: Row, sidecar: Member, pictures: list[Member], albums: list[str]) -> None:
     if pictures and not photo.get("has_picture"):
         photo |= {"id": pictures[0].label, "path": on_disk(pictures[0]), "has_picture": True}
     photo.setdefault("id", sidecar.label)
     # Someone else took a shared photo, perhaps far from the library's owner.
     if photo["is_partners"] or photo["is_shared"]:
         photo["user"] = GUEST + ("partner" if photo["is_partners"] else str(photo["id"]))
-    if album:
-        photo["albums"].append(album)
+    photo["albums"] += albums
 
 
-def _pictures_of(sidecars: list[Member], source: Source) -> dict[Member, list[Member]]:
+def _pictures_of(sidecars: list[Member], source: InputFiles) -> dict[Member, list[Member]]:
     """Each sidecar's pictures, the original first. The two may be in different parts."""
+    by_path = {(member.path.parent, member.name.name): member for member in sidecars}
     by_name = {(member.name.parent.name, member.name.name): member for member in sidecars}
-    by_path = {member.path: member for member in sidecars}
+    by_key = {loosely("/".join(name)): member for name, member in by_name.items()}
+
+    def candidates(picture: Member) -> Iterator[Member | None]:
+        near, folder = picture.path.parent, picture.name.parent.name
+        for name in sidecar_names(picture.name.name):
+            yield by_path.get((near, name)) or by_name.get((folder, name))
+        for name in sidecar_names(normalize("NFC", picture.name.name)):
+            yield by_key.get(loosely(f"{folder}/{name}"))
+
     pictures: dict[Member, list[Member]] = {member: [] for member in sidecars}
     media = [m for m in source.members if is_picture(m.path) or is_video(m.name)]
     for member in sorted(media, key=lambda m: (not is_picture(m.path), len(m.name.name))):
-        for name in _sidecar_names(member.name.name):
-            near = by_path.get(member.path.with_name(name))
-            if sidecar := near or by_name.get((member.name.parent.name, name)):
-                pictures[sidecar].append(member)
-                break
+        if sidecar := next(filter(None, candidates(member)), None):
+            pictures[sidecar].append(member)
     return pictures
 
 
-def _sidecar_names(picture: str) -> Iterator[str]:
-    originals = [(picture, "")]
-    if parts := _PICTURE_NAME.fullmatch(picture):
-        stem, _, number, suffix = parts.groups("")
-        originals += [(stem + suffix, number), (stem + number + suffix, "")]
-    for name, number in originals:
-        for full in (name + ".supplemental-metadata", name):
-            yield f"{full[:_LONGEST_STEM]}{number}.json"
-            yield f"{full}{number}.json"
-    for name, number in originals:
-        yield f"{name.rpartition('.')[0]}{number}.json"
-
-
-def _album_titles(files: list[Member], tally: Tally) -> dict[str, str]:
-    """By folder. The file that describes an album has a name in the account's language."""
-    titles = {}
-    for member in files:
-        if re.match(r"(?i)m[eé]tad|メタデータ|元数据|метадан", member.name.name):
+def _albums(sidecars: list[Member], others: list[Member], tally: Tally) -> dict[str, list[str]]:
+    """The words of each album, by folder: any location that its owner gave it, and its title."""
+    folders = {_folder(member) for member in sidecars}
+    albums = {folder: [folder] for folder in folders if is_album_folder(folder)}
+    for member in others:
+        # The file that describes an album has a name in the account's language.
+        if re.match(r"(?i)m[eé]tad|メタデータ|元数据|метадан", normalize("NFC", member.name.name)):
             with skipping(member, "unreadable file", tally):
                 album = read_json(member)
                 title = dig(album, "title") or dig(album, "albumData", "title")
-                if isinstance(title, str) and not _is_year(member.name.parent):
-                    titles[member.name.parent.name] = title
-    return titles
+                if not is_year_folder(_folder(member)):
+                    named = [title] if isinstance(title, str) else albums.get(_folder(member), [])
+                    albums[_folder(member)] = [*_location(album), *named]
+    return albums
 
 
-def _is_year(folder: PurePosixPath) -> bool:
-    return bool(_YEAR_FOLDER.fullmatch(folder.name))
+def _location(album: Any) -> list[str]:
+    """The album's location, if it has just one. Of several, none is known to be a photo's."""
+    try:
+        names = {
+            ", ".join(filter(None, [place["name"], place.get("description")]))
+            for enrichment in album["enrichments"]
+            for place in dig(enrichment, "locationEnrichment", "location") or []
+        }
+    except WRONG_SHAPE:
+        return []
+    return [*names] if len(names) == 1 else []
+
+
+def _folder(member: Member) -> str:
+    """The name of the folder that holds a file, which may be the input itself."""
+    return member.name.parent.name or ("" if member.archive else member.root.absolute().name)
+
+
+def _note_unpaired(what: str, labels: list[str], tally: Tally) -> None:
+    if labels:
+        listed = ", ".join(labels[:_MOST_LISTED]) + ", …" * (len(labels) > _MOST_LISTED)
+        tally.note(f"Takeout {what}: {len(labels):,} ({listed}). Is a part of the export missing?")

@@ -13,7 +13,7 @@ import polars as pl
 from placer.core.geo.distance import haversine_km
 from placer.core.tally import Tally
 from placer.readers.files.opening import File
-from placer.readers.files.sources import Source
+from placer.readers.files.sources import InputFiles
 from placer.readers.owners import account
 from placer.readers.tables.json_table import is_json_lines
 from placer.readers.tables.records import (
@@ -35,7 +35,7 @@ _NOTE_PREFIX = 40
 _SMALLEST_AREA_KM = 0.1
 
 
-def read_archive(source: Source, seen_ids: set[str], tally: Tally) -> Iterator[pl.DataFrame]:
+def read_archive(source: InputFiles, seen_ids: set[str], tally: Tally) -> Iterator[pl.DataFrame]:
     accounts = [member.path.parent for member in source.named(r"account\.js")]
     for member in source.named_or_given(TWEETS_NAME):
         # The first words tell tweets from deleted tweets and messages, whatever the file's name.
@@ -50,7 +50,7 @@ def read_archive(source: Source, seen_ids: set[str], tally: Tally) -> Iterator[p
         yield to_frame(rows, "time", "text")
 
 
-def without_archives(source: Source) -> Source:
+def without_archives(source: InputFiles) -> InputFiles:
     """An archive's pictures are no library: they are icons, and what others posted or sent."""
     tops = [
         m.name.parent.parent for m in source.named(r"tweets?\.js") if m.name.parent.name == "data"
@@ -59,7 +59,7 @@ def without_archives(source: Source) -> Source:
         return source
     folders = [top / name for top in tops for name in ("data", "assets")]
     kept = [m for m in source.members if not any(map(m.name.is_relative_to, folders))]
-    return Source(source.label, kept)
+    return InputFiles(source.label, kept)
 
 
 def is_api_output(file: File) -> bool:

@@ -12,14 +12,23 @@ from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers import limits
 from placer.readers.files.opening import DAMAGE, File, check_expansion, unreadable
-from placer.readers.tables.workbook import is_workbook
 
 Entry = tuple[PurePosixPath, Callable[[], IO[bytes]]]
+
+OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 def is_archive(file: File) -> bool:
     head = file.head(512)
     return head[257:262] == b"ustar" or (head.startswith(b"PK\x03\x04") and not is_workbook(file))
+
+
+def is_workbook(file: File) -> bool:
+    head = file.head(128)
+    if not head.startswith(b"PK\x03\x04"):
+        return head.startswith(OLD_EXCEL)
+    with file.open() as stream, zipfile.ZipFile(stream) as zipped:
+        return b"opendocument" in head or "xl/workbook.xml" in zipped.namelist()
 
 
 def names_in(archive: File) -> Iterator[PurePosixPath]:

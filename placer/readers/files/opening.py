@@ -13,19 +13,22 @@ import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
+from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers import limits
-from placer.readers.files.encodings import encoding_of
+from placer.readers.files.encodings import LEGACY, encoding_of
 
 T = TypeVar("T")
 
 HEAD_BYTES = 1 << 16
-_NOT_ASCII = bytes(range(128, 256))
+_SAMPLE_LINES = 200  # Plenty to tell an encoding by, and quick to decode in each candidate.
+_MOST_CONTROLS = 0.01  # Random bytes have about three times this share of control characters.
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
 
@@ -60,6 +63,7 @@ class File:
 
     path: Path
     label: str
+    encoding: str | None = field(default=None, kw_only=True)  # The user's word, if not UTF-8.
 
     @classmethod
     def at(cls, path: Path) -> "File":
@@ -98,47 +102,70 @@ class File:
             )
         return bytes(content)
 
-    def blocks(self) -> Iterator[bytes]:
-        """The text as UTF-8, perhaps with invalid bytes, in blocks of whole lines."""
+    def blocks(self, tally: Tally | None = None) -> Iterator[bytes]:
+        """The text as UTF-8, perhaps with invalid bytes, in blocks of whole lines.
+
+        `tally` gets a note if the file is in another encoding.
+        """
+        self._refuse_bomb()
+        encoding = wide = self._wide_encoding()
         # Latin-1 maps each byte to itself, which spares UTF-8 being decoded and encoded again.
-        is_wide = self._encoding == "utf_16"
-        outer, inner = ("utf_16", "utf_8") if is_wide else ("latin_1", "latin_1")
-        encoding = "utf_8" if is_wide else None
+        outer, inner = (wide, "utf_8") if wide else ("latin_1", "latin_1")
         with self.open() as stream:
             text = io.TextIOWrapper(stream, outer, errors="replace")
             while block := text.read(limits.BLOCK_BYTES):
                 content = (block + text.readline(2 * limits.LINE_BYTES)).encode(inner)
                 _check_lines(content, self.label)
-                # The first accent, which shows the encoding, may come after any number of rows.
-                if not content.isascii():
-                    encoding = encoding or encoding_of(_first_accents(content)) or "utf_8"
+                if not wide and not content.isascii():
+                    encoding = encoding or self._encoding_of(content)
                     if encoding != "utf_8":
                         content = content.decode(encoding, errors="replace").encode()
+                if tally and encoding not in (None, "utf_8"):
+                    tally.note(f"Read {self.label} as {encoding}; --encoding names another")
                 content = content.removeprefix(codecs.BOM_UTF8)
                 yield content if content.endswith(b"\n") else content + b"\n"
 
     def first_lines(self) -> list[str]:
         """Enough of the text to recognise it by. The last line may be cut short."""
-        text = self.head().decode(self._encoding or "ascii", errors="replace")
-        return io.StringIO(text.removeprefix("\ufeff"), newline=None).read().split("\n")
+        return self._start.split("\n")
 
     def mentions(self, key: str) -> bool:
         """Whether a JSON key stands near the start, in UTF-8 or UTF-16."""
         return bool(re.search(rb'"%s"\s*:' % key.encode(), self.head().replace(b"\0", b"")))
 
     def is_text(self) -> bool:
-        return self._encoding is not None and not re.search("[\0-\6]", self.first_lines()[0])
+        controls = re.compile("[\0-\6]")
+        is_noisy = len(controls.findall(self._start)) > _MOST_CONTROLS * len(self._start) + 1
+        return not is_noisy and not controls.search(self.first_lines()[0])
+
+    def _refuse_bomb(self) -> None:
+        """Unpack the start of a compressed file, so that a bomb is refused before any parsing."""
+        with self.open() as stream:
+            guarded = getattr(stream, "raw", None)
+            while isinstance(guarded, _Guarded) and guarded.is_near_start():
+                if not stream.read(limits.MIB):
+                    break
 
     @cached_property
-    def _encoding(self) -> str | None:
+    def _start(self) -> str:
         head = self.head()
-        if len(head) == HEAD_BYTES:  # Do not end within a character.
-            head = (
-                re.sub(rb"(?s).[\xd8-\xdb]$", b"", head)
-                if b"\0" in head
-                else head.rstrip(_NOT_ASCII)
-            )
-        return encoding_of(head)
+        whole_lines = head if len(head) < HEAD_BYTES else head.rpartition(b"\n")[0]
+        text = head.decode(self._wide_encoding() or self._encoding_of(whole_lines), "replace")
+        return io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
+
+    def _wide_encoding(self) -> str | None:
+        """The encoding, if it is one in which lines cannot be found before decoding."""
+        if self.head(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            return "utf_16"
+        return self.encoding if self.encoding and "\n".encode(self.encoding) != b"\n" else None
+
+    def _encoding_of(self, lines: bytes) -> str:
+        """The encoding of whole lines. Only those that are not valid UTF-8 can show another."""
+        accented = islice((line for line in io.BytesIO(lines) if not line.isascii()), _SAMPLE_LINES)
+        sample = b"".join(
+            line for line in accented if line.decode(errors="ignore").encode() != line
+        )
+        return (sample and (self.encoding or encoding_of(sample, LEGACY))) or "utf_8"
 
 
 class _Guarded(io.RawIOBase):
@@ -149,6 +176,10 @@ class _Guarded(io.RawIOBase):
 
     def readable(self) -> bool:
         return True
+
+    def is_near_start(self) -> bool:
+        """Whether so little is read that the fixed allowance is the limit, not the ratio."""
+        return self._packed.tell() * limits.EXPANSION <= limits.EXPANSION_FREE_BYTES
 
     def readinto(self, buffer: Any) -> int:
         data = self._stream.read(len(buffer))
@@ -181,12 +212,6 @@ def read_ahead(items: Iterator[T]) -> Iterator[T]:
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
-
-
-def _first_accents(content: bytes) -> bytes:
-    start = len(content) - len(content.lstrip(bytes(range(128))))
-    start = content.rfind(b"\n", 0, start) + 1
-    return content[start : content.find(b"\n", start + HEAD_BYTES) + 1 or None]
 
 
 def _check_lines(content: bytes, label: str) -> None:

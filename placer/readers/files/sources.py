@@ -4,12 +4,12 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
+from placer.core.scratch import scratch_folder
 from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers.files.archives import is_archive, unpack
@@ -24,9 +24,16 @@ _DATA_NAME = re.compile(
     r"(?i)^(?:[^.]+|.+\.(?:csv|tsv|tab|txt|xlsx|parquet|json|jsonl|jsonp|ndjson))"
     r"(?:\.(?:gz|bz2|xz|zst))?$"
 )
-# What systems and photo programs leave behind: previews, thumbnails and deleted files.
+# What systems, photo programs and placer leave behind: previews, thumbnails and indexes.
 _LITTER = re.compile(
-    r"(?i)^\.|^(?:__MACOSX|@eaDir|#recycle|\$RECYCLE\.BIN|Thumbs\.db|desktop\.ini)$|\.lrdata$"
+    r"(?i)^\.|^(?:__MACOSX|@eaDir|@__thumb|@Transcode|Thumbs\.db|desktop\.ini)$|\.lrdata$"
+    r"|^placer-(?:generation-[0-9a-f]+|index\.(?:json|lock))$"
+)
+# Where Windows and network disks keep deleted files and earlier versions, if not under a dot.
+_BIN = re.compile(
+    r"(?i)[#@$~_]+(?:recycle(?:[. _]?bin)?|(?:recently-)?snapshots?|sharesnap|trash)|@GMT-[-.\d]+"
+    r"|recycler|network trash folder|trashbox|system volume information|lost\+found"
+    r"|files_(?:trashbin|versions)"
 )
 
 
@@ -41,8 +48,8 @@ class Member(File):
 
 
 @dataclass(frozen=True)
-class Source:
-    """One input: a file, a folder, the parts of one export, or loose files of one folder."""
+class InputFiles:
+    """The files of one input: a file, a folder, the parts of one export, or loose files."""
 
     label: str
     members: list[Member]
@@ -51,13 +58,13 @@ class Source:
         matches = re.compile(pattern, re.IGNORECASE).fullmatch
         return [member for member in self.members if matches(member.name.name)]
 
-    def one_by_one(self) -> list["Source"]:
+    def one_by_one(self) -> list["InputFiles"]:
         """Loose files, each as an input of its own."""
-        loose = [Source(member.label, [member]) for member in self.members if member.is_named]
+        loose = [InputFiles(member.label, [member]) for member in self.members if member.is_named]
         return loose or [self]
 
     def named_or_given(self, pattern: str) -> list[Member]:
-        """The user's own choice of file may have any name."""
+        """The files that the user named, whatever their names, or else those that match."""
         return [member for member in self.members if member.is_named] or self.named(pattern)
 
     def data_files(self) -> list[Member]:
@@ -73,11 +80,13 @@ def is_data(name: PurePosixPath) -> bool:
 
 
 @contextmanager
-def open_sources(paths: Sequence[Path], is_wanted: Wanted, tally: Tally) -> Iterator[list[Source]]:
+def open_sources(
+    paths: Sequence[Path], is_wanted: Wanted, tally: Tally
+) -> Iterator[list[InputFiles]]:
     """The inputs in order, with the wanted files of archives in a temporary folder."""
-    with TemporaryDirectory(prefix="placer-") as scratch:
-        lister = _Lister((Path(scratch, str(n)) for n in count()), is_wanted, tally)
-        sources: dict[object, Source] = {}
+    with ExitStack() as stack:
+        lister = _Lister(_spare_paths(stack), is_wanted, tally)
+        sources: dict[object, InputFiles] = {}
         run, last_kind = 0, None
         for path in map(Path, paths):
             members = lister.members(path)
@@ -85,8 +94,16 @@ def open_sources(paths: Sequence[Path], is_wanted: Wanted, tally: Tally) -> Iter
             run, last_kind = run + (kind is None or kind != last_kind), kind
             is_loose = any(member.is_named for member in members[:1])
             key = run if is_loose else (path.absolute().parent, _export_name(path))
-            sources.setdefault(key, Source(str(path), [])).members.extend(members)
-        yield [Source(found.label, [*dict.fromkeys(found.members)]) for found in sources.values()]
+            sources.setdefault(key, InputFiles(str(path), [])).members.extend(members)
+        yield [
+            InputFiles(found.label, [*dict.fromkeys(found.members)]) for found in sources.values()
+        ]
+
+
+def _spare_paths(stack: ExitStack) -> Iterator[Path]:
+    """Unused paths in a scratch folder, which is made only when the first is asked for."""
+    scratch = stack.enter_context(scratch_folder())
+    yield from (scratch / str(number) for number in count())
 
 
 @contextmanager
@@ -114,6 +131,8 @@ def walk(folder: Path, tally: Tally) -> Iterator[PurePosixPath]:
             is_alias = Path(parent, name).is_symlink() and real.is_relative_to(folder.resolve())
             if is_managed(name):
                 tally.skip(f"folder {MANAGED}", str(Path(parent, name)))
+            elif _BIN.fullmatch(name):
+                tally.skip("recycle bin or snapshot folder", str(Path(parent, name)))
             elif not (_LITTER.search(name) or is_alias or real in seen):
                 seen.add(real)
                 kept.append(name)
@@ -140,7 +159,7 @@ class _Lister:
         return [Member(file.path, file.label, file.path.parent, name, is_named=True)]
 
     def _copied(self, pipe: Path) -> File:
-        """Readers look at a file's start before they read it, which a pipe does not allow."""
+        """Copy a pipe to a file, since readers look at the start before they read the whole."""
         copy = next(self.spare_paths)
         try:
             with pipe.open("rb") as source, copy.open("wb") as target:
@@ -151,7 +170,7 @@ class _Lister:
 
     def _in_folder(self, folder: Path) -> list[Member]:
         names = walk(folder, self.tally)
-        members = [Member(folder / name, str(folder / name), folder, name) for name in names]
+        members = [Member(folder / name, _label(folder / name), folder, name) for name in names]
         if any(is_picture(member.path) for member in members):
             return members
         # A folder of downloads: the archives in it are the input.
@@ -173,8 +192,13 @@ class _Lister:
         return [
             Member(root / name, f"{archive.label}/{name}", root, name, archive)
             for name in sorted(names, key=lambda name: _natural(str(name)))
-            if not any(map(_LITTER.search, name.parts))
+            if not any(_LITTER.search(part) or _BIN.fullmatch(part) for part in name.parts)
         ]
+
+
+def _label(path: Path) -> str:
+    """The path as text that a table can hold, though its name may not be UTF-8."""
+    return str(path).encode(errors="replace").decode()
 
 
 def is_download(file: File) -> bool:
@@ -187,7 +211,7 @@ def _export_name(path: Path) -> str:
 
 
 def _loose_kind(members: list[Member]) -> tuple[Path, bool] | None:
-    """Equal for neighbours that are best read together, as when a shell expands *.jpg."""
+    """A key that is equal for files to be read together, as when a shell expands *.jpg."""
     if len(members) != 1 or not members[0].is_named:
         return None
     path = members[0].path
@@ -196,5 +220,5 @@ def _loose_kind(members: list[Member]) -> tuple[Path, bool] | None:
 
 
 def _natural(name: str) -> str:
-    """Sorts part2 before part10."""
+    """A sort key that puts part2 before part10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)

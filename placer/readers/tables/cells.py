@@ -9,10 +9,11 @@ import polars as pl
 
 from placer.core.tally import Tally
 from placer.readers import limits
+from placer.readers.files.archives import is_workbook
 from placer.readers.files.opening import File, UnusableFileError, unreadable
 from placer.readers.tables.delimited import read_delimited
 from placer.readers.tables.json_table import is_json, read_json_table
-from placer.readers.tables.workbook import is_workbook, read_workbook
+from placer.readers.tables.workbook import read_workbook
 from placer.readers.values.rows import ROW, numbered
 
 _UNITS = re.compile(r"(?i)(?:(?:[(\[][^\t]{,24}[)\]]|°[NE]?|deg(?:rees)?|utc|-)\t){2,}")

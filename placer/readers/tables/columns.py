@@ -28,7 +28,7 @@ PHOTO_HEADERS = _SHARED | {
     "clock": "timetaken capturetime time",
     "utc_offset_minutes": "",
     "uploaded": "dateuploaded dateupload uploaddate uploadedat",
-    "accuracy": "geoaccuracy",
+    "accuracy": "geoaccuracy accuracym accuracymeters accuracymetres",
     "tags": "keywords usertags tag keyword subject hashtags labels",
     "people": "persons personinimage faces",
     "title": "phototitle headline objectname name",

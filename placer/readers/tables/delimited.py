@@ -53,7 +53,7 @@ def split_rows(
     names = [str(position) for position in range(width + 1)]
     # The parser takes its width from the first line, so give it one.
     first_line = separator.join(names).encode() + b"\n"
-    blocks = _whole_records(file, separator) if quoted else file.blocks()
+    blocks = _whole_records(file, separator, tally) if quoted else file.blocks(tally)
     row = 1
     for block in read_ahead(blocks):
         for part in _bounded(block, width, quoted=quoted):
@@ -78,10 +78,10 @@ def split_rows(
             yield cells.drop(names[-1])
 
 
-def read_lines(file: File) -> Iterator[pl.DataFrame]:
+def read_lines(file: File, tally: Tally | None = None) -> Iterator[pl.DataFrame]:
     """At least one batch of the lines that are not blank, in columns `line` and ROW."""
     row = 1
-    for block in read_ahead(file.blocks()):
+    for block in read_ahead(file.blocks(tally)):
         lines = pl.Series("line", [block[:-1].decode(errors="replace")]).str.split("\n").explode()
         filled = numbered(lines.to_frame(), row).filter(pl.col("line").str.contains(r"\S"))
         yield from filled.iter_slices(limits.BATCH_ROWS) if filled.height else [filled]
@@ -125,10 +125,10 @@ def _layout(file: File, is_known: Callable[[str], bool]) -> tuple[str, list[str]
     return separator, header, index
 
 
-def _whole_records(file: File, separator: str) -> Iterator[bytes]:
+def _whole_records(file: File, separator: str, tally: Tally) -> Iterator[bytes]:
     """Blocks with regular quoting, none of which ends inside a quoted cell."""
     rest = b""
-    for block in file.blocks():
+    for block in file.blocks(tally):
         block, rest = rest + block, b""
         if b'"' in block:
             if not _is_regular(block, separator):

@@ -39,7 +39,7 @@ def is_json_lines(file: File) -> bool:
 
 def read_json_table(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
     if is_json_lines(file):
-        for lines in read_lines(file):
+        for lines in read_lines(file, tally):
             yield _parse_lines(lines, file.label, tally)
         return
     document = read_json(file)

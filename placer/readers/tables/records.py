@@ -9,6 +9,7 @@ import polars as pl
 from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers import limits
+from placer.readers.files.encodings import encoding_of
 from placer.readers.files.opening import File, unreadable
 from placer.readers.tables.delimited import read_lines
 from placer.readers.values.rows import ROW
@@ -24,7 +25,7 @@ class Skip(Exception):  # noqa: N818
 
 
 def parse_json(content: bytes | str, label: str) -> Any:
-    """Numbers stay text: sources write 0 and "0" alike, and ids outgrow floats."""
+    """Parse JSON with its numbers as text: sources write 0 and "0" alike, and ids are long."""
     try:
         return json.loads(content, parse_int=str, parse_float=str, parse_constant=str, strict=False)
     except ValueError as error:
@@ -36,7 +37,11 @@ def parse_json(content: bytes | str, label: str) -> Any:
 
 
 def read_json(file: File) -> Any:
-    return parse_json(file.content(), file.label)
+    """One JSON document, which is in Unicode unless the user has named another encoding."""
+    content = file.content()
+    if file.encoding and encoding_of(content, ["utf_8", "utf_16"]) is None:
+        return parse_json(content.decode(file.encoding, errors="replace"), file.label)
+    return parse_json(content, file.label)
 
 
 def json_objects(lines: pl.DataFrame, label: str, tally: Tally) -> Iterator[tuple[str, Row]]:
@@ -54,7 +59,7 @@ def json_objects(lines: pl.DataFrame, label: str, tally: Tally) -> Iterator[tupl
 
 
 def json_lines(file: File, tally: Tally) -> Iterator[Iterator[tuple[str, Row]]]:
-    return (json_objects(lines, file.label, tally) for lines in read_lines(file))
+    return (json_objects(lines, file.label, tally) for lines in read_lines(file, tally))
 
 
 def items_of(items: Any, label: str) -> Iterator[tuple[str, Any]]:

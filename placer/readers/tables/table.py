@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,6 +15,7 @@ from placer.readers.files.opening import File
 from placer.readers.options import DateOrder, Reading
 from placer.readers.tables.cells import cell_batches
 from placer.readers.tables.columns import PHOTO_HEADERS, POST_HEADERS, Columns
+from placer.readers.tables.positions import accuracy_levels, origin_columns, without_unreal
 from placer.readers.values import dates
 from placer.readers.values.cleaning import clean_photos, clean_posts
 from placer.readers.values.rows import ROW, Origin, each_distinct, mend
@@ -27,6 +29,7 @@ _LIST_FIELDS = ("tags", "people", "albums", "title", "caption", "text", "home")
 def read_photo_table(
     file: File, reading: Reading, tally: Tally, need: Sequence[str] = ()
 ) -> Iterator[pl.DataFrame]:
+    file = replace(file, encoding=reading.encoding)
     keys = Columns(PHOTO_HEADERS, reading).known_keys
     for photos in photos_of(
         lambda tally: cell_batches(file, keys, tally), file.label, reading, tally, need
@@ -35,6 +38,7 @@ def read_photo_table(
 
 
 def read_post_table(file: File, reading: Reading, tally: Tally) -> Iterator[pl.DataFrame]:
+    file = replace(file, encoding=reading.encoding)
     keys = Columns(POST_HEADERS, reading).known_keys
     return posts_of(lambda tally: cell_batches(file, keys, tally), file.label, reading, tally)
 
@@ -46,7 +50,8 @@ def photos_of(
     # A table with only times is of use beside posts, and one with only positions as a library.
     wanted = [*([field] for field in need), [*_WORDS, "taken", "lat", "position", "home"]]
     for raw, settled in _fields(batches, columns, wanted, label, reading, tally):
-        yield clean_photos(_without_estimates(raw, label, tally), label, settled, tally)
+        origin = Origin(label, raw[ROW], tally)
+        yield without_unreal(clean_photos(raw, label, settled, tally), raw, origin)
 
 
 def posts_of(
@@ -74,16 +79,6 @@ def with_picture_paths(photos: pl.DataFrame, folder: Path) -> pl.DataFrame:
     return photos.with_columns(pl.col("id").fill_null(pl.col("path")), path=paths.replace("", None))
 
 
-def _without_estimates(raw: pl.DataFrame, label: str, tally: Tally) -> pl.DataFrame:
-    """In placer's own output, only a row of status `known` has a real position."""
-    if "status" not in raw:
-        return raw
-    status = raw["status"].cast(pl.String).str.strip_chars().str.to_lowercase()
-    is_estimate = status.is_in(["placed", "unknown"]).fill_null(False)
-    Origin(label, raw[ROW], tally).skip("position that placer estimated", status == "placed")
-    return raw.with_columns(pl.when(~is_estimate).then(pl.col("^(lat|lon|position)$")))
-
-
 def _fields(
     batches: Batches,
     columns: Columns,
@@ -95,17 +90,18 @@ def _fields(
     """Each batch under its fields' names, with `reading` as settled by then."""
     for number, cells in enumerate(batches(tally)):
         if not number:
-            _check_header(cells.columns, columns, wanted, label, tally)
-        raw = _select(cells, columns, label)
+            _check_header(cells, columns, wanted, label, tally)
+        raw = _select(cells, columns, label, tally)
         if reading.date_order is None and _order_matters(raw):
-            ahead = (_select(cells, columns, label) for cells in batches(Tally()))
+            ahead = (_select(cells, columns, label, Tally()) for cells in batches(Tally()))
             reading = replace(reading, date_order=_settle_order(ahead, label))
         yield raw, reading
 
 
 def _check_header(
-    headers: list[str], columns: Columns, wanted: Sequence[Sequence[str]], label: str, tally: Tally
+    cells: pl.DataFrame, columns: Columns, wanted: Sequence[Sequence[str]], label: str, tally: Tally
 ) -> None:
+    headers = cells.columns
     for fields in wanted:
         columns.require(fields, headers, label)
     found = columns.match(headers)
@@ -113,12 +109,13 @@ def _check_header(
         columns.require(["lon" if "lat" in found else "lat"], headers, label)
     for header in columns.missing(headers):
         tally.note(f"{label} has no column {header!r}, which --column names.")
-    if unused := [header for header in headers if header not in {ROW, *found.values()}]:
+    used = {ROW, *found.values(), *chain(*origin_columns(cells).values())}
+    if unused := [header for header in headers if header not in used]:
         names = ", ".join(header[:30] for header in unused[:12]) + ", …" * (len(unused) > 12)
         tally.note(f"Columns not used: {names}. To use one, give --column FIELD=HEADER.")
 
 
-def _select(cells: pl.DataFrame, columns: Columns, label: str) -> pl.DataFrame:
+def _select(cells: pl.DataFrame, columns: Columns, label: str, tally: Tally) -> pl.DataFrame:
     fields = {field: cells[header] for field, header in columns.match(cells.columns).items()}
     for field, values in fields.items():
         dtype = values.dtype
@@ -128,6 +125,11 @@ def _select(cells: pl.DataFrame, columns: Columns, label: str) -> pl.DataFrame:
             raise PlacerError(
                 f"{label}: column {values.name!r} holds {values.dtype}: give text, numbers or dates"
             )
+    if "accuracy" in fields:
+        fields["accuracy"] = accuracy_levels(fields["accuracy"], Origin(label, cells[ROW], tally))
+    for name, headers in origin_columns(cells).items():
+        texts = pl.concat_str(map(cells.get_column, headers), separator=" ", ignore_nulls=True)
+        fields[name] = pl.select(texts).to_series()
     moment = "taken" if "taken" in fields else "time"
     if "clock" in fields and moment in fields:
         day, clock = (pl.lit(fields[name]).cast(pl.String) for name in (moment, "clock"))

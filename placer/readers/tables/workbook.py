@@ -9,19 +9,10 @@ import polars as pl
 from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers import limits
+from placer.readers.files.archives import OLD_EXCEL
 from placer.readers.files.opening import File, check_expansion, unreadable
 from placer.readers.tables.delimited import HEADER_SEARCH_ROWS, count_titles, find_header
 from placer.readers.values.rows import numbered
-
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-
-
-def is_workbook(file: File) -> bool:
-    head = file.head(128)
-    if not head.startswith(b"PK\x03\x04"):
-        return head.startswith(_OLD_EXCEL)
-    with file.open() as stream, zipfile.ZipFile(stream) as zipped:
-        return b"opendocument" in head or "xl/workbook.xml" in zipped.namelist()
 
 
 def read_workbook(
@@ -61,7 +52,7 @@ def read_workbook(
 def _check(file: File) -> None:
     """Refuse what the parser would try to hold: it makes room for every cell up to the last."""
     head = file.head(128)
-    if head.startswith(_OLD_EXCEL) or b"opendocument" in head:
+    if head.startswith(OLD_EXCEL) or b"opendocument" in head:
         raise PlacerError(
             f"{file.label} is an XLS, ODS or password-protected workbook: save it as XLSX or CSV"
         )

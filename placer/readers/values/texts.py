@@ -2,6 +2,7 @@
 
 import html
 from itertools import product
+from unicodedata import normalize
 
 import polars as pl
 
@@ -27,7 +28,7 @@ def tidy(texts: pl.Series) -> pl.Series:
 
 
 def trimmed(texts: pl.Series) -> pl.Series:
-    """Without spaces around it, or the apostrophe that keeps a spreadsheet from running it."""
+    """Text without spaces around it, or the apostrophe that keeps it from being a formula."""
     texts = texts.str.strip_chars()
     guard = r"^'('*\s*[-=+@])"
     return mend(texts, texts.str.starts_with("'"), lambda odd: odd.str.replace(guard, "${1}"))
@@ -72,7 +73,7 @@ def _strip_markup(texts: pl.Series) -> pl.Series:
 
 
 def _with_commas(cells: pl.Series) -> pl.Series:
-    """Also reads a list as Python or JSON prints it."""
+    """Cells with commas between their tags. A list as Python or JSON prints it is read too."""
     is_printed = cells.str.contains(r"""^\[\s*(?:u?["'].*["']\s*)?\]$""")
     quotes = r"""^\[\s*(?:u?["'])?|["']?\s*\]$|["']\s*,?\s*u?["']"""
     cells = mend(cells, is_printed, lambda lists: lists.str.replace_all(quotes, ","))
@@ -85,12 +86,13 @@ def _repaired(texts: pl.Series) -> pl.Series:
 
 
 def _one_spelling(texts: pl.Series) -> pl.Series:
+    # Garbled text that was then decomposed, as macOS does to names, shows only once composed.
+    texts = mend(texts, texts.str.contains(_MAY_COMPOSE), lambda odd: odd.str.normalize("NFC"))
     texts = mend(texts, texts.str.contains(_MOJIBAKE), each_distinct(_fix_encoding))
-    texts = texts.str.replace_all("\u00a0", " ", literal=True)
-    return mend(texts, texts.str.contains(_MAY_COMPOSE), lambda odd: odd.str.normalize("NFC"))
+    return texts.str.replace_all("\u00a0", " ", literal=True)
 
 
 def _fix_encoding(text: str) -> str:
     import ftfy
 
-    return ftfy.fix_encoding(text)
+    return normalize("NFC", ftfy.fix_encoding(text))
