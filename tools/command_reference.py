@@ -5,7 +5,7 @@ from typing import Any
 
 from typer.main import get_command
 
-from placer.cli.main import app
+from placer.cli.app import app
 
 PAGE = Path(__file__).parents[1] / "docs" / "commands.md"
 INTRODUCTION = """# Commands

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
+from typing import Any, get_args, get_type_hints
 
 import polars as pl
 
 from placer.core.tally import Tally
 from placer.errors import UsageError
 from placer.methods.contract import Method
+from placer.methods.registry import METHODS
 from placer.readers.options import Reading
 from placer.readers.owners import Spellings, match_owners
 from placer.readers.photos import is_library, read_photos
@@ -22,6 +25,24 @@ Input = str | Path | Sequence[str | Path] | pl.DataFrame
 def paths(source: str | Path | Sequence[str | Path]) -> list[Path]:
     names = [source] if isinstance(source, str | Path) else source
     return [Path(name).expanduser() for name in names]
+
+
+def parameter_files(settings: Mapping[str, Any]) -> list[Path]:
+    """The files and folders that any method's parameters name in `settings`."""
+    values = (settings[name] for name in path_parameters() if name in settings)
+    listed = (value if isinstance(value, list | tuple) else [value] for value in values)
+    return paths([item for items in listed for item in items if isinstance(item, str | Path)])
+
+
+@cache
+def path_parameters() -> frozenset[str]:
+    """The names of the methods' parameters that hold one path or several."""
+
+    def holds_path(kind: Any) -> bool:
+        return kind is Path or any(map(holds_path, get_args(kind)))
+
+    hints = (hint for method in METHODS.values() for hint in get_type_hints(method).items())
+    return frozenset(name for name, kind in hints if holds_path(kind))
 
 
 def photo_batches(

@@ -12,12 +12,12 @@ from placer.cli.options import (
     OptionalIndex,
     Posts,
     Settings,
-    refuse_overwriting,
     with_settings,
 )
+from placer.cli.overwriting import refuse_overwriting
 from placer.errors import UsageError
-from placer.evaluation import evaluating
 from placer.evaluation.comparison import Scoring
+from placer.evaluation.evaluating import run_experiment
 from placer.evaluation.report import choose_format
 from placer.evaluation.runs import MethodRun, parameter_names, plan
 from placer.indexing.settings import IndexSettings
@@ -69,25 +69,22 @@ def evaluate(
     files = _named_files(results or [])
     known = ["method", *parameter_names(*METHODS)]
     parameters = {name: value for name, value in settings.items() if name in known}
-    planned = plan(methods or (), runs, files, baseline, parameters).runs.values()
-    results_read = [run for run in planned if isinstance(run, Path)]
-    refuse_overwriting([*test, *(train or []), *(posts or []), *results_read], outputs or [])
+    experiment = plan(methods or (), runs, files, baseline, parameters)
+    planned = experiment.runs.values()
+    inputs = [*test, *(train or []), *(posts or []), index, *settings.files, *experiment.files()]
+    refuse_overwriting(inputs, outputs)
     targets: list[Path | None] = [*outputs] if outputs else [None]
     formats = [choose_format(path, format_name) for path in targets]
     _refuse_misplaced(settings, {run.method_name for run in planned if isinstance(run, MethodRun)})
     with reporting() as tally, ExitStack() as stack:
         opened = [stack.enter_context(open_output(path)) for path in targets]
-        report = evaluating.evaluate(
+        report = run_experiment(
+            experiment,
             test,
             index=index,
             train=train,
-            methods=methods or (),
-            runs=runs,
-            results=files,
-            baseline=baseline,
             posts=posts or (),
             library=library,
-            settings=parameters,
             scoring=Scoring.pick(settings),
             reading=Reading.pick(settings),
             tally=tally,
@@ -111,7 +108,7 @@ def _named_files(entries: list[str]) -> dict[str, Path]:
 
 
 def _refuse_misplaced(settings: Settings, methods: set[str]) -> None:
-    """An option that none of the methods has would silently do nothing."""
+    """Stop at an option that none of the methods has, as it would silently do nothing."""
     for name in sorted(methods):
         settings.refuse_borrowing(name)
     used = {option for name in methods for option in METHODS[name].names()}

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from placer.cli.options import Index
+from placer.cli.overwriting import refuse_overwriting
 from placer.errors import UsageError
 
 
@@ -35,6 +36,7 @@ def kibana(
         raise UsageError("Kibana cannot see a folder: give --index as a search server's URL")
     if output and output.suffix != ".ndjson":
         raise UsageError("Kibana imports only files named *.ndjson: give --output such a name")
+    refuse_overwriting([], [output])
     name = Address.parse(index).name
     if output:
         with open_output(output) as file:

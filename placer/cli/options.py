@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 
 import typer
 
+from placer.api.inputs import parameter_files
 from placer.api.inspection import info
 from placer.core.parameters import Parameters, read_toml, refuse_unknown
 from placer.engines.elastic.cluster import Cluster
@@ -51,12 +52,13 @@ _SettingsFile = Annotated[
 class Settings(dict[str, Any]):
     """The parameters that the user set, in a file or as options."""
 
-    def __init__(self, filed: dict[str, Any], options: dict[str, Any]) -> None:
-        super().__init__(filed | options)
+    def __init__(self, file: Path | None, options: dict[str, Any]) -> None:
+        super().__init__((_read(file) if file else {}) | options)
         self.options = options
+        self.files = [file, *parameter_files(self)]  # What these settings make a command read.
 
     def method(self, name: str | None) -> Method:
-        """Refuses an option of another method, which would silently do nothing."""
+        """The method with these settings. An option of another method is refused."""
         method = make_method(name or str(self.get("method", DEFAULT_METHOD)), self)
         self.refuse_borrowing(method.name)
         for option in self.options.keys() - method.names():
@@ -68,7 +70,7 @@ class Settings(dict[str, Any]):
         return method
 
     def refuse_borrowing(self, name: str) -> None:
-        """Two methods can share a parameter's name, but a value tuned for one skews the other."""
+        """Stop if a file made for another method would set a parameter of this one."""
         filed = self.keys() - self.options.keys()
         if self.get("method", name) != name and (shared := filed & {*METHODS[name].names()}):
             raise UsageError(
@@ -83,14 +85,6 @@ class Settings(dict[str, Any]):
             raise UsageError(f"{mismatch}: build it again with these --settings")
 
 
-def refuse_overwriting(inputs: list[Path], outputs: list[Path]) -> None:
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise UsageError("two outputs are one file, so one would be lost: name another")
-    for output in filter(Path.exists, outputs):
-        if any(path.exists() and path.samefile(output) for path in inputs):
-            raise UsageError(f"{output} is also an input, and would be lost: name another output")
-
-
 def with_settings(*sets: type[Parameters]) -> Callable[[Command], Command]:
     """Give a command one option for each parameter, and pass it those given as `settings`."""
     options = _options(sets)
@@ -100,7 +94,7 @@ def with_settings(*sets: type[Parameters]) -> Callable[[Command], Command]:
         def run(settings: Path | None, **arguments: Any) -> None:
             values = {name: arguments.pop(name) for name in options}
             given = {name: value for name, value in values.items() if value not in (None, [])}
-            command(**arguments, settings=Settings(_read(settings) if settings else {}, given))
+            command(**arguments, settings=Settings(settings, given))
 
         signature = inspect.signature(command, eval_str=True)
         own = [
@@ -120,7 +114,7 @@ def with_settings(*sets: type[Parameters]) -> Callable[[Command], Command]:
 
 
 def _options(sets: tuple[type[Parameters], ...]) -> dict[str, Any]:
-    """Methods may share a parameter's name, and so its option."""
+    """The annotation of each option. Methods that share a parameter's name share its option."""
     kinds: dict[str, Any] = {}
     helps: dict[str, dict[str, str]] = {}
     for parameters in sets:
@@ -170,7 +164,7 @@ def _joined(helps: dict[str, str]) -> str:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    """One file serves every command, so it may hold any parameter."""
+    """Read a settings file. One serves every command, so it may hold any parameter."""
     settings = read_toml(path)
     sets: list[type[Parameters]] = [IndexSettings, Cluster, Reading, *METHODS.values()]
     known = ["method", *dict.fromkeys(name for each in sets for name in each.names())]

@@ -16,9 +16,9 @@ from placer.cli.options import (
     OptionalIndex,
     Posts,
     Settings,
-    refuse_overwriting,
     with_settings,
 )
+from placer.cli.overwriting import refuse_overwriting
 from placer.core.tally import Tally
 from placer.errors import UsageError
 from placer.methods.registry import METHODS
@@ -63,7 +63,7 @@ def place(
     Example: placer place --input ~/Pictures --posts twitter.zip --output placed.csv
     """
     statuses = Counter[str]()
-    refuse_overwriting([*(inputs or []), *(posts or [])], outputs or [])
+    refuse_overwriting([*(inputs or []), *(posts or []), index, *settings.files], outputs)
     with reporting() as tally, ExitStack() as files:
         photos = _photos(texts, inputs)
         placer = files.enter_context(_placer(index, method, settings, tally))

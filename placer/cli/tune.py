@@ -4,14 +4,17 @@ import re
 import tomllib
 from collections import defaultdict
 from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 import polars as pl
 import typer
 
+from placer.api.inputs import parameter_files
 from placer.cli.console import reporting, show
-from placer.cli.options import Posts, Settings, refuse_overwriting, with_settings
+from placer.cli.options import Posts, Settings, with_settings
+from placer.cli.overwriting import refuse_overwriting
 from placer.errors import UsageError
 from placer.evaluation import tuning
 from placer.evaluation.runs import parameter_names
@@ -57,16 +60,16 @@ def tune(
 
     Example: placer tune examples/train.tsv.gz --vary smoothing=100,1000 --output tuned.toml
     """
-    inputs = [*train, *(validation or []), *(posts or [])]
-    refuse_overwriting(inputs, [path for path in (output, trials) if path])
     name = method or str(settings.get("method", "hauff"))
-
     settings.method(name)  # Refuses the options of another method.
     known, grid = parameter_names(name), defaultdict[str, list[Any]](list)
     for varied, values in map(_values, vary or []):
         if varied in settings.options:
             raise UsageError(f"{varied} is both fixed by an option and varied: give one")
         grid[varied] += values
+    inputs = [*train, *(validation or []), *(posts or []), *settings.files]
+    tried = (parameter_files({key: value}) for key, values in grid.items() for value in values)
+    refuse_overwriting(chain(inputs, *tried), [output, trials])
     with (
         reporting() as tally,
         open_output(output) as saved,

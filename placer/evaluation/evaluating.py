@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from placer.api.inputs import Input, owned_posts, photo_batches, uses_library
+from placer.api.inputs import Input, owned_posts, parameter_files, photo_batches, uses_library
 from placer.api.placer import Placer
 from placer.core.engine import Engine, grid_partition
 from placer.core.tally import Tally
@@ -54,13 +54,37 @@ def evaluate(
     of the index and of the methods that are given by name. `library`, the default for a folder or
     export, tests `best` with library evidence, by hiding positions whole days at a time.
     """
-    scoring, reading, tally = scoring or Scoring(), reading or Reading(), tally or Tally()
+    methods = [methods] if isinstance(methods, str | Method) else methods
+    return run_experiment(
+        plan(methods, runs, results or {}, baseline, settings or {}),
+        test,
+        index=index,
+        train=train,
+        posts=posts,
+        library=library,
+        scoring=scoring or Scoring(),
+        reading=reading or Reading(),
+        tally=tally or Tally(),
+    )
+
+
+def run_experiment(
+    experiment: Experiment,
+    test: Input,
+    *,
+    index: Location | None,
+    train: Input | None,
+    posts: Input,
+    library: bool | None,
+    scoring: Scoring,
+    reading: Reading,
+    tally: Tally,
+) -> Report:
+    """Score the runs that `plan` gave. The other arguments are those of `evaluate`."""
     if index is not None and train is not None:
         raise UsageError(
             "--index (or PLACER_INDEX) and --train both name training photos: give one"
         )
-    methods = [methods] if isinstance(methods, str | Method) else methods
-    experiment = plan(methods, runs, results or {}, baseline, settings or {})
     batches = photo_batches(test, reading, tally, need=("lat", "lon"))
     photos = pl.concat([PHOTOS.to_frame(), *batches])
     own_posts = owned_posts(posts, photos["user"], reading, tally)
@@ -71,7 +95,7 @@ def evaluate(
             return evaluate_library(photos, own_posts, placer, scoring, tally)
     with ExitStack() as stack:
         indexes = _Indexes(index, train, reading, tally, stack)
-        skipped = _skipped(experiment, photos, own_posts, indexes.given, must_run=runs is None)
+        skipped = _skipped(experiment, photos, own_posts, indexes.given)
         wanted = {name: run for name, run in experiment.runs.items() if name not in skipped}
         engines = indexes.engines({n: r for n, r in wanted.items() if isinstance(r, MethodRun)})
         truth, notes = fair_photos(photos, indexes.all(), scoring)
@@ -162,9 +186,12 @@ class _Bench:
         scored = trial.scored(method, engine, self._tally)
         settings = {"method": method.name, **asdict(method), "without": trial.without}
         for parameter, value in settings.items():
-            if isinstance(value, Path):
-                settings[parameter] = value.name
-                self._record(value.name, value)
+            files = parameter_files({parameter: value})
+            if files:
+                names = [file.name for file in files]
+                settings[parameter] = names[0] if len(names) == 1 else names
+            for file in files:
+                self._record(file.name, file)
         if engine:
             settings |= engine.manifest.settings
             if engine.manifest.digest not in self.digests.values():
@@ -187,7 +214,6 @@ def _skipped(
     photos: pl.DataFrame,
     posts: pl.DataFrame,
     engine: Engine | None,
-    must_run: bool,
 ) -> dict[str, str]:
     """The runs that lack an input, each with the reason."""
     lacking = {
@@ -203,7 +229,7 @@ def _skipped(
             reasons = [lacking[need] for need in run.conditions.needs]
             if reason := next(filter(None, reasons), None) or _mismatch(run, engine):
                 skipped[name] = str(reason)
-    if skipped and (must_run or len(skipped) == len(experiment.runs)):
+    if skipped and (not experiment.may_skip or len(skipped) == len(experiment.runs)):
         name, reason = next(iter(skipped.items()))
         raise PlacerError(f"cannot run {name}: {reason}")
     return skipped

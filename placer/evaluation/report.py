@@ -4,10 +4,9 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import polars as pl
 
@@ -15,8 +14,9 @@ from placer.core.geo.distance import haversine_km
 from placer.core.parameters import refuse_unknown
 from placer.errors import PlacerError, UsageError
 from placer.evaluation import labels
-from placer.evaluation.comparison import Comparison, ScoredRun, Scoring, Section, Table
-from placer.evaluation.measures import score, summarise
+from placer.evaluation.comparison import Comparison, ScoredRun, Scoring, Section
+from placer.evaluation.findings import Findings
+from placer.evaluation.measures import score
 from placer.schemas import PHOTOS, conform
 from placer.writers.output import open_output
 
@@ -32,15 +32,10 @@ DEFAULT_SECTIONS = (
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
-    """Prints as tables. `runs[name].photos` has each test photo's id, answer and `error_km`."""
-
-    title: str
-    record: dict[str, Any]  # What it takes to make the report again.
-    runs: dict[str, ScoredRun]
-    tables: list[Table]
-    skipped: dict[str, str]  # Runs and tables that lacked an input, with the reason.
-    notes: list[str]
+class Report(Findings):
+    """A report prints as tables. `runs[name].photos` has each test photo's id, answer and
+    `error_km`.
+    """
 
     @classmethod
     def of(
@@ -90,41 +85,20 @@ class Report:
         }
         return cls(title, record, scored, [t for t in tables if t.rows], skipped, list(notes))
 
-    @property
-    def measures(self) -> dict[str, dict[str, float]]:
-        """By run, then by measure: `report.measures["hauff"]["within_100km"]`."""
-        return {name: summarise(run.photos) for name, run in self.runs.items()}
-
-    def remarks(self) -> list[str]:
-        """The notes, and what was skipped."""
-        by_reason: dict[str, list[str]] = {}
-        for name, reason in self.skipped.items():
-            by_reason.setdefault(reason, []).append(name)
-        skips = [f"Skipped ({reason}): {'; '.join(names)}" for reason, names in by_reason.items()]
-        return [*self.notes, *skips]
-
-    def to_dict(self) -> dict[str, Any]:
-        measures = self.measures
-        return {
-            "title": self.title,
-            **self.record,
-            "runs": {
-                name: {"settings": run.settings, "measures": measures[name] | run.vocabulary}
-                for name, run in self.runs.items()
-            },
-            "tables": [asdict(table) for table in self.tables],
-            "skipped": self.skipped,
-            "notes": self.notes,
-        }
-
     def render(self, format_name: str = "table") -> str:
-        """As `table`, `json`, `html` or `latex`."""
+        """The report as `table`, `json`, `html` or `latex`."""
         if choose_format(None, format_name) == "json":
             return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, default=str) + "\n"
-        return str(import_module(f"placer.evaluation.forms.{format_name}").render(self))
+        if format_name == "html":
+            from placer.evaluation.forms import html  # It imports matplotlib.
+
+            return html.render(self)
+        from placer.evaluation.forms import latex, table
+
+        return latex.render(self) if format_name == "latex" else table.render(self)
 
     def save(self, path: str | Path, format_name: str | None = None) -> None:
-        """In the format that the suffix names, unless one is given."""
+        """Write the report in the format that the suffix names, unless one is given."""
         text = self.render(choose_format(Path(path), format_name))
         with open_output(Path(path)) as output:
             output.write(text)
@@ -134,7 +108,7 @@ class Report:
 
 
 def choose_format(path: Path | None, format_name: str | None) -> str:
-    """Fails if the format cannot be made, so call it before the work."""
+    """The format to write. It fails if that cannot be made, so call it before the work."""
     if format_name is None:
         format_name = "table" if path is None else _SUFFIXES.get(path.suffix.lower())
     if format_name is None:
@@ -146,7 +120,7 @@ def choose_format(path: Path | None, format_name: str | None) -> str:
 
 
 def digest(table: pl.DataFrame) -> str:
-    """Of the records as read, so it is the same for any file format that holds them."""
+    """A hash of the records as read, which is the same for any file format that holds them."""
     hashed = hashlib.sha256()
     for part in table.iter_slices(100_000):
         hashed.update(part.write_ndjson().encode())

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import polars as pl
 
+from placer.api.inputs import parameter_files, path_parameters
 from placer.core.parameters import Parameters, parameter, read_toml, refuse_unknown
 from placer.errors import UsageError
 from placer.evaluation.comparison import Section
@@ -40,7 +41,7 @@ class MethodRun:
         return self.given or make_method(self.method_name, self.settings)
 
     def index_settings(self) -> dict[str, Any]:
-        """Those that were stated."""
+        """The settings of the index that this run states."""
         typed = asdict(IndexSettings.pick(self.settings))
         return {name: value for name, value in typed.items() if name in self.settings}
 
@@ -55,6 +56,18 @@ class Experiment:
     title: str = "Evaluation"
     baseline: str | None = None
     sections: tuple[Section, ...] = DEFAULT_SECTIONS
+    file: Path | None = None  # The run file.
+    may_skip: bool = False  # Whether a run that lacks an input is skipped, or is an error.
+
+    def files(self) -> Iterator[Path]:
+        """The run file, other systems' results, and the files that parameters name."""
+        if self.file:
+            yield self.file
+        for run in self.runs.values():
+            if isinstance(run, MethodRun):
+                yield from parameter_files(run.settings)
+            elif isinstance(run, Path):
+                yield run
 
     def unshown(self) -> list[str]:
         shown = {name for section in self.sections for name in section.runs or self.runs}
@@ -95,7 +108,8 @@ def plan(
     first, *others = experiment.sections
     if first.runs:
         first = replace(first, runs=(*first.runs, *(name for name, _ in added)))
-    return Experiment(every, experiment.title, baseline, (first, *others))
+    sections, may_skip = (first, *others), runs is not None
+    return replace(experiment, runs=every, baseline=baseline, sections=sections, may_skip=may_skip)
 
 
 def _method_run(method: str | Method, settings: Mapping[str, Any]) -> MethodRun:
@@ -106,13 +120,13 @@ def _method_run(method: str | Method, settings: Mapping[str, Any]) -> MethodRun:
 
 
 def parameter_names(*methods: str) -> list[str]:
-    """Of the index, and of the methods named."""
+    """The parameters of the index and of the named methods."""
     own = (name for method in methods for name in METHODS[method].names())
     return list(dict.fromkeys([*own, *IndexSettings.names()]))
 
 
 def _read_experiment(source: str | Path, settings: Mapping[str, Any]) -> Experiment:
-    """From a run file, or a paper's name. `settings` outrank the file's, but not a run's own."""
+    """Read a run file, or a paper's. `settings` outrank the file's, but not a run's own."""
     path = PAPERS.get(str(source), Path(source))
     if not path.suffix and not path.exists():
         refuse_unknown([str(source)], list(PAPERS), "run file")
@@ -133,7 +147,7 @@ def _read_experiment(source: str | Path, settings: Mapping[str, Any]) -> Experim
         sections = [_section(s, list(runs)) for s in (listed if type(listed) is list else [listed])]
         baseline = str(content["baseline"]) if "baseline" in content else None
     title = str(content.get("title", path.stem))
-    return Experiment(runs, title, baseline, tuple(sections) or DEFAULT_SECTIONS)
+    return Experiment(runs, title, baseline, tuple(sections) or DEFAULT_SECTIONS, path)
 
 
 def _run(entry: dict[str, Any], shared: Mapping[str, Any]) -> Run:
@@ -168,9 +182,15 @@ def _table(value: Any, what: str) -> dict[str, Any]:
 
 
 def _anchored(entry: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Paths count from the run file's folder."""
-    names = {"results", "climate", "gazetteer", "ranker"} & set(entry)
-    return entry | {name: folder / Path(str(entry[name])).expanduser() for name in names}
+    """`entry` with its paths taken from the run file's `folder`."""
+
+    def anchored(value: Any) -> Any:
+        if isinstance(value, list):
+            return [anchored(item) for item in value]
+        return folder / Path(str(value)).expanduser()
+
+    names = {"results", *path_parameters()} & set(entry)
+    return entry | {name: anchored(entry[name]) for name in names}
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 import polars as pl
@@ -11,10 +10,12 @@ from xxhash import xxh3_64_intdigest
 
 from placer.api.inputs import Input, photo_batches
 from placer.core.parameters import Parameters, parameter
+from placer.core.scratch import scratch_folder
 from placer.core.tally import Tally
 from placer.errors import PlacerError, UsageError
 from placer.indexing.selection import batch_keys, identity_keys
 from placer.readers.options import Reading
+from placer.writers.output import PRIVATE
 
 PARTS = ("train", "validation", "test")
 
@@ -59,16 +60,16 @@ def split(
     for target in filter(Path.exists, targets.values()):
         raise PlacerError(f"{target} exists: remove it, or choose another --output")
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".placer-", dir=folder) as scratch:
+    with scratch_folder(folder) as scratch:
         batches = photo_batches(photos, reading or Reading(), tally, need=("lat", "lon"))
-        table = _spooled(batches, Path(scratch), settings, tally)
+        table = _spooled(batches, scratch, settings, tally)
         parts = {part: table.filter(part=part).drop("part") for part in targets}
         counts = pl.concat(_counted(part, rows) for part, rows in parts.items())
         for part, rows in parts.items():
             tally.on_progress(f"Writing {targets[part]}")
-            _write(rows, Path(scratch, targets[part].name))
+            _write(rows, scratch / targets[part].name)
         for target in targets.values():
-            Path(scratch, target.name).replace(target)
+            (scratch / target.name).replace(target)
     return counts.with_columns(path=pl.Series(map(str, targets.values())))
 
 
@@ -115,6 +116,7 @@ def _counted(part: str, rows: pl.LazyFrame) -> pl.DataFrame:
 
 
 def _write(rows: pl.LazyFrame, path: Path) -> None:
+    path.touch(PRIVATE)
     rows = rows.drop("location_tags")  # They are among the tags.
     if path.suffix == ".parquet":
         rows.sink_parquet(path)

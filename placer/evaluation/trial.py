@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from placer.api.placer import PHOTOS_AT_ONCE, Placer
 from placer.core.engine import Engine
+from placer.core.scratch import scratch_folder
 from placer.core.tally import Tally
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.locations import open_engine, write_index
@@ -42,8 +41,8 @@ def temporary_index(
 ) -> Iterator[Engine]:
     from placer.indexing.build import build_tables
 
-    with TemporaryDirectory(prefix="placer-") as scratch:
-        folder = Path(scratch, "index")
+    with scratch_folder() as scratch:
+        folder = scratch / "index"
         with build_tables(batches, settings, tally) as tables:
             write_index(folder, tables, Cluster(), tally)
         with closing(RememberingEngine(open_engine(folder))) as engine:

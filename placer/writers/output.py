@@ -1,21 +1,23 @@
 """Where results go: standard output, or a file that appears only once it is whole."""
 
 import os
-import secrets
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from placer.core.scratch import scratch_folder
 from placer.errors import PlacerError
+
+PRIVATE = 0o600  # Results hold paths, positions and thumbnails, which are not for other users.
 
 
 @dataclass(frozen=True)
 class Output:
-    """Takes text, and stores it as UTF-8. `path` is None for standard output."""
+    """A stream that stores text as UTF-8. `path` is None for standard output."""
 
     stream: BinaryIO
     path: Path | None
@@ -28,34 +30,37 @@ class Output:
 
 @contextmanager
 def open_output(path: Path | None) -> Iterator[Output]:
-    """If the block fails, an earlier file at `path` stays as it was."""
+    """Open `path`, or standard output. If the block fails, an earlier file stays as it was.
+
+    A new file is private. One that replaces another takes its permissions.
+    """
     if path is None:
         sys.stdout.flush()
         yield Output(sys.stdout.buffer, None)
         return
-    with _explained(path):
-        stream, commit, draft = _begin(path)
-    try:
-        yield Output(stream, path)
+    with ExitStack() as stack:
         with _explained(path):
-            commit()
-    finally:
-        with suppress(OSError):  # A full disk fails once more here; the first error is the one.
-            stream.close()
-        if draft:
-            draft.unlink(missing_ok=True)
+            stream, commit = _begin(path, stack)
+        try:
+            yield Output(stream, path)
+            with _explained(path):
+                commit()
+        finally:
+            with suppress(OSError):  # A full disk fails once more here; the first error counts.
+                stream.close()
 
 
-def _begin(path: Path) -> tuple[BinaryIO, Callable[[], None], Path | None]:
-    """Gives the stream, the step that makes it final, and the draft file behind it."""
+def _begin(path: Path, stack: ExitStack) -> tuple[BinaryIO, Callable[[], None]]:
+    """The stream to write, and the step that makes it final. `stack` removes any draft."""
     if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
         stream = path.open("wb")
-        return stream, stream.close, None
+        return stream, stream.close
     target = Path(os.path.realpath(path))
     if target.exists():
         target.open("ab").close()  # Fails now for a file that is read-only, or locked by Excel.
-    draft = target.with_name(f".placer-{secrets.token_hex(6)}.part")
-    stream = draft.open("xb")
+    draft = stack.enter_context(scratch_folder(target.parent)) / "draft"
+    draft.touch(PRIVATE)
+    stream = draft.open("wb")
     with suppress(OSError):  # There may be no old file, or no modes on this file system.
         shutil.copymode(target, draft)
 
@@ -64,7 +69,7 @@ def _begin(path: Path) -> tuple[BinaryIO, Callable[[], None], Path | None]:
         stream.close()
         draft.replace(target)
 
-    return stream, commit, draft
+    return stream, commit
 
 
 @contextmanager

@@ -5,13 +5,13 @@ from html import escape
 from importlib.resources import files
 
 from placer.evaluation.comparison import Table
+from placer.evaluation.findings import Findings
 from placer.evaluation.forms import layout, plots
-from placer.evaluation.report import Report
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-def render(report: Report) -> str:
+def render(report: Findings) -> str:
     style = files("placer.evaluation.forms").joinpath("report.css").read_text(encoding="utf-8")
     parts = [
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',

@@ -1,8 +1,8 @@
 """The report's tables for a paper. They need the booktabs package."""
 
 from placer.evaluation.comparison import Table
+from placer.evaluation.findings import Findings
 from placer.evaluation.forms import layout
-from placer.evaluation.report import Report
 
 _ESCAPES = str.maketrans(
     {
@@ -26,7 +26,7 @@ _ESCAPES = str.maketrans(
 )
 
 
-def render(report: Report) -> str:
+def render(report: Findings) -> str:
     settings = [f"{name}: {pairs}" for name, pairs in layout.settings(report).items()]
     about = [report.title, layout.provenance(report), *report.remarks(), *settings]
     # TeX reads ^^M as the end of a line, even in a comment.

@@ -6,8 +6,8 @@ from typing import Any
 
 from placer.evaluation.bootstrap import CONFIDENCE
 from placer.evaluation.comparison import Row, Table
+from placer.evaluation.findings import Findings
 from placer.evaluation.labels import LABELS
-from placer.evaluation.report import Report
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def caption(table: Table) -> str:
     return f"{table.title} (baseline: {table.baseline})" if compares else table.title
 
 
-def summary(report: Report) -> list[str]:
+def summary(report: Findings) -> list[str]:
     record = report.record
     owners = f" of {record['owners']:,} owners" if record["owners"] > 1 else ""
     lines = [f"{record['photos']:,} photos{owners}; errors by {record['distance']}."]
@@ -47,13 +47,13 @@ def summary(report: Report) -> list[str]:
     return lines
 
 
-def provenance(report: Report) -> str:
+def provenance(report: Findings) -> str:
     record = report.record
     digests = ", ".join(f"{name} {digest}" for name, digest in record["inputs"].items())
     return f"placer {record['version']}; seed {record['seed']}; digests: {digests}"
 
 
-def settings(report: Report) -> dict[str, str]:
+def settings(report: Findings) -> dict[str, str]:
     """What the runs of a method share, then what sets each run apart."""
     by_method: dict[str, dict[str, dict[str, Any]]] = {}
     for name, run in report.runs.items():

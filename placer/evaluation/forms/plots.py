@@ -20,10 +20,10 @@ from placer.core.engine import Floats
 from placer.evaluation.bootstrap import Estimate
 from placer.evaluation.cells import WITHIN_CELLS
 from placer.evaluation.comparison import Row, Table
+from placer.evaluation.findings import Findings
 from placer.evaluation.forms.layout import printable
 from placer.evaluation.labels import LABELS
 from placer.evaluation.measures import FARTHEST_KM, reliability
-from placer.evaluation.report import Report
 from placer.schemas import CHANCE_KM
 from placer.writers.outlines import country_outlines
 
@@ -45,7 +45,7 @@ _STYLE: Any = {
 }
 
 
-def of_table(table: Table, report: Report) -> bytes | None:
+def of_table(table: Table, report: Findings) -> bytes | None:
     draw = {
         "sweep": _sweep,
         "vocabulary": _vocabulary,
@@ -56,7 +56,7 @@ def of_table(table: Table, report: Report) -> bytes | None:
     return _svg(draw, table, report) if draw else None
 
 
-def overview(report: Report) -> Iterator[tuple[str, bytes]]:
+def overview(report: Findings) -> Iterator[tuple[str, bytes]]:
     leading = dict.fromkeys(row.run for table in report.tables[:1] for row in table.rows)
     names = list(leading or report.runs)[:MAX_CURVES]
     yield "Error curves", _svg(_curves, report, names)
@@ -78,7 +78,7 @@ def _svg(draw: Any, *arguments: Any) -> bytes:
     return picture.getvalue()
 
 
-def _curves(figure: Figure, report: Report, names: list[str]) -> None:
+def _curves(figure: Figure, report: Findings, names: list[str]) -> None:
     axes, distances = figure.subplots(), np.geomspace(NEAREST_KM, FARTHEST_KM * 0.999, 200)
     lines = []
     for name, style in zip(names, cycle(["-", "--", ":"])):
@@ -126,7 +126,7 @@ def _land() -> list[Floats]:
     return [ring for country in country_outlines(0.3).values() for ring in country]
 
 
-def _sweep(figure: Figure, table: Table, _: Report) -> None:
+def _sweep(figure: Figure, table: Table, _: Findings) -> None:
     panels = figure.subplots(1, len(table.measures), squeeze=False)[0]
     figure.set_figheight(3)
     for axes, measure in zip(panels, table.measures, strict=True):
@@ -137,7 +137,7 @@ def _sweep(figure: Figure, table: Table, _: Report) -> None:
         axes.set(xlabel=table.grouped_by, ylabel=LABELS[measure].heading)
 
 
-def _vocabulary(figure: Figure, table: Table, _: Report) -> None:
+def _vocabulary(figure: Figure, table: Table, _: Findings) -> None:
     axes, names = figure.subplots(), [printable(row.run) for row in table.rows]
     places, height = np.arange(len(names)), 0.8 / len(table.measures)
     bars = []
@@ -151,7 +151,7 @@ def _vocabulary(figure: Figure, table: Table, _: Report) -> None:
     _legend(figure, bars, [LABELS[measure].heading for measure in table.measures])
 
 
-def _groups(figure: Figure, table: Table, _: Report, axes: Axes | None = None) -> None:
+def _groups(figure: Figure, table: Table, _: Findings, axes: Axes | None = None) -> None:
     axes = axes or figure.subplots()
     measure = "median_km" if "median_km" in table.measures else table.measures[0]
     groups = {row.group: row.photos for row in table.rows}
@@ -170,7 +170,7 @@ def _groups(figure: Figure, table: Table, _: Report, axes: Axes | None = None) -
     _legend(figure, marks, names)
 
 
-def _homes(figure: Figure, table: Table, report: Report) -> None:
+def _homes(figure: Figure, table: Table, report: Findings) -> None:
     """Beside the groups: each photo that the last run moved, against the baseline."""
     last = table.rows[-1].run
     if table.baseline in (None, last):
@@ -191,7 +191,7 @@ def _homes(figure: Figure, table: Table, report: Report) -> None:
     return None
 
 
-def _cells(figure: Figure, table: Table, _: Report) -> None:
+def _cells(figure: Figure, table: Table, _: Findings) -> None:
     axes, lines = figure.subplots(), []
     steps = {f"within_{k}_cells": k for k in WITHIN_CELLS} | {"accuracy": 0}
     for row, style in zip(table.rows, cycle(["o-", "s--"])):

@@ -8,11 +8,11 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from placer.evaluation.comparison import Table
+from placer.evaluation.findings import Findings
 from placer.evaluation.forms import layout
-from placer.evaluation.report import Report
 
 
-def render(report: Report) -> str:
+def render(report: Findings) -> str:
     settings = [f"{name}: {pairs}" for name, pairs in layout.settings(report).items()]
     blocks = [
         [report.title, " ".join(layout.summary(report))],

@@ -1,0 +1,46 @@
+"""What an evaluation found, apart from the forms that it prints in."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from placer.evaluation.comparison import ScoredRun, Table
+from placer.evaluation.measures import summarise
+
+
+@dataclass(frozen=True, repr=False)
+class Findings:
+    """The scored runs and their tables."""
+
+    title: str
+    record: dict[str, Any]  # What it takes to make the report again.
+    runs: dict[str, ScoredRun]
+    tables: list[Table]
+    skipped: dict[str, str]  # Runs and tables that lacked an input, with the reason.
+    notes: list[str]
+
+    @property
+    def measures(self) -> dict[str, dict[str, float]]:
+        """By run, then by measure: `report.measures["hauff"]["within_100km"]`."""
+        return {name: summarise(run.photos) for name, run in self.runs.items()}
+
+    def remarks(self) -> list[str]:
+        """The notes, and what was skipped."""
+        by_reason: dict[str, list[str]] = {}
+        for name, reason in self.skipped.items():
+            by_reason.setdefault(reason, []).append(name)
+        skips = [f"Skipped ({reason}): {'; '.join(names)}" for reason, names in by_reason.items()]
+        return [*self.notes, *skips]
+
+    def to_dict(self) -> dict[str, Any]:
+        measures = self.measures
+        return {
+            "title": self.title,
+            **self.record,
+            "runs": {
+                name: {"settings": run.settings, "measures": measures[name] | run.vocabulary}
+                for name, run in self.runs.items()
+            },
+            "tables": [asdict(table) for table in self.tables],
+            "skipped": self.skipped,
+            "notes": self.notes,
+        }
