@@ -16,9 +16,9 @@ from placer.evaluation.report import Report
 from placer.evaluation.splitting import Splitting, split
 from placer.evaluation.tuning import Search, Tuning, tune
 from placer.indexing.settings import IndexSettings
-from placer.methods.best import Best
 from placer.papers.hauff import Hauff
 from placer.papers.serdyukov import Serdyukov
+from placer.ranking.method import Best
 from placer.readers.options import Reading
 
 __all__ = [

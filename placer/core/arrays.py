@@ -1,32 +1,25 @@
-"""Array steps that the parts of `best` share."""
+"""Steps on NumPy arrays: rows in groups, padded slots, and soft distances."""
 
 import numpy as np
 
 from placer.core.geo.distance import EARTH_RADIUS_KM
 from placer.core.store import Array, Rows
 
-# Named inputs of a network. They broadcast against each other, and an absent one is zero.
-Features = dict[str, Array]
-
-
-def taken(features: Features, rows: Array) -> Features:
-    return {name: values[rows] for name, values in features.items()}
-
 
 def ranks(groups: Rows) -> Rows:
-    """Each row's place in its group. `groups` ascends."""
+    """Each row's position within its group, from 0. `groups` must ascend."""
     rows = np.arange(len(groups))
     return rows - np.maximum.accumulate(np.where(np.diff(groups, prepend=-1) != 0, rows, 0))
 
 
 def best_first(groups: Rows, scores: Array) -> Rows:
-    """The order by group, then by falling score, then as given. No score is negative."""
+    """The order by group, then by falling score, then as given. No score may be negative."""
     bits = ~scores.astype(np.float32).view(np.uint32)
     return np.argsort(groups.astype(np.int64) << 32 | bits, kind="stable")
 
 
 def best_rows(rows: Rows, groups: Rows, scores: Array, group_count: int) -> Rows:
-    """For each group, the first of `rows` with its highest score, or -1. No score is negative."""
+    """For each group, the first of `rows` with its top score, or -1. No score may be negative."""
     best = np.zeros(group_count, np.int64)
     bits = scores.astype(np.float32).view(np.uint32).astype(np.int64)
     np.maximum.at(best, groups, bits << 32 | ~rows.astype(np.uint32))
@@ -34,7 +27,7 @@ def best_rows(rows: Rows, groups: Rows, scores: Array, group_count: int) -> Rows
 
 
 def top_rows(groups: Rows, scores: Array, group_count: int, width: int) -> Rows:
-    """For each group, the rows of its highest scores, padded with -1."""
+    """For each group, the `width` rows with its highest scores, padded with -1."""
     order = best_first(groups, scores)
     rank = ranks(groups[order])
     kept = order[rank < width]
@@ -48,19 +41,20 @@ def padded(values: Array, rows: Rows, fill: float = 0) -> Array:
     return np.concatenate([values, np.full((1, *values.shape[1:]), fill, values.dtype)])[rows]
 
 
-def long_loops(values: Array) -> Array:
-    """The same array with its first axis innermost in memory, which NumPy then loops over."""
+def first_axis_innermost(values: Array) -> Array:
+    """The same array, laid out so that NumPy's inner loops run along its long first axis."""
     return np.moveaxis(np.ascontiguousarray(np.moveaxis(values, 0, -1)), -1, 0)
 
 
 def points_km(lat: Array, lon: Array) -> Array:
-    """Positions in space, with the axis first. Straight lines stand in for distances on earth."""
+    """Positions as x, y and z along a new first axis. Chords then stand in for distances."""
     phi, lam = np.radians(lat, dtype=np.float32), np.radians(lon, dtype=np.float32)
     across = np.cos(phi) * EARTH_RADIUS_KM
     return np.stack([across * np.cos(lam), across * np.sin(lam), np.sin(phi) * EARTH_RADIUS_KM])
 
 
 def squared_km(one: Array, other: Array) -> Array:
+    """The squared distances between two arrays of `points_km`, which broadcast."""
     total: Array = np.square(one[0] - other[0])
     total += np.square(one[1] - other[1])
     total += np.square(one[2] - other[2])
@@ -68,7 +62,7 @@ def squared_km(one: Array, other: Array) -> Array:
 
 
 def closeness(squares: Array, km: float | Array) -> Array:
-    """A soft "within `km`": 1 at no distance, a half at `km`, and soon nothing."""
+    """A soft "within `km`" of squared distances: 1 at no distance, a half at `km`, then soon 0."""
     ratio = squares / (km * km)
     return np.asarray(1 / (1 + ratio * ratio))
 
@@ -78,5 +72,5 @@ def sigmoid(logits: Array) -> Array:
 
 
 def log_chance(chances: Array) -> Array:
-    """Spreads out small chances, and leaves 0 at 0."""
+    """Chances on a log scale that leaves 0 at 0, so that a network can tell small ones apart."""
     return np.asarray(np.log1p(chances * 300))

@@ -13,7 +13,7 @@ from placer.evaluation.fairness import fair_photos
 from placer.evaluation.measures import score
 from placer.evaluation.report import Report
 from placer.evaluation.trial import without_positions
-from placer.methods.library.people import with_known_people
+from placer.ranking.library.people import with_known_people
 from placer.schemas import ANSWERS, conform, with_rows
 
 ROUNDS = 2  # Each hides another share of the days, so that every photo is tested once.

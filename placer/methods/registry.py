@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from placer.core.parameters import refuse_unknown
-from placer.methods.best import Best
 from placer.methods.contract import Method
 from placer.papers.hauff import Hauff
 from placer.papers.serdyukov import Serdyukov
+from placer.ranking.method import Best
 
 METHODS: dict[str, type[Method]] = {method.name: method for method in (Best, Hauff, Serdyukov)}
 DEFAULT_METHOD = "best"

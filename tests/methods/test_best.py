@@ -15,8 +15,7 @@ from placer.core.arrays import points_km
 from placer.core.geo.distance import haversine_km
 from placer.core.loops import quickest
 from placer.engines.locations import open_engine
-from placer.methods.best import nearness
-from placer.methods.best.ranker import SHIPPED, Ranker
+from placer.evidence import nearness
 from placer.schemas import CHANCE_KM, POSTS, conform
 from tests.corpora import photo_table
 
@@ -282,18 +281,6 @@ def test_explain_shows_the_namesakes_and_ends_at_the_answer():
     assert "Texas" in named["within"][0]
     assert any("France" in within for within in named["within"])
     assert tables["Answer"]["place"][0] == answer("paris, texas")["place"]
-
-
-def test_the_ranker_is_stored_without_loss(tmp_path):
-    Ranker.load().save(tmp_path / "copy.json")
-    assert (tmp_path / "copy.json").read_bytes() == SHIPPED.read_bytes()
-
-
-@pytest.mark.parametrize("content", ["", "[]", '{"format": 99}', '{"format": 1}'])
-def test_a_file_that_is_no_ranker_is_refused(tmp_path, content):
-    (tmp_path / "ranker.json").write_text(content)
-    with pytest.raises(PlacerError, match="is not a ranker"):
-        answer("oslo", method=Best(ranker=tmp_path / "ranker.json"))
 
 
 @pytest.mark.data

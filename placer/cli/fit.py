@@ -1,0 +1,44 @@
+"""`placer fit`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from placer.cli.console import reporting
+from placer.training import fit as training
+
+
+def fit(
+    photos: Annotated[Path, Argument(help="Geotagged photos from many owners and places.")],
+    output: Annotated[Path, Option(help="Where to write the model.")],
+    narrow: Annotated[Path | None, Option(help="Photos that are dense in a few places.")] = None,
+    captioned: Annotated[Path | None, Option(help="Photos by the authors of --posts.")] = None,
+    posts: Annotated[Path | None, Option(help="Posts, with a user column.")] = None,
+    without: Annotated[
+        Path | None, Option(help="A file of owners to leave out, one a line.")
+    ] = None,
+    refits: Annotated[bool, Option(help="Also score --captioned by five refits.")] = False,
+    effort: Annotated[float, Option(min=0.001, help="Scales the examples and the steps.")] = 1.0,
+    seed: Annotated[int, Option(min=0, help="Fixes the result on one machine.")] = 0,
+) -> None:
+    """Fit the model of best on your own photos, for --ranker.
+
+    Example: placer fit examples/train.tsv.gz --effort 0.05 --output ranker.json
+    """
+    with reporting() as tally:
+        measures = training.fit(
+            photos,
+            output,
+            narrow=narrow,
+            captioned=captioned,
+            posts=posts,
+            without=without.read_text("utf-8-sig").splitlines() if without else (),
+            refits=refits,
+            effort=effort,
+            seed=seed,
+            tally=tally,
+        )
+        tally.note(f"Wrote {output}")
+    for run, values in measures.items():
+        print(f"{run}:", ", ".join(f"{name} {value:.3f}" for name, value in values.items()))

@@ -1,0 +1,1 @@
+"""The terms in a photo's text that the gazetteer or the index knows."""

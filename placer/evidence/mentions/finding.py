@@ -1,0 +1,124 @@
+"""Finds the mentions in a batch of texts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from placer.core.arrays import padded
+from placer.core.features import Features, feature_group, taken
+from placer.core.store import Array, Rows
+from placer.evidence.footprints import Footprints, IndexFootprints
+from placer.evidence.mentions.occurrences import find_occurrences, is_nested, without_people
+from placer.evidence.mentions.wording import commonness, language_leads, spelling
+from placer.gazetteer import Gazetteer
+from placer.gazetteer.kinds import Form
+from placer.text.bags import numbered
+from placer.text.phrases import Field, tokenise
+
+_ORDINARY_ZIPF = 2.2  # A word that is commoner in English is not searched for names inside it.
+_FIELD_NAMES = pl.Series([field.name.lower() for field in Field])
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """One row for each distinct known term of each photo, in the order of the text."""
+
+    photo: Rows
+    field: Rows
+    phrase: Rows
+    start: Rows  # The first token, counted through the whole batch.
+    end: Rows
+    term: pl.Series
+    name: Rows  # The term's first row in the gazetteer's names, or -1.
+    footprint: Rows  # The term's row in `footprints`, or -1.
+    features: Features  # MENTION_FEATURES.
+    photo_count: int
+    footprints: Footprints
+    index: IndexFootprints
+    languages: Array  # By photo and language: how much better it fits the words than English.
+
+    @cached_property
+    def labels(self) -> pl.DataFrame:
+        """Term, source: how results name each mention."""
+        return pl.DataFrame({"term": self.term, "source": _FIELD_NAMES.gather(self.field)})
+
+
+def find_mentions(
+    phrases: pl.DataFrame,
+    photo_count: int,
+    gazetteer: Gazetteer,
+    index: IndexFootprints,
+    people: pl.Series | None = None,
+) -> Mentions:
+    """`phrases` has row, text and field. `people` lists each photo's names, which are no places."""
+    words = _looked_up(tokenise(phrases), gazetteer)
+    found = find_occurrences(words, gazetteer)
+    if people is not None and people.list.len().sum():
+        found = without_people(found, people)
+
+    terms, term = numbered(found["term"])
+    names, lexemes = gazetteer.find(terms)
+    footprints, footprint_of = index.look_up(terms)
+    languages = language_leads(found, lexemes[term], photo_count, gazetteer)
+    known = np.flatnonzero(((names >= 0) | (footprint_of >= 0))[term])
+    found, term = found[known], term[known]
+
+    is_name = (names >= 0) & (gazetteer.names["form"][names] != Form.CODE)
+    is_shared = padded(footprints.owners, footprint_of) > 1.5
+    written = spelling(found, words) | setting(found, words, is_name[term], is_shared[term])
+    firsts, features = _merged(found["row"].to_numpy().astype(np.int64) << 32 | term, written)
+    found, term = found[firsts], term[firsts]
+
+    features |= commonness(found["term"], lexemes[term], gazetteer)
+    photo, field, start, end = (
+        found[name].to_numpy().astype(np.int64) for name in ("row", "field", "start", "end")
+    )
+    where = photo, field, words["phrase"].to_numpy()[start], start, end
+    what = found["term"], names[term], footprint_of[term], features
+    return Mentions(*where, *what, photo_count, footprints, index, languages)
+
+
+@feature_group("inside_name inside_term stands_free photo_words")
+def setting(found: pl.DataFrame, words: pl.DataFrame, is_name: Array, is_shared: Array) -> Features:
+    """Whether each occurrence lies in a longer place name, or in a term that several owners use."""
+    inside_name = is_nested(found, is_name, words.height)
+    return {
+        "inside_name": inside_name,
+        "inside_term": is_nested(found, is_shared, words.height),
+        "stands_free": ~inside_name & found["share"].is_null().to_numpy(),
+        "photo_words": np.log1p(np.bincount(words["row"]))[found["row"].to_numpy()],
+    }
+
+
+MENTION_FEATURES = spelling.names + setting.names + commonness.names
+
+
+def _looked_up(words: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
+    """Adds each token's frequency in English, and whether it may hold or open a name."""
+    distinct, number = numbered(words["word"].fill_null(""))
+    names, lexemes = gazetteer.find(distinct)
+    english = gazetteer.zipfs(lexemes)[:, 0]
+    traits = {
+        "english": english,
+        # "Landscape" says nothing of a Cape.
+        "may_hold_names": (english < _ORDINARY_ZIPF) | (names >= 0),
+        "opens_names": (lexemes >= 0) & gazetteer.words["opens_names"][lexemes],
+    }
+    # A machine tag such as "foursquare:venue=12" is one term, and has no words.
+    word = pl.when(~pl.col("is_machine_tag")).then("word")
+    return words.with_columns(word, **taken(traits, number))
+
+
+def _merged(keys: Rows, features: Features) -> tuple[Rows, Features]:
+    """The first row of each key, and each feature's maximum over the rows of that key."""
+    _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
+    repeats = np.flatnonzero(firsts[group] != np.arange(len(keys)))
+    repeated = firsts[group[repeats]]
+    for values in features.values():
+        higher = np.flatnonzero(values[repeats] > values[repeated])
+        if len(higher):
+            np.maximum.at(values, repeated[higher], values[repeats[higher]])
+    firsts.sort()
+    return firsts, taken(features, firsts)

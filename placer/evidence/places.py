@@ -1,0 +1,51 @@
+"""What several kinds of evidence ask about the gazetteer's places."""
+
+import numpy as np
+
+from placer.core.arrays import points_km
+from placer.core.features import Features, feature_group
+from placer.core.store import Array, Rows
+from placer.evidence.contract import Proposals
+from placer.gazetteer import Gazetteer
+
+
+def place_points(place: Rows, gazetteer: Gazetteer) -> Array:
+    """The `points_km` of these rows of the gazetteer."""
+    return points_km(gazetteer.places["lat"][place], gazetteer.places["lon"][place])
+
+
+def proposed_places(place: Rows, chance: Array, gazetteer: Gazetteer) -> Proposals:
+    """These rows of the gazetteer as proposals."""
+    return Proposals(gazetteer.places["lat"][place], gazetteer.places["lon"][place], chance)
+
+
+@feature_group("country_{towns,town_size,extent,prior,english}")
+def country_traits(country: Rows, gazetteer: Gazetteer) -> Features:
+    """Stand-ins for how much each country is photographed."""
+    towns = gazetteer.places["fame"][country].astype(np.float32)
+    population = gazetteer.places["population"][country].astype(np.float32)
+    return {
+        "country_towns": np.log(towns),
+        "country_town_size": np.log1p(population / towns),
+        "country_extent": np.log(gazetteer.places["extent_km"][country]),
+        "country_prior": np.log1p(gazetteer.of_country("cameras", country)),
+        "country_english": gazetteer.of_country("languages", country) & 1,
+    }
+
+
+@feature_group("language_{lead,margin,fit,misfit}")
+def language_fit(languages: Array, photo: Rows, country: Rows, gazetteer: Gazetteer) -> Features:
+    """Whether one of the three likeliest languages of a photo's words is spoken in a country."""
+    likeliest = np.argsort(-languages, axis=1, kind="stable")[:, :3]
+    leads = np.take_along_axis(languages, likeliest, 1)
+    spoken = gazetteer.of_country("languages", country)
+    fit = np.max(
+        [leads[photo, n] * (spoken >> likeliest[photo, n] & 1).astype(bool) for n in range(3)],
+        axis=0,
+    )
+    return {
+        "language_lead": np.log1p(leads[photo, 0]),
+        "language_margin": np.log1p(leads[photo, 0] - leads[photo, 2]),
+        "language_fit": np.log1p(fit),
+        "language_misfit": np.log1p(leads[photo, 0] - fit),
+    }

@@ -1,0 +1,1 @@
+"""Evidence from what a photo's owner posted."""

@@ -1,0 +1,100 @@
+"""Photos and posts on one axis of hours, on which each owner has a stretch of their own."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from placer.core.features import Features
+from placer.core.store import Array, Rows
+from placer.evidence.sightings import SightingTable
+
+DECAY_HOURS = (1, 8, 48, 240)
+WEIGHTINGS = (*(f"{hours}h" for hours in DECAY_HOURS), "before")
+
+_OWNER_HOURS = 2.0**24  # The length of an owner's stretch: 1,900 years.
+_DAY_SLACK_HOURS = 8.0  # For a date with no time.
+_ZONE_SLACK_HOURS = 1.0  # For a clock whose zone is guessed from the longitude.
+_FREQUENT_PLACES = 12
+
+
+@dataclass(frozen=True)
+class Times:
+    """The owners and times of some photos or posts."""
+
+    owner: Rows  # -1 for one who has no posts.
+    hours: Array  # On the shared axis. UTC where it is known, else as the clock read.
+    is_dated: Array
+    is_zoned: Array
+    slack_hours: Array  # How far off the time may be.
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, owner: Rows, time: pl.Expr, is_zoned: pl.Expr) -> Self:
+        is_day = pl.col("precision").eq_missing("day")
+        hours = (time.dt.epoch("s") / 3600 + 12 * is_day).clip(-_OWNER_HOURS / 4, _OWNER_HOURS / 4)
+        slack = pl.when(is_day).then(_DAY_SLACK_HOURS).when(is_zoned).then(0.0)
+        columns = frame.select(
+            hours=hours.fill_null(-_OWNER_HOURS / 3) + (pl.Series(owner) + 0.5) * _OWNER_HOURS,
+            is_dated=time.is_not_null() & (pl.col("precision").fill_null("second") <= "day"),
+            is_zoned=is_zoned,
+            slack_hours=slack.otherwise(_ZONE_SLACK_HOURS),
+        )
+        return cls(owner, *(column.to_numpy() for column in columns))
+
+
+def day_phase(hours: Array) -> Array:
+    """Each time of day as a point on the complex unit circle, with midnight at 1."""
+    return np.asarray(np.exp(2j * np.pi * (hours % _OWNER_HOURS - _OWNER_HOURS / 2) / 24))
+
+
+def nearest_in_time(table: SightingTable, photos: Times, each_way: int) -> tuple[Rows, Features]:
+    """For each photo, the sightings just before and after it, and their WEIGHTINGS.
+
+    `table` is in the order of its `hours`, and has the other columns of `Times` too.
+    """
+    hours = table["hours"][:-1]
+    rows = hours.searchsorted(photos.hours)[:, None] + np.arange(-each_way, each_way)
+    rows[(rows < 0) | (rows >= len(hours))] = -1
+    is_own = table["owner"][rows] == photos.owner[:, None]
+    chance = table["chance"][rows] * (is_own & table["is_dated"][rows] & photos.is_dated[:, None])
+    # A clock with no zone is taken to show the time of the place in question.
+    zone = table["lon"][rows] / 15 * ~photos.is_zoned[:, None]
+    later = table["hours"][rows] - photos.hours[:, None] + zone
+    gap = np.maximum(np.abs(later), table["slack_hours"][rows] + photos.slack_hours[:, None])
+    weights = {f"{decay}h": chance * np.exp(-gap / decay) for decay in DECAY_HOURS}
+    weights["before"] = chance * np.exp(-gap / 24) * (later < 0)
+    return rows, {name: weight.astype(np.float32) for name, weight in weights.items()}
+
+
+class FrequentPlaces:
+    """The places with the most days of sightings, in each period and the two beside it."""
+
+    def __init__(self, sightings: pl.DataFrame, period_hours: int) -> None:
+        self._period_hours, chance = period_hours, pl.col("chance")
+        day = (pl.col("hours") // 24).alias("day")
+        days = sightings.sort(chance, descending=True, maintain_order=True).filter(
+            pl.struct(day, "place").is_first_distinct()
+        )
+        period = self._periods(days["owner"].to_numpy(), days["hours"].to_numpy())
+        self.table = SightingTable(
+            pl.concat(days.with_columns(period=period + step) for step in (-1, 0, 1))
+            .group_by("period", "place")
+            .agg(
+                pl.col("term", "source", "lat", "lon", "spread_km").first(),
+                chance.cast(pl.Float64).sum().cast(pl.Float32),
+            )
+            .sort("period", "chance", "place", descending=[False, True, False])
+            .filter(pl.int_range(pl.len()).over("period") < _FREQUENT_PLACES)
+        )
+
+    def rows(self, photos: Times) -> Rows:
+        """By photo and slot: the rows in `table` for the photo's owner and period, or -1."""
+        periods, wanted = self.table["period"][:-1], self._periods(photos.owner, photos.hours)
+        rows = periods.searchsorted(wanted)[:, None] + np.arange(_FREQUENT_PLACES)
+        rows[rows >= periods.searchsorted(wanted, "right")[:, None]] = -1
+        return rows
+
+    def _periods(self, owner: Rows, hours: Array) -> Rows:
+        within = hours % _OWNER_HOURS // self._period_hours
+        return np.asarray((owner << 32) + within.astype(np.int64))

@@ -1,0 +1,88 @@
+"""A mention's possible meanings: classified one by one, then the best of each photo in slots."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from placer.core.arrays import log_chance, padded, sigmoid, top_rows
+from placer.core.features import Features
+from placer.core.network import Network
+from placer.core.store import Array, Rows
+from placer.evidence.contract import Assessment, Role, Support
+from placer.evidence.mentions.finding import Mentions
+from placer.text.phrases import Field
+
+# A classifier gives the chance that the photo is within each of these of a meaning's position,
+# and then the chance that the meaning is right.
+WITHIN_KM = (1, 10, 100, 1000)
+
+
+@dataclass(frozen=True)
+class Meanings:
+    """One row for each position that each mention may stand for."""
+
+    mention: Rows
+    target: Rows  # A row of the gazetteer's places, or of the footprints' spots.
+    features: Features
+
+    def chances(self, classifier: Network, more: Features | None = None) -> Array:
+        """By meaning: the chances of WITHIN_KM, then of being right."""
+        if not len(self.mention):
+            return np.empty((0, len(WITHIN_KM) + 1), np.float32)
+        return sigmoid(classifier.logits(self.features | (more or {}), (len(self.mention),)))
+
+
+@dataclass(frozen=True)
+class Slots:
+    """Each photo's likeliest meanings, by photo and slot. An empty slot has mention -1."""
+
+    mentions: Mentions
+    mention: Rows
+    target: Rows
+    chances: Array  # The first axis is that of `Meanings.chances`.
+    alone: Array  # The chance of being right, judged without what other meanings add to it.
+
+    @property
+    def right(self) -> Array:
+        """The chance that each meaning is right."""
+        return np.asarray(self.chances[-1])
+
+    def assessment(
+        self, features: Features, strength: Array, role: Role, place: Rows | int = -1
+    ) -> Assessment:
+        """`features`, with the mentions' support. That of tags and albums is familiar."""
+        mentions = self.mentions
+        is_nested = padded(mentions.features["inside_name"], self.mention)
+        is_label = (mentions.field == Field.TAG) | (mentions.field == Field.ALBUM)
+        return Assessment(
+            features,
+            Support(strength, mentions.labels, self.mention, role, is_nested, place),
+            familiar=(strength * padded(is_label, self.mention)[..., None]).max(axis=1),
+        )
+
+
+def strongest(
+    mentions: Mentions, meanings: Meanings, chances: Array, alone: Array, among: Array, width: int
+) -> Slots:
+    """For each photo, the `width` likeliest of the meanings that `among` marks."""
+    rows = np.flatnonzero(among)
+    strength = chances[rows].sum(axis=1) + 3 * alone[rows]
+    top = top_rows(mentions.photo[meanings.mention[rows]], strength, mentions.photo_count, width)
+    top = padded(rows, top, -1)
+    return Slots(
+        mentions,
+        padded(meanings.mention, top, -1),
+        padded(meanings.target, top),
+        np.ascontiguousarray(np.moveaxis(padded(chances, top), -1, 0)),
+        padded(alone, top),
+    )
+
+
+def pooled(name: str, backing: Array) -> Features:
+    """Over each photo's slots: the most `backing`, the same on a log scale, and all the rest."""
+    most = backing.max(axis=1)
+    return {
+        name: most,
+        f"{name}_log": log_chance(most),
+        f"{name}_more": log_chance(backing.sum(axis=1) - most),
+    }

@@ -1,0 +1,90 @@
+"""What a photo's other mentions say about each toponym candidate."""
+
+import numpy as np
+
+from placer.core.arrays import best_rows, padded
+from placer.core.features import Features, feature_group
+from placer.core.store import Array, Rows
+from placer.evidence.mentions.finding import Mentions
+from placer.gazetteer import Gazetteer
+from placer.gazetteer.kinds import AREAS, Kind
+from placer.text.phrases import Field
+
+
+@feature_group(
+    "{county,state,country}_{named,shared,twin} {any,other}_{county,state,country}_named",
+    "followed_by_area follows_town holds_town any_town_named rival_weight next_names_area",
+)
+def context(
+    mentions: Mentions, mention: Rows, place: Rows, belief: Array, gazetteer: Gazetteer
+) -> Features:
+    """Whether other mentions name each place's areas, towns in them, or places elsewhere.
+
+    `belief` is a rough chance that each mention means that place. For each level of area:
+    `named` is the belief in a mention of the place's own area, `shared` that in a town of the
+    same area, and `twin` marks a town and an area that bear one name, as New York does.
+    """
+    photo, kind = mentions.photo[mention], gazetteer.places["kind"][place]
+    start, end = mentions.start[mention], mentions.end[mention]
+    is_town = kind <= Kind.LANDMARK
+    may_rival = mentions.field[mention] != Field.ALBUM  # An album gives way to a photo's words.
+    features: Features = {
+        name: np.zeros(len(place)) for name in ("followed_by_area", "follows_town", "holds_town")
+    }
+    for level, area_kind in AREAS.items():
+        area, is_area = gazetteer.places[level][place], kind == area_kind
+        # A group is one photo's places in one area. A place with no such area is alone.
+        keys = photo << 32 | np.where(area >= 0, area, np.arange(len(area)) | 1 << 31)
+        group = np.unique(keys, return_inverse=True)[1]
+        named = _best_elsewhere(group, start, belief, is_area)
+        shared = _best_elsewhere(group, start, belief, is_town)
+        anywhere = _best_elsewhere(photo, start, belief, is_area & may_rival)
+        own, any_named = padded(belief, named), padded(belief, anywhere)
+        features |= {
+            f"{level}_named": own,
+            f"{level}_shared": padded(belief, shared),
+            f"{level}_twin": _has_twin(group, mention, is_area, is_town),
+            f"any_{level}_named": np.maximum(any_named, own),
+            f"other_{level}_named": np.maximum(any_named, own) - own,
+        }
+        is_followed = ~is_area & _is_next(start[named] - end)
+        features["followed_by_area"] = np.maximum(
+            features["followed_by_area"], is_followed * np.sqrt(own)
+        )
+        features["holds_town"] += is_area * features[f"{level}_shared"]
+        features["follows_town"] += is_area & (shared >= 0) & _is_next(start - end[shared])
+    weighted = belief * np.log1p(gazetteer.places["weight"][place])
+    rival = _best_elsewhere(photo, start, weighted, is_town & may_rival)
+    area_at = np.zeros(end.max(initial=0) + 1, np.float32)
+    np.maximum.at(area_at, start[kind >= Kind.STATE], belief[kind >= Kind.STATE])
+    # The token after a photo's last is another photo's first.
+    is_last = end > start[photo.searchsorted(photo, "right") - 1]
+    return features | {
+        "any_town_named": padded(belief, rival),
+        "rival_weight": padded(weighted, rival),
+        "next_names_area": area_at[end] * ~is_last,
+    }
+
+
+def _is_next(tokens_between: Rows) -> Array:
+    """Whether one mention follows another at once, or after a comma."""
+    return np.asarray((tokens_between >= 0) & (tokens_between <= 1))
+
+
+def _has_twin(groups: Rows, mention: Rows, is_area: Array, is_town: Array) -> Array:
+    """Whether an area shares its mention and group with a town, or another row with an area."""
+    keys = mention.astype(np.int64) << 32 | groups
+    areas = np.append(np.sort(keys[is_area]), np.iinfo(np.int64).max)
+    at = areas.searchsorted(keys)
+    has_area = areas[at] == keys
+    has_town = np.bincount(at[has_area & is_town], minlength=len(areas)) > 0
+    return np.where(is_area, has_town[at], has_area)
+
+
+def _best_elsewhere(groups: Rows, start: Rows, scores: Array, eligible: Array) -> Rows:
+    """For each row, the best eligible row of its group that starts at another token, or -1."""
+    rows, count = np.flatnonzero(eligible), groups.max(initial=0) + 1
+    best = best_rows(rows, groups[rows], scores[rows], count)[groups]
+    is_own = (best >= 0) & (start[best] == start)
+    rows = rows[~is_own[rows]]
+    return np.where(is_own, best_rows(rows, groups[rows], scores[rows], count)[groups], best)

@@ -1,0 +1,171 @@
+"""Place names as evidence. Towns and landmarks point to a position; areas hold it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from placer.core.arrays import closeness, log_chance, squared_km
+from placer.core.features import Features, feature_group, prefixed, prefixed_names
+from placer.core.store import Array, Rows
+from placer.evidence.contract import Assessment, Candidates, Evidence, Findings, Proposals, Role
+from placer.evidence.mentions.finding import Mentions
+from placer.evidence.places import place_points, proposed_places
+from placer.evidence.slots import WITHIN_KM, Slots, pooled, strongest
+from placer.evidence.toponyms.lookup import TOPONYM_FEATURES, find_toponyms, index_features
+from placer.gazetteer import Gazetteer
+from placer.gazetteer.kinds import AREAS, Kind
+from placer.methods.contract import Explanation
+from placer.text.phrases import Field
+
+_TOWNS_PER_PHOTO, _AREAS_PER_PHOTO = 8, 6
+_HUB_SHARES = np.array([0.4, 0.15, 0.1, 0.3])  # Of an area's photos, at each of its hubs.
+_CLEAR_CHANCE = 0.6  # A town that is named so clearly outdoes the album's.
+
+
+@feature_group(
+    "{1km,10km,100km,1000km,within,here,alone}{,_log,_more}",
+    "here_small within_small around elsewhere alone_elsewhere",
+)
+def named_towns(towns: Slots, squares: Array, extent: Array, near: Array) -> Features:
+    """How likely the named towns are, by whether a candidate is at, in, near or far from them."""
+    right, alone = towns.right[..., None], towns.alone[..., None]
+    features: Features = {}
+    for km, chance in zip(WITHIN_KM, towns.chances, strict=False):
+        features |= pooled(f"{km}km", chance[..., None] * closeness(squares, 0.7 * km))
+    within, here = right * closeness(squares, 4 + 1.5 * extent), right * closeness(squares, 0.4)
+    features |= pooled("within", within) | pooled("here", here) | pooled("alone", alone * near)
+    return features | {
+        "here_small": (here * (4 - np.log(extent))).max(axis=1),
+        "within_small": (within * (4 - np.log(extent))).max(axis=1),
+        "around": log_chance((right * near - here).max(axis=1)),
+        "elsewhere": (right - right * near).max(axis=1),
+        "alone_elsewhere": (alone - alone * near).max(axis=1),
+    }
+
+
+@feature_group("{county,state,country}{,_log,_more,_alone} other_{county,state,country}")
+def enclosing_areas(areas: Slots, is_inside: dict[str, Array], gazetteer: Gazetteer) -> Features:
+    """At each level, how likely the named areas are that hold a candidate, and that do not."""
+    right, kind = areas.right[..., None], gazetteer.places["kind"][areas.target[..., None]]
+    features: Features = {}
+    for level, holds in is_inside.items():
+        features |= pooled(level, right * holds)
+        features[f"{level}_alone"] = (areas.alone[..., None] * holds).max(axis=1)
+        features[f"other_{level}"] = (right * (kind == AREAS[level]) - right * holds).max(axis=1)
+    return features
+
+
+@feature_group("share_{10,100,1000}km {1,10,100,1000}km small central near")
+def position_in_areas(
+    areas: Slots, support: Array, town: Rows, points: Array, gazetteer: Gazetteer
+) -> Features:
+    """How central a candidate is in the named areas, and how much of each lies around it."""
+    area = areas.target[..., None]
+    squares = squared_km(points[:, :, None], place_points(area, gazetteer))
+    extent = gazetteer.places["extent_km"][area]
+    features = {
+        "small": (support * (8 - np.log(extent))).max(axis=1),
+        "central": (support * closeness(squares, extent / 2)).max(axis=1),
+        "near": (areas.right[..., None] * closeness(squares, 30 + 1.5 * extent)).sum(axis=1),
+    }
+    for km in WITHIN_KM[1:]:
+        around = gazetteer.town_map[f"weight_{km}km"][town][:, None]
+        share = np.minimum(around / gazetteer.places["weight"][area], 1)
+        features[f"share_{km}km"] = log_chance((support * share).max(axis=1))
+    for km, chance in zip(WITHIN_KM, areas.chances, strict=False):
+        features[f"{km}km"] = (chance[..., None] * closeness(squares, 0.7 * km)).max(axis=1)
+    return features
+
+
+@dataclass(frozen=True)
+class _Named(Findings):
+    slots: Slots
+    gazetteer: Gazetteer
+
+    def explain(self) -> Explanation:
+        slots = self.slots
+        used = slots.mention[0] >= 0
+        places = self.gazetteer.places.take(slots.target[0, used])
+        table = slots.mentions.labels[slots.mention[0, used]].with_columns(
+            name=places["name"],
+            kind=pl.Series([Kind(kind).name.lower() for kind in places["kind"]], dtype=pl.String),
+            within=self.gazetteer.describe(
+                places["lat"], places["lon"], places["extent_km"] * 3 + 50
+            ),
+            chance=slots.right[0, used].astype(np.float64),
+        )
+        ordered = table.sort("chance", descending=True, maintain_order=True)
+        return {"Places that the words may name": ordered}
+
+
+class NamedTowns(_Named):
+    """The towns and landmarks that each photo may name."""
+
+    def proposals(self) -> list[Proposals]:
+        chance = self.slots.chances[1:].mean(axis=0) + self.slots.alone
+        return [proposed_places(self.slots.target, chance, self.gazetteer)]
+
+    def assess(self, candidates: Candidates) -> Assessment:
+        towns, points = self.slots, place_points(self.slots.target, self.gazetteer)
+        squares = squared_km(candidates.points[:, :, None], points[..., None])
+        extent = self.gazetteer.places["extent_km"][towns.target][..., None]
+        near = closeness(squares, 30 + 2 * extent)
+        features = prefixed("towns", named_towns(towns, squares, extent, near))
+        return towns.assessment(features, towns.right[..., None] * near, Role.WORDS, towns.target)
+
+
+class NamedAreas(_Named):
+    """The counties, states and countries that each photo may name."""
+
+    def proposals(self) -> list[Proposals]:
+        areas, gazetteer = self.slots, self.gazetteer
+        hubs = gazetteer.hubs(np.where(areas.mention >= 0, areas.target, len(gazetteer.town_map)))
+        return [proposed_places(hubs, areas.right[..., None] * _HUB_SHARES, gazetteer)]
+
+    def assess(self, candidates: Candidates) -> Assessment:
+        areas, gazetteer = self.slots, self.gazetteer
+        town = candidates.distinct_towns[candidates.distinct]
+        is_inside = {
+            level: gazetteer.places[level][town][:, None] == areas.target[..., None]
+            for level in AREAS
+        }
+        support = areas.right[..., None] * np.any(list(is_inside.values()), axis=0)
+        features = enclosing_areas(areas, is_inside, gazetteer)
+        features |= position_in_areas(areas, support, town, candidates.points, gazetteer)
+        return areas.assessment(prefixed("areas", features), support, Role.AREA)
+
+
+class Toponyms(Evidence):
+    features = prefixed_names(("towns",), named_towns.names) + prefixed_names(
+        ("areas",), enclosing_areas.names + position_in_areas.names
+    )
+    classifiers = {"toponyms": TOPONYM_FEATURES}
+
+    def find(self, photos: pl.DataFrame, mentions: Mentions) -> list[Findings]:
+        gazetteer, classifier = self.resources.gazetteer, self.resources.networks["toponyms"]
+        toponyms = find_toponyms(mentions, gazetteer)
+        # A narrow index can talk the classifier out of a plain name, so it also runs without.
+        plain = chances = toponyms.chances(classifier)
+        if of_index := index_features(mentions, toponyms, gazetteer):
+            chances = toponyms.chances(classifier, of_index)
+        is_town = gazetteer.places["kind"][toponyms.target] <= Kind.LANDMARK
+        as_town = np.bincount(toponyms.mention, chances[:, -1] * is_town, len(mentions.photo))
+        kept = _album_discount(mentions, as_town.clip(max=1))[toponyms.mention]
+        judged = mentions, toponyms, chances * kept[:, None], plain[:, -1] * kept
+        return [
+            NamedTowns(strongest(*judged, is_town, _TOWNS_PER_PHOTO), gazetteer),
+            NamedAreas(strongest(*judged, ~is_town, _AREAS_PER_PHOTO), gazetteer),
+        ]
+
+
+def _album_discount(mentions: Mentions, as_town: Array) -> Array:
+    """A factor for each mention's chances: under 1 for an album's town, if an earlier phrase
+    clearly names a town too. So "Tokyo 2018/Kyoto" is in Kyoto, as subfolders come first.
+    """
+    # With twice the photo's number added, one running maximum serves all photos.
+    lift, as_town = 2 * mentions.photo, as_town.round(4)
+    most = np.append(0, np.maximum.accumulate(lift + as_town))
+    earlier = (most[mentions.phrase.searchsorted(mentions.phrase)] - lift).clip(0).round(4)
+    gives_way = (earlier > _CLEAR_CHANCE) & (mentions.field == Field.ALBUM)
+    return np.asarray(1 - np.sqrt(earlier * as_town) * gives_way, np.float32)

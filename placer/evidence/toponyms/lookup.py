@@ -1,0 +1,157 @@
+"""The toponym candidates of mentions: the places that each may name, with their features."""
+
+import numpy as np
+import polars as pl
+
+from placer.core.arrays import best_first, log_chance, padded, ranks, sigmoid
+from placer.core.features import Features, feature_group, taken
+from placer.core.store import Array, Rows
+from placer.evidence.footprints import NO_INDEX, REGION, index_traits
+from placer.evidence.mentions.finding import MENTION_FEATURES, Mentions, find_mentions
+from placer.evidence.nearness import SCALES_KM
+from placer.evidence.places import country_traits, language_fit, place_points
+from placer.evidence.slots import Meanings
+from placer.evidence.toponyms.context import context
+from placer.gazetteer import Gazetteer
+from placer.gazetteer.kinds import AREAS, Form, Kind
+from placer.text.phrases import Field, plain_phrases
+
+PLACES_PER_MENTION = 5
+
+_CODE_ZIPF = 2  # A code in capitals, such as "OR", is about as common as a small town's name.
+
+
+def find_toponyms(mentions: Mentions, gazetteer: Gazetteer) -> Meanings:
+    """Each mention's best-known places, and those whose area another mention names."""
+    mention, name = gazetteer.namesakes(mentions.name)
+    place, share = gazetteer.names["place"][name], gazetteer.names["share"][name]
+    of_name = name_traits(mentions, mention, name, gazetteer)
+    around = context(mentions, mention, place, of_name["plausible"] * np.sqrt(share), gazetteer)
+    backing = (
+        1
+        + 300 * around["state_named"]
+        + 1000 * around["county_named"]
+        + 30 * around["country_named"]
+        + 30 * around["state_shared"]
+    )
+    order = best_first(mention, share * backing)
+    kept = order[ranks(mention[order]) < PLACES_PER_MENTION]
+    mention, name, place = mention[kept], name[kept], place[kept]
+    country = gazetteer.places["country"][place]
+    features = (
+        taken(mentions.features, mention)
+        | taken(of_name | around, kept)
+        | name_form(mentions.features["words"][mention], name, gazetteer)
+        | place_traits(place, gazetteer)
+        | country_traits(country, gazetteer)
+        | language_fit(mentions.languages, mentions.photo[mention], country, gazetteer)
+    )
+    return Meanings(mention, place, features)
+
+
+def toponyms_in(texts: pl.Series, field: Field, gazetteer: Gazetteer) -> tuple[Mentions, Meanings]:
+    """The mentions and toponym candidates of plain texts, by the gazetteer alone."""
+    mentions = find_mentions(plain_phrases(texts, field), len(texts), gazetteer, NO_INDEX)
+    return mentions, find_toponyms(mentions, gazetteer)
+
+
+def renown(place: Rows, gazetteer: Gazetteer) -> Array:
+    """How often each place goes by its name alone. Fame tells more than size."""
+    weight, fame = (gazetteer.places[name][place].astype(np.float64) for name in ("weight", "fame"))
+    return np.asarray(weight**0.7 * fame**1.3)
+
+
+def plausibility(weight: Array, zipf: Array) -> Array:
+    """A rough chance that a word of this frequency means a place of this weight."""
+    return sigmoid(2 * (np.log10(weight) - zipf + 1.7))
+
+
+@feature_group("plausible renown renown_share")
+def name_traits(mentions: Mentions, mention: Rows, name: Rows, gazetteer: Gazetteer) -> Features:
+    """How well known each place is, against the word's other uses and its other places."""
+    written, places = mentions.features, gazetteer.places
+    place, form = gazetteer.names["place"][name], gazetteer.names["form"][name]
+    # Ordinary words in a row are a tenth as common as the rarer one.
+    as_phrase = np.maximum(written["english"], written["rarer_end"] - 1)
+    zipf = np.where(written["words"] > 1, as_phrase, written["english"])[mention]
+    zipf = np.where(written["upper"][mention] & (form == Form.CODE), _CODE_ZIPF, zipf)
+    known = renown(place, gazetteer) * np.where(form == Form.MAIN, 1, 0.1)
+    as_town = known * (places["kind"][place] <= Kind.LANDMARK)
+    share = as_town / (np.bincount(mention, as_town)[mention] + 1)
+    plausible = plausibility(places["weight"][place], zipf)
+    plausible *= np.where(written["stands_free"][mention], 1, 0.2)
+    return {
+        "plausible": plausible,
+        "renown_share": share,
+        "renown": sigmoid(2 * (np.log10(known) - zipf + 0.7)) * share,
+    }
+
+
+@feature_group(
+    "form_{main,alternate,shortened,code} share log_share toponyms name_words split_name"
+)
+def name_form(words: Array, name: Rows, gazetteer: Gazetteer) -> Features:
+    """How each name belongs to its place, and how many other places share it."""
+    names = gazetteer.names
+    form, share = names["form"][name], names["share"][name]
+    return {
+        **{f"form_{each.name.lower()}": form == each for each in Form},
+        "share": share,
+        "log_share": np.log(share + 1e-5),
+        "toponyms": np.log(names["namesakes"][name].astype(np.float32)),
+        "name_words": np.minimum(names["words"][name], 4),
+        "split_name": words > names["words"][name],
+    }
+
+
+@feature_group("is_{county,state,country} population fame weight extent")
+def place_traits(place: Rows, gazetteer: Gazetteer) -> Features:
+    """What kind of place each is, how large and how famous."""
+    places = gazetteer.places
+    kind, fame = places["kind"][place], places["fame"][place].astype(np.float32)
+    population = places["population"][place].astype(np.float32)
+    return {
+        **{f"is_{level}": kind == area for level, area in AREAS.items()},
+        "population": np.log1p(np.where(kind == Kind.LANDMARK, 300 * fame, population)),
+        "fame": np.log(fame),
+        "weight": np.log(places["weight"][place]),
+        "extent": np.log(places["extent_km"][place]),
+    }
+
+
+@feature_group("owners share_15km {share,usual,owners_within,owners_beyond}_{120,800}km")
+def usage_at_place(mentions: Mentions, toponyms: Meanings, gazetteer: Gazetteer) -> Features:
+    """Whether those who use the term were at each place, and whether anyone in the index was."""
+    footprints, term = mentions.footprints, mentions.footprint[toponyms.mention]
+    distinct, number = np.unique(toponyms.target, return_inverse=True)
+    points, used = place_points(distinct, gazetteer), np.flatnonzero(term >= 0)
+    shares = np.zeros((len(SCALES_KM), len(term)), np.float32)
+    shares[:, used] = footprints.shares(term[used], points[:, number[used], None])[..., 0]
+    owners = padded(footprints.owners, term)
+    features = {"owners": np.log1p(owners), "share_15km": shares[REGION - 1]}
+    background = mentions.index.regional_background(points)[:, number]
+    for km, share, usual in zip(SCALES_KM[REGION:], shares[REGION:], background, strict=True):
+        features[f"share_{km}km"] = share
+        features[f"usual_{km}km"] = log_chance(usual)
+        features[f"owners_within_{km}km"] = np.log1p(owners * share)
+        features[f"owners_beyond_{km}km"] = np.log1p(owners * np.maximum(1 - share, 0))
+    return features
+
+
+def index_features(mentions: Mentions, toponyms: Meanings, gazetteer: Gazetteer) -> Features:
+    """What an index adds to the features of toponym candidates: nothing, where there is none."""
+    of_index = mentions.index.features
+    return of_index and usage_at_place(mentions, toponyms, gazetteer) | of_index
+
+
+TOPONYM_FEATURES = (
+    MENTION_FEATURES
+    + name_traits.names
+    + context.names
+    + name_form.names
+    + place_traits.names
+    + country_traits.names
+    + language_fit.names
+    + usage_at_place.names
+    + index_traits.names
+)

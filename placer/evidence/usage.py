@@ -1,0 +1,241 @@
+"""Evidence from the index: where other people used the photo's terms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from placer.core.arrays import (
+    best_rows,
+    first_axis_innermost,
+    log_chance,
+    padded,
+    points_km,
+    squared_km,
+)
+from placer.core.features import Features, feature_group, prefixed, prefixed_names, taken
+from placer.core.store import Array, Rows, spans
+from placer.evidence.contract import Assessment, Candidates, Evidence, Findings, Proposals, Role
+from placer.evidence.footprints import REGION, Footprints, index_traits
+from placer.evidence.mentions.finding import MENTION_FEATURES, Mentions
+from placer.evidence.nearness import SCALES_KM
+from placer.evidence.slots import WITHIN_KM, Meanings, Slots, pooled, strongest
+from placer.gazetteer import Gazetteer
+from placer.methods.contract import Explanation
+
+_TERMS_PER_PHOTO = 10
+_SPOTS_PER_TERM = 10
+_CHIEF_AMONG = 4  # A footprint's chief spot is one of its heaviest few.
+_WITHIN_OF_SCALE = (0, 0, 0, 1, 1, 2, 3)  # For each of SCALES_KM, the nearest of WITHIN_KM.
+_SCALES = "{0.15,0.5,1.1,4,15,120,800}km"
+
+
+@feature_group(f"owners one_owner photos_per_owner spots {{share,owners,usual}}_{_SCALES}")
+def footprint_shape(footprints: Footprints, shares: Array, background: Array) -> Features:
+    """How many owners use each term, and how closely they gather around its chief spot."""
+    features = {
+        "owners": np.log(footprints.owners),
+        "one_owner": footprints.owners < 1.5,
+        "photos_per_owner": np.log(footprints.photos / footprints.owners),
+        "spots": np.log(np.diff(footprints.offsets)),
+    }
+    for km, share, usual in zip(SCALES_KM, shares, background, strict=True):
+        features[f"share_{km}km"] = share
+        features[f"owners_{km}km"] = np.log1p(share * footprints.owners)
+        features[f"usual_{km}km"] = log_chance(usual)
+    return features
+
+
+@feature_group("is_name name_weight name_extent name_distance")
+def as_place_name(name: Rows, chief_points: Array, gazetteer: Gazetteer) -> Features:
+    """Whether each term is also a place's name, and how far that place is from its chief spot."""
+    places, place = gazetteer.places, gazetteer.names["place"][name]
+    points = points_km(places["lat"][place], places["lon"][place])
+    features = {
+        "is_name": np.ones(len(name)),
+        "name_weight": np.log1p(places["weight"][place]),
+        "name_extent": np.log1p(places["extent_km"][place]),
+        "name_distance": np.log1p(squared_km(points, chief_points)),
+    }
+    return {label: values * (name >= 0) for label, values in features.items()}
+
+
+def chief_spots(mentions: Mentions, gazetteer: Gazetteer) -> Meanings:
+    """For each mention that the index knows, the spot with most of its owners around it."""
+    mention = np.flatnonzero(mentions.footprint >= 0)
+    if not len(mention):
+        return Meanings(mention, mention, {})
+    footprints, term = mentions.footprints, mentions.footprint[mention]
+    starts, ends = footprints.offsets[:-1, None], footprints.offsets[1:, None]
+    terms, options = np.arange(len(starts)), np.minimum(starts + np.arange(_CHIEF_AMONG), ends - 1)
+    shares = footprints.shares(terms, footprints.points[:, options])
+    best = shares.sum(axis=0).argmax(axis=1)
+    spot = options[terms, best]
+    background = mentions.index.background(
+        footprints.spots["lat"][spot], footprints.points[:, spot]
+    )
+    features = (
+        taken(mentions.features, mention)
+        | taken(footprint_shape(footprints, shares[:, terms, best], background), term)
+        | as_place_name(mentions.name[mention], footprints.points[:, spot[term]], gazetteer)
+        | mentions.index.features
+    )
+    return Meanings(mention, spot[term], features)
+
+
+@dataclass(frozen=True)
+class Shares:
+    """The owners of each photo's terms around its candidates. Lists run by SCALES_KM."""
+
+    of_term: list[Array]  # By photo, term and candidate: the share of the term's owners.
+    backing: list[Array]  # The term's chance, times that share relative to its chief spot's.
+    surprise: list[Array]  # The log of that share over the background's, damped for few owners.
+    background: list[Array]  # By photo and candidate: the share of all owners.
+    owners: Array
+    trust: Array  # The chance that the photo is within 100 km of the term's chief spot.
+    alone: Array
+
+
+@feature_group(
+    f"{_SCALES}{{,_log,_more,_usual,_surprise,_trusted_surprise,_share,_owners}}",
+    "{1.1,4,15,120,800}km_alone",
+)
+def owners_around(shares: Shares) -> Features:
+    """At each scale, how many of the terms' owners were near a candidate, against chance."""
+    features: Features = {}
+    for scale, km in enumerate(SCALES_KM):
+        share, surprise, owners = shares.of_term[scale], shares.surprise[scale], shares.owners
+        features |= pooled(f"{km}km", shares.backing[scale]) | {
+            f"{km}km_usual": log_chance(shares.background[scale]),
+            f"{km}km_surprise": np.arcsinh(surprise.sum(axis=1)),
+            f"{km}km_trusted_surprise": np.arcsinh((surprise * shares.trust).sum(axis=1)),
+            f"{km}km_share": (share * _reliability(owners)).max(axis=1),
+            f"{km}km_owners": np.log1p((share * share * owners).sum(axis=1)),
+        }
+        if km > 1:
+            features[f"{km}km_alone"] = np.arcsinh((surprise * shares.alone).sum(axis=1))
+    return features
+
+
+@feature_group("{0.15,0.5,1.1,4}km_{lift,most_lift,inside,votes} elsewhere alone{,_log,_more}")
+def within_region(shares: Shares) -> Features:
+    """Whether the terms back a candidate's region, and which spots within it they favour.
+
+    "Waterfall" cannot say which park is meant, but it can say where in the park.
+    """
+    backing, owners, background = shares.backing[REGION], shares.owners, shares.background
+    features = pooled("alone", backing * (shares.alone > 0))
+    features["elsewhere"] = (shares.trust - backing).max(axis=1)
+    for scale, km in enumerate(SCALES_KM[: REGION - 1]):
+        usual = (background[scale] + 1e-4 * km)[:, None] / (background[REGION] + 1e-2)[:, None]
+        inside = (shares.of_term[scale] * owners + 2 * usual) / (
+            shares.of_term[REGION] * owners + 2
+        )
+        lift = np.log(inside / usual)
+        features |= {
+            f"{km}km_lift": np.arcsinh(lift.sum(axis=1)),
+            f"{km}km_most_lift": lift.max(axis=1),
+            f"{km}km_inside": inside.max(axis=1),
+            f"{km}km_votes": np.log1p((inside * inside).sum(axis=1) * 10),
+        }
+    return features
+
+
+def _reliability(owners: Array) -> Array:
+    """How far a term's own shares count against the background, which gets two votes."""
+    return np.asarray(owners / (owners + 2))
+
+
+@dataclass(frozen=True)
+class UsedTerms(Findings):
+    """Each photo's most telling terms in the index. A slot's target is the term's chief spot."""
+
+    slots: Slots
+    gazetteer: Gazetteer
+
+    def proposals(self) -> list[Proposals]:
+        """The heaviest spots of each term, the sharp ones first."""
+        mentions = self.slots.mentions
+        footprints = mentions.footprints
+        if not len(footprints.spots):
+            return []
+        term = padded(mentions.footprint, self.slots.mention)[..., None]
+        first, end = footprints.offsets[term], footprints.offsets[term + 1]
+        spot = first + np.arange(_SPOTS_PER_TERM)
+        spot, is_real = np.minimum(spot, end - 1), spot < end
+        sharpness = 1 / (1 + np.log1p(footprints.spots["spread_km"][spot].astype(np.float32)))
+        trust = self.slots.chances[:3].mean(axis=0)[..., None]
+        chance = trust * sharpness * is_real * footprints.share[spot] / footprints.share[first]
+        return [Proposals(footprints.spots["lat"][spot], footprints.spots["lon"][spot], chance / 2)]
+
+    def assess(self, candidates: Candidates) -> Assessment:
+        shares = self._shares(candidates)
+        features = prefixed("usage", owners_around(shares) | within_region(shares))
+        support = shares.backing[REGION] * (shares.surprise[REGION] > 0)
+        return self.slots.assessment(features, support, Role.WORDS)
+
+    def _shares(self, candidates: Candidates) -> Shares:
+        slots, mentions, quick = self.slots, self.slots.mentions, first_axis_innermost
+        footprints = mentions.footprints
+        photo, slot = np.nonzero(slots.mention >= 0)
+        term = padded(mentions.footprint, slots.mention, -1)
+        # The chief spot goes after the candidates, so that one call serves both.
+        chief = footprints.points[:, slots.target[photo, slot], None]
+        found = footprints.shares(
+            term[photo, slot], np.concatenate([candidates.points[:, photo], chief], axis=2)
+        )
+        rows = np.full(term.shape, -1)
+        rows[photo, slot] = np.arange(len(photo))
+        everyone = mentions.index.background(candidates.distinct_lat, candidates.distinct_points)
+        background = [quick(each[candidates.distinct]) for each in everyone]
+        of_term = [quick(padded(each[:, :-1], rows)) for each in found]
+        owners = quick(padded(footprints.owners, term).astype(np.float32)[..., None])
+        chances = [quick(each[..., None]) for each in slots.chances]
+        backing, surprise, reliability = [], [], _reliability(owners)
+        for scale, km in enumerate(SCALES_KM):
+            at_chief = quick(padded(found[scale][:, -1:], rows, 1))
+            relative = np.minimum(of_term[scale] / (at_chief + 0.01), 1.2)
+            backing.append(chances[_WITHIN_OF_SCALE[scale]] * relative)
+            expected = background[scale][:, None] + 1e-4 * km**0.5
+            surprise.append(np.log(1 - reliability + reliability * of_term[scale] / expected))
+        trust, alone = chances[WITHIN_KM.index(100)], quick(slots.alone[..., None])
+        return Shares(of_term, backing, surprise, background, owners, trust, alone)
+
+    def explain(self) -> Explanation:
+        slots, mentions = self.slots, self.slots.mentions
+        used = slots.mention[0] >= 0
+        mention, spots = slots.mention[0, used], mentions.footprints.spots[slots.target[0, used]]
+        table = mentions.labels[mention].with_columns(
+            votes=mentions.footprints.owners[mentions.footprint[mention]].round().astype(int),
+            chief_spot=self.gazetteer.describe(spots["lat"], spots["lon"], spots["spread_km"]),
+            chance_100km=slots.chances[WITHIN_KM.index(100), 0, used].astype(np.float64),
+        )
+        return {"Where training photos use the words": table}
+
+
+class Usage(Evidence):
+    features = prefixed_names(("usage",), owners_around.names + within_region.names)
+    classifiers = {
+        "usage": MENTION_FEATURES + footprint_shape.names + as_place_name.names + index_traits.names
+    }
+
+    def find(self, photos: pl.DataFrame, mentions: Mentions) -> list[Findings]:
+        if not mentions.index.features:
+            return []
+        gazetteer = self.resources.gazetteer
+        meanings = chief_spots(mentions, gazetteer)
+        chances = meanings.chances(self.resources.networks["usage"])
+        alone = chances[:, -1] * _leads_a_token(mentions, meanings.mention, chances.sum(axis=1))
+        slots = strongest(mentions, meanings, chances, alone, np.ones(len(alone)), _TERMS_PER_PHOTO)
+        return [UsedTerms(slots, gazetteer)]
+
+
+def _leads_a_token(mentions: Mentions, mention: Rows, scores: Array) -> Array:
+    """Whether each mention has the best score at one of its tokens.
+
+    The overlapping runs in "place de la" are one piece of evidence, not three.
+    """
+    starts, ends = mentions.start[mention], mentions.end[mention]
+    rows = np.arange(len(mention)).repeat(ends - starts)
+    leads = best_rows(rows, spans(starts, ends), scores[rows], ends.max(initial=0))
+    return np.bincount(leads[leads >= 0], minlength=len(mention)) > 0

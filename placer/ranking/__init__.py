@@ -1,0 +1,1 @@
+"""The method `best`: score candidates, refine them by the library, and decide."""

@@ -1,0 +1,27 @@
+"""A candidate's error curve: the chance that the photo is within each of some distances of it."""
+
+import numpy as np
+
+from placer.core.arrays import sigmoid
+from placer.core.store import Array
+
+# A ranking network gives a logit for each of these, and then a score to order the candidates by.
+ERRORS_KM = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
+RADIUS_CHANCE = 0.82  # To hold 80%: on owners whom they have not met, networks are a little bold.
+
+_LOG_KM = np.log([0.02, *ERRORS_KM, 20_000])
+
+
+def error_curves(logits: Array) -> Array:
+    """The chances for logits of ERRORS_KM, sorted so that they rise with the distance."""
+    return np.sort(sigmoid(logits.astype(np.float64)), axis=-1)
+
+
+def radius_km(curves: Array) -> Array:
+    """The distance at which each curve reaches RADIUS_CHANCE, interpolated on a log scale."""
+    count = len(curves)
+    curves = np.column_stack([np.zeros(count), curves, np.ones(count)])
+    rows, above = np.arange(count), (curves >= RADIUS_CHANCE).argmax(axis=1)
+    low, high = curves[rows, above - 1], curves[rows, above]
+    step = (RADIUS_CHANCE - low) / (high - low)
+    return np.asarray(np.exp(_LOG_KM[above - 1] + step * np.diff(_LOG_KM)[above - 1]))

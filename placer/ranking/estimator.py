@@ -1,0 +1,89 @@
+"""The steps of `best`, in order: score, refine, decide."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import polars as pl
+
+from placer.core.engine import Engine
+from placer.core.parallel import ordered_map, slices
+from placer.evidence.contract import Evidence, Resources
+from placer.evidence.footprints import NO_INDEX, IndexFootprints
+from placer.methods.contract import Explanation
+from placer.ranking.decide import choose, decide
+from placer.ranking.explaining import explanation
+from placer.ranking.library.people import with_known_people
+from placer.ranking.library.refine import refine
+from placer.ranking.ranked import Ranked
+from placer.ranking.scoring import Scorer
+from placer.schemas import ANSWERS, spread
+
+_PHOTOS_A_THREAD = 200, 2500  # The fewest that repay a thread, and the most that stay in cache.
+_BLIND_CHANCE = 0.1  # With less chance of being within 100 km, an index has told nothing.
+
+
+class BestEstimator:
+    """`best`, ready to answer."""
+
+    def __init__(
+        self,
+        kinds: Iterable[type[Evidence]],
+        resources: Resources,
+        engine: Engine | None,
+        min_chance: float,
+    ) -> None:
+        self._resources, self._min_chance = resources, min_chance
+        self._scorer, self._index = Scorer(kinds, resources), IndexFootprints(engine)
+
+    def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
+        answers = ordered_map(lambda part: self._decide(self._score(part), top), _parts(photos))
+        return pl.concat([ANSWERS.to_frame(), *answers])
+
+    def place_library(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
+        is_asked = photos["lat"].is_null()
+        if not is_asked.any():
+            return ANSWERS.to_frame().clear(photos.height)
+        return spread(self._decide(self._refined(with_known_people(photos)), top), is_asked)
+
+    def explain(self, photo: pl.DataFrame) -> Explanation:
+        return self._explanation(photo, self._score(photo))
+
+    def explain_in_library(self, photos: pl.DataFrame, row: int) -> Explanation:
+        photos, is_asked = with_known_people(photos), photos["lat"].is_null()
+        if not is_asked[row]:
+            return self.explain(photos[row])
+        asked_before = np.array([is_asked[:row].sum()])
+        return self._explanation(photos[row], self._refined(photos).take(asked_before))
+
+    def score(self, photos: pl.DataFrame) -> Ranked:
+        """The candidates of one or more photos, each scored by itself."""
+        return Ranked.joined(list(ordered_map(self._score, _parts(photos))))
+
+    def _score(self, photos: pl.DataFrame) -> Ranked:
+        ranked = self._scorer.score(photos, self._index)
+        if not self._index.is_narrow:
+            return ranked
+        # A narrow index would put every photo that it knows nothing of in its own few places.
+        choice = choose(ranked, self._min_chance)
+        blind = np.flatnonzero(~choice.is_placed & (choice.chance(100) < _BLIND_CHANCE))
+        if not len(blind):
+            return ranked
+        rows = np.arange(len(ranked))
+        rows[blind] = len(ranked) + np.arange(len(blind))
+        return Ranked.joined([ranked, self._scorer.score(photos[blind], NO_INDEX)]).take(rows)
+
+    def _refined(self, photos: pl.DataFrame) -> Ranked:
+        """The candidates of a library's photos that have no position."""
+        ranked = self.score(photos.filter(pl.col("lat").is_null()))
+        return refine(photos, ranked, self._resources.networks["library"], self._min_chance)
+
+    def _decide(self, ranked: Ranked, top: int) -> pl.DataFrame:
+        return decide(ranked, self._resources.gazetteer, self._min_chance, top)
+
+    def _explanation(self, photo: pl.DataFrame, ranked: Ranked) -> Explanation:
+        findings = self._scorer.gather(photo, self._index).findings
+        return explanation(findings, ranked, self._decide(ranked, 0), self._resources.gazetteer)
+
+
+def _parts(photos: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    return slices(photos, *_PHOTOS_A_THREAD)

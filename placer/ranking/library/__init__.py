@@ -1,0 +1,1 @@
+"""Evidence from the same camera's other photos."""

@@ -1,0 +1,136 @@
+"""What speaks for taking each neighbour's position. Arrays run by photo, then slot."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from placer.core.arrays import closeness, squared_km
+from placer.core.features import Features, feature_group
+from placer.core.store import Array, Rows
+from placer.ranking.chances import ERRORS_KM
+from placer.ranking.library.neighbours import (
+    ALBUM,
+    ALBUM_HOURS,
+    BY_TEXT,
+    EACH_WAY,
+    GEOTAGGED,
+    OWN,
+    Library,
+)
+from placer.schemas import CHANCE_KM
+
+NEAR_HOURS = 72  # Only a neighbour this near in time can place a photo, or overrule its words.
+
+_DECAY_HOURS = (1, 12, 100)
+_NO_TIME_HOURS = 1e6
+_DAY_SLACK_HOURS = 8  # For a date with no time.
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """Some photos of a library, each with its slots."""
+
+    library: Library
+    rows: Rows
+    slots: Rows
+    points: Array
+    squares: Array  # The squared distances between each two slots.
+    gap_hours: Array
+    likeness: Array  # The share of its words that each slot has in common with the photo.
+    in_album: Array  # Whether the two share an album of one outing.
+    valid: Array  # Whether the slot may be the answer.
+
+    @classmethod
+    def of(cls, library: Library, rows: Rows) -> Self:
+        slots = library.slots[rows]
+        present, points = slots >= 0, library.points[:, slots]
+        squares = squared_km(points[..., None], points[:, :, None])
+        gap = np.abs(library["hours"][slots] - library["hours"][rows, None])
+        have_hours = library["has_hour"][slots] & library["has_hour"][rows, None]
+        gap = np.maximum(gap, _DAY_SLACK_HOURS * ~have_hours)
+        gap = np.where(present & ~np.isnan(gap), gap, _NO_TIME_HOURS)
+        hashes = library.min_hashes[slots]
+        likeness = ((hashes == hashes[:, OWN]) & (hashes > 0)).mean(axis=2) * present
+        is_outing = library["has_album"][rows] & ~(library["album_hours"][rows] > ALBUM_HOURS)
+        in_album = (library["album"][slots] == library["album"][rows, None]) & is_outing[:, None]
+        # Far-off photos may sharpen what a photo's own words say, but never overrule it. Their
+        # words cannot: the same word twice may be the same mistake twice.
+        agrees = squares[:, 0] <= library["radius_km"][rows, None] ** 2
+        sharpens = agrees & (library["is_geotagged"][slots] | in_album)
+        valid = present & ((gap <= NEAR_HOURS) | sharpens | ~library["is_placed"][rows, None])
+        valid[:, OWN] = True
+        return cls(library, rows, slots, points, squares, gap, likeness, in_album, valid)
+
+    def features(self) -> Features:
+        """LIBRARY_FEATURES, the inputs of the library's network."""
+        return slot_traits(self) | album_traits(self) | agreement(self)
+
+
+@feature_group("is_own is_geotagged gap likeness has_words from_own {gap,from}_{before,after}")
+def slot_traits(near: Neighbourhood) -> Features:
+    """What each slot is, and how far from the photo and from the geotagged photos beside it."""
+    is_other = np.arange(near.slots.shape[1]) >= OWN.stop
+    features = {
+        "is_own": ~is_other,
+        "is_geotagged": near.library["is_geotagged"][near.slots],
+        "gap": np.log(near.gap_hours + 0.05) * is_other,
+        "likeness": near.likeness * is_other,
+        "has_words": near.library.min_hashes[near.rows, :1] > 0,
+        "from_own": np.log1p(near.squares[:, 0]),
+    }
+    after = GEOTAGGED.start + EACH_WAY
+    for side, slot in ("before", after - 1), ("after", after):
+        is_there = near.slots[:, slot, None] >= 0
+        features[f"gap_{side}"] = np.log(near.gap_hours[:, slot, None] + 0.05)
+        features[f"from_{side}"] = np.log1p(near.squares[:, slot]) * is_there
+    return features
+
+
+@feature_group("album_{days,located,span} album_{1,10,100,1000}km")
+def album_traits(near: Neighbourhood) -> Features:
+    """How long the photo's album is, and the share of its days that it spent near each slot."""
+    library, rows = near.library, near.rows
+    weights = library.album_weights[rows]
+    days = weights.sum(axis=1, keepdims=True)
+    span = np.nan_to_num(library["album_hours"][rows, None], nan=_NO_TIME_HOURS)
+    features = {
+        "album_days": np.log1p(days),
+        "album_located": library["album_located"][rows, None],
+        "album_span": np.log1p(span),
+    }
+    for km in CHANCE_KM:
+        there = closeness(near.squares[:, ALBUM], km) * weights[:, :-1, None]
+        features[f"album_{km}km"] = there.sum(axis=1) / (days + 1)
+    return features
+
+
+@feature_group(
+    "{chance,own_chance,own}_{1,10,100,1000}km",
+    "{geotagged,text}_{1h,12h,100h,alike}_{1,10,100,1000,not_10,not_1000}km",
+)
+def agreement(near: Neighbourhood) -> Features:
+    """How surely the photo itself, and neighbours near in time or words, agree with each slot."""
+    curves = near.library.curves[near.slots] * (near.slots >= 0)[..., None]
+    weights = {f"{hours}h": 1 / (1 + near.gap_hours / hours) for hours in _DECAY_HOURS}
+    weights["alike"] = near.likeness
+    features: Features = {}
+    for km in CHANCE_KM:
+        chance = curves[..., ERRORS_KM.index(km)]
+        backing = closeness(near.squares, km) * chance[..., None]  # By photo, lender and slot.
+        features |= {
+            f"chance_{km}km": chance,
+            f"own_chance_{km}km": chance[:, OWN],
+            f"own_{km}km": backing[:, 0],
+        }
+        for kind, part in ("geotagged", GEOTAGGED), ("text", BY_TEXT):
+            for name, by_slot in weights.items():
+                weight = by_slot[:, part, None]
+                features[f"{kind}_{name}_{km}km"] = (backing[:, part] * weight).max(axis=1)
+                if km in (10, 1000):
+                    against = chance[:, part, None] - backing[:, part]
+                    features[f"{kind}_{name}_not_{km}km"] = (against * weight).max(axis=1)
+    return features
+
+
+LIBRARY_FEATURES = slot_traits.names + album_traits.names + agreement.names

@@ -1,0 +1,43 @@
+"""The parameters of `best`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import polars as pl
+
+from placer.core.engine import Engine
+from placer.core.parameters import parameter
+from placer.core.tally import Tally
+from placer.evidence.contract import Evidence, Resources
+from placer.evidence.kinds import KINDS
+from placer.gazetteer import open_gazetteer
+from placer.methods.contract import Method
+from placer.ranking.estimator import BestEstimator
+from placer.ranking.model import load_model
+
+
+@dataclass(frozen=True, kw_only=True)
+class Best(Method):
+    """Gathers candidates from the gazetteer, the index and posts, and ranks them."""
+
+    name: ClassVar[str] = "best"
+    reads_phrases: ClassVar[bool] = True
+    reads_library: ClassVar[bool] = True
+    evidence: ClassVar[tuple[type[Evidence], ...]] = KINDS
+
+    gazetteer: Path | None = parameter(
+        None, "A GeoNames dump, whose places are added to the built-in ones."
+    )
+    home: str | None = parameter(None, "Where the owner lives, for photos that do not say.")
+    min_chance: float = parameter(
+        0.7, "Below this chance of lying within 1,000 km, an answer is unknown.", low=0, high=1
+    )
+    ranker: Path | None = parameter(None, "A model from `placer fit`, instead of the shipped one.")
+
+    def prepare(self, engine: Engine | None, posts: pl.DataFrame, tally: Tally) -> BestEstimator:
+        model = load_model(self.ranker, self.evidence)
+        resources = Resources(open_gazetteer(self.gazetteer, tally), model, posts, self.home)
+        if posts.height:
+            tally.on_progress(f"Finding places in {posts.height:,} posts")
+        return BestEstimator(self.evidence, resources, engine, self.min_chance)

@@ -1,0 +1,108 @@
+"""Scored candidates, which last until the decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from placer.core.store import Array, Rows
+from placer.evidence.contract import Support
+
+REASONS = pl.Schema(
+    {
+        "photo": pl.Int64(),
+        "slot": pl.Int64(),
+        "support": pl.Float64(),
+        "role": pl.Int64(),  # These three are as in `Support`.
+        "is_nested": pl.Boolean(),
+        "place": pl.Int64(),
+        "term": pl.String(),
+        "source": pl.String(),
+    }
+)
+
+_LEAST_SUPPORT = 0.04
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """The candidates of some photos. Arrays run by photo and slot."""
+
+    lat: Array
+    lon: Array
+    scores: Array  # The highest wins. An empty slot has minus infinity.
+    logits: Array  # With a last axis for ERRORS_KM.
+    term_counts: Array  # By photo alone.
+    reasons: pl.DataFrame  # REASONS: what backs each candidate.
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @property
+    def _arrays(self) -> tuple[Array, Array, Array, Array, Array]:
+        return self.lat, self.lon, self.scores, self.logits, self.term_counts
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The photos of all `parts`, one part after another."""
+        firsts = np.cumsum([0, *map(len, parts)])
+        reasons = pl.concat(
+            part.reasons.with_columns(pl.col("photo") + first)
+            for part, first in zip(parts, firsts, strict=False)
+        )
+        arrays = zip(*(part._arrays for part in parts), strict=True)
+        lat, lon, scores, logits, term_counts = map(np.concatenate, arrays)
+        return cls(lat, lon, scores, logits, term_counts, reasons)
+
+    def take(self, photos: Rows) -> Self:
+        """These distinct photos, numbered anew."""
+        number = np.full(len(self), -1)
+        number[photos] = np.arange(len(photos))
+        reasons = self.reasons.with_columns(photo=number[self.reasons["photo"].to_numpy()])
+        lat, lon, scores, logits, term_counts = (array[photos] for array in self._arrays)
+        kept = reasons.filter(pl.col("photo") >= 0)
+        return type(self)(lat, lon, scores, logits, term_counts, kept)
+
+    def with_winners(
+        self, photos: Rows, lat: Array, lon: Array, logits: Array, reasons: pl.DataFrame
+    ) -> Self:
+        """One more slot, whose candidate beats the others of each of `photos`."""
+
+        def widened(array: Array, values: Array | float, empty: float = 0) -> Array:
+            column = np.full_like(array[:, :1], empty)
+            column[photos, 0] = values
+            return np.concatenate([array, column], axis=1)
+
+        added = reasons.with_columns(slot=self.scores.shape[1]).select(REASONS.names())
+        return type(self)(
+            widened(self.lat, lat),
+            widened(self.lon, lon),
+            widened(self.scores, np.inf, -np.inf),
+            widened(self.logits, logits),
+            self.term_counts,
+            pl.concat([self.reasons, added.cast(REASONS)]),
+        )
+
+    def reasons_for(self, slots: Rows) -> pl.DataFrame:
+        """The REASONS of one slot of each photo, by photo and then by falling support."""
+        photo, slot = (self.reasons[name].to_numpy() for name in ("photo", "slot"))
+        chosen = self.reasons.filter(slots[photo] == slot)
+        return chosen.sort("photo", "support", descending=[False, True], maintain_order=True)
+
+
+def reasons_of(supports: Sequence[Support]) -> pl.DataFrame:
+    """REASONS: each item beside each candidate that it backs."""
+    numbers, labels = [], []
+    for support in supports:
+        photo, item, slot = np.nonzero(support.strength > _LEAST_SUPPORT)
+        traits = (
+            np.broadcast_to(trait, support.rows.shape)[photo, item]
+            for trait in (int(support.role), support.is_nested, support.place)
+        )
+        numbers.append((photo, slot, support.strength[photo, item, slot], *traits))
+        labels.append(support.labels[support.rows[photo, item]])
+    columns = map(np.concatenate, zip(*numbers, strict=True))
+    found = pl.DataFrame(dict(zip(REASONS, columns, strict=False)))
+    return found.hstack(pl.concat(labels)).cast(REASONS)

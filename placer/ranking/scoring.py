@@ -1,0 +1,68 @@
+"""The first step of `best`: gather evidence, choose candidates, and score them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from placer.core.features import Features
+from placer.evidence.contract import Assessment, Candidates, Evidence, Findings, Resources
+from placer.evidence.footprints import IndexFootprints
+from placer.evidence.mentions.finding import Mentions, find_mentions
+from placer.gazetteer import Gazetteer
+from placer.ranking.calibration import calibrated
+from placer.ranking.candidates import choose_candidates
+from placer.ranking.ranked import Ranked, reasons_of
+from placer.text.phrases import photo_phrases
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """All the evidence on a batch of photos, and what it says about their candidates."""
+
+    mentions: Mentions
+    findings: list[Findings]
+    candidates: Candidates
+    assessments: list[Assessment]
+
+    @property
+    def features(self) -> Features:
+        """The inputs of the ranking network."""
+        return {name: values for each in self.assessments for name, values in each.features.items()}
+
+
+class Scorer:
+    """Opens the kinds of evidence once, and scores any batch of photos."""
+
+    def __init__(self, kinds: Iterable[type[Evidence]], resources: Resources) -> None:
+        self._resources, self._evidence = resources, [kind(resources) for kind in kinds]
+
+    def gather(self, photos: pl.DataFrame, index: IndexFootprints) -> Gathered:
+        """Asks every kind of evidence for its findings, their proposals and their assessments."""
+        gazetteer = self._resources.gazetteer
+        mentions = photo_mentions(photos, gazetteer, index)
+        findings = [each for kind in self._evidence for each in kind.find(photos, mentions)]
+        proposals = [each for found in findings for each in found.proposals()]
+        candidates = choose_candidates(proposals, photos.height, gazetteer)
+        assessments = [found.assess(candidates) for found in findings]
+        return Gathered(mentions, findings, candidates, assessments)
+
+    def score(self, photos: pl.DataFrame, index: IndexFootprints) -> Ranked:
+        """Each photo's candidates, with their scores, chances and reasons."""
+        gathered, networks = self.gather(photos, index), self._resources.networks
+        candidates, features = gathered.candidates, gathered.features
+        outputs = networks["candidates"].logits(features, candidates.valid.shape, candidates.valid)
+        return Ranked(
+            candidates.lat,
+            candidates.lon,
+            np.where(candidates.valid, outputs[..., -1], -np.inf),
+            calibrated(outputs[..., :-1], features, gathered.assessments, networks["calibration"]),
+            np.bincount(gathered.mentions.photo, minlength=photos.height),
+            reasons_of([each.support for each in gathered.assessments if each.support]),
+        )
+
+
+def photo_mentions(photos: pl.DataFrame, gazetteer: Gazetteer, index: IndexFootprints) -> Mentions:
+    """The mentions in all the text of these PHOTOS."""
+    return find_mentions(photo_phrases(photos), photos.height, gazetteer, index, photos["people"])

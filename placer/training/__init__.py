@@ -1,0 +1,1 @@
+"""What `placer fit` runs."""

@@ -1,1 +1,0 @@
-"""Fits the ranker of `best`. Run `python -m tools.fit_ranker --help`."""
