@@ -96,6 +96,19 @@ def test_a_person_in_one_photo_is_no_place_in_the_owners_others():
     assert asked(face, photo("?", user="bob", tags=["paris"]))["status"] == "placed"
 
 
+@pytest.mark.parametrize("person", ["Florence", "Florence Miller", "Miller, Florence"])
+@pytest.mark.parametrize("folder", ["Florence birthday", "2019-05 Florence's party", "Florence 3"])
+def test_a_known_person_is_no_place_in_a_folders_name(person, folder):
+    face = photo("a", 900, people=[person])
+    assert asked(face, photo("?", albums=[folder]))["status"] == "unknown"
+
+
+def test_a_known_persons_surname_stays_a_place():
+    face = photo("a", 900, people=["Jack Oslo"])
+    assert is_at(asked(face, photo("?", albums=["Oslo 2019"])), OSLO)
+    assert asked(face, photo("?", albums=["Jack Oslo birthday"]))["status"] == "unknown"
+
+
 def test_a_day_at_home_is_placed_by_that_days_photo():
     at_home = [photo(f"gps{n}", 700 * n, **OSLO) for n in range(12)]
     for hours in 1, 3:

@@ -2,30 +2,52 @@
 
 import polars as pl
 
+from placer.evidence.mentions.occurrences import MAX_RUN_WORDS
 from placer.text import bags
 from placer.text import tokens as text
+from placer.text.phrases import Field, photo_phrases, tokenise
 
 
 def with_known_people(photos: pl.DataFrame) -> pl.DataFrame:
-    """Adds to each photo's `people` those of its owner's whom its texts name in full."""
+    """Adds to each photo's `people` those of its owner's whom its texts name.
+
+    A first name is enough. A surname alone is not: Jack London's friends also go to London.
+    """
     if not photos["people"].list.len().sum():
         return photos
-    known = bags.items(photos["people"], "name").with_columns(term=text.term(pl.col("name")))
-    known = known.select("name", "term", user=photos["user"].gather(known["row"]))
-    used = pl.concat(
-        [
-            *(bags.tag_terms(photos[name]) for name in ("tags", "albums")),
-            *(bags.word_terms(photos[name]) for name in ("title", "caption")),
-        ]
-    )
-    named = (
-        used.with_columns(photos["user"].gather(used["row"]))
-        .join(known.unique(["user", "term"]), on=["user", "term"], nulls_equal=True)
-        .group_by("row")
-        .agg("name")
-    )
-    joined = photos.with_row_index("photo").join(
-        named, left_on="photo", right_on="row", how="left", maintain_order="left"
-    )
+    known = bags.items(photos["people"], "name")
+    known = known.select("name", user=photos["user"].gather(known["row"])).unique()
+    # Some programs write "London, Jack".
+    first_names = known.with_columns(pl.col("name").str.extract(r"^(?:.*,)?\s*(\S+)"))
+    return with_names(photos, pl.concat([known, first_names]))
+
+
+def with_names(photos: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
+    """Adds to each photo's `people`, which are no places, those `names` that its texts hold."""
+    named = names_used(photos, names).group_by("row").agg(pl.col("name").unique().sort())
+    joined = photos.with_row_index("row").join(named, on="row", how="left", maintain_order="left")
     people = pl.concat_list("people", pl.col("name").fill_null([]))
-    return joined.with_columns(people).drop("photo", "name")
+    return joined.with_columns(people).select(photos.columns)
+
+
+def names_used(photos: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
+    """The `row` and `field` of each use of a `name` by its `user`, beside the columns of `names`.
+
+    A name may be a whole tag, or stand anywhere in a title, caption or album.
+    """
+    words = tokenise(photo_phrases(photos))
+    word, phrase = pl.col("word"), pl.col("phrase")
+    runs = (
+        pl.when(phrase == phrase.shift(1 - length), pl.col("field") != int(Field.TAG)).then(
+            pl.concat_str(word.shift(-step) for step in range(length))
+        )
+        for length in range(1, MAX_RUN_WORDS + 1)
+    )
+    used = pl.concat(words.select("row", "field", term=term) for term in (pl.col("tag"), *runs))
+    used = used.drop_nulls("term")
+    return used.with_columns(photos["user"].gather(used["row"])).join(
+        names.with_columns(term=text.term(pl.col("name"))),
+        on=["user", "term"],
+        nulls_equal=True,
+        maintain_order="left_right",
+    )
