@@ -1,6 +1,6 @@
 """Work out where a photo was taken from its words."""
 
-from placer.api.indexing import index
+from placer.api.indexing import delete, index, rollback
 from placer.api.inspection import info, term
 from placer.api.placer import Placer
 from placer.api.placing import explain, place
@@ -38,11 +38,13 @@ __all__ = [
     "Tally",
     "Tuning",
     "apply",
+    "delete",
     "evaluate",
     "explain",
     "index",
     "info",
     "place",
+    "rollback",
     "split",
     "term",
     "tune",

@@ -7,7 +7,7 @@ from typing import Literal
 import polars as pl
 
 from placer.core.engine import QUADTREE, Manifest
-from placer.engines.locations import Location, open_engine
+from placer.engines.locations import Location, open_engine, readable_manifest
 from placer.errors import NoIndexError, NoServerError, PlacerError
 from placer.text.bags import tag_terms
 
@@ -17,13 +17,14 @@ class Info:
     state: Literal["no server", "no index", "ready"]
     advice: str = ""
     manifest: Manifest | None = None
+    previous: Manifest | None = None  # Of the generation that `rollback` would serve.
 
 
 def info(index: Location) -> Info:
     """Whether an index can serve, and what it holds."""
     try:
         with closing(open_engine(index)) as engine:
-            return Info("ready", manifest=engine.manifest)
+            return Info("ready", "", engine.manifest, readable_manifest(index, previous=True))
     except NoServerError as error:
         return Info("no server", str(error))
     except NoIndexError as error:

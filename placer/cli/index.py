@@ -1,4 +1,4 @@
-"""`placer index`"""
+"""`placer index`, `placer rollback` and `placer delete`"""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from placer.api import indexing
-from placer.cli.console import reporting
+from placer.cli.console import reporting, say
 from placer.cli.options import Index, Settings, with_settings
 from placer.core.engine import QUADTREE
 from placer.engines.elastic.cluster import Cluster
@@ -19,6 +19,19 @@ from placer.readers.options import Reading
 def index(
     photos: Annotated[list[Path], typer.Argument(help="Tables, folders or archives of photos.")],
     location: Index,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace an index of over twice the new one's size.")
+    ] = False,
+    erase: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="OWNER", help="Remove this owner from every generation, for good. Repeats."
+        ),
+    ] = None,
+    readmit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OWNER", help="Take an erased owner in again. Repeats."),
+    ] = None,
     shared: Annotated[
         bool, typer.Option("--shared", help="Let this machine's other users read a folder's index.")
     ] = False,
@@ -30,7 +43,8 @@ def index(
     Example: placer index examples/train.tsv.gz --index my-index
     """
     with reporting() as tally:
-        if not is_url(location) and (idle := settings.options.keys() & {*Cluster.names()}):
+        idle = settings.options.keys() & {*Cluster.names()} - {"keep_previous"}
+        if idle and not is_url(location):
             tally.note(f"--{min(idle).replace('_', '-')} is for a server, and a folder ignores it")
         built = indexing.index(
             photos,
@@ -38,6 +52,9 @@ def index(
             settings=IndexSettings.pick(settings),
             cluster=Cluster.pick(settings),
             reading=Reading.pick(settings),
+            replace=replace,
+            erase=erase or (),
+            readmit=readmit or (),
             shared=shared,
             tally=tally,
         )
@@ -45,3 +62,24 @@ def index(
             f"Indexed {built.photos:,} photos; owners: {built.owners:,}, "
             f"distinct terms: {built.terms:,}, regions: {built.partitions[QUADTREE]:,}"
         )
+
+
+def rollback(index: Index) -> None:
+    """Serve an index's previous generation again. A second rollback undoes the first.
+
+    Example: placer rollback --index my-index
+    """
+    served = indexing.rollback(index)
+    say(f"Rolled back to the generation of {served.photos:,} photos: roll back again to undo that")
+
+
+def delete(
+    # PLACER_INDEX does not count here: what cannot be undone must be named.
+    index: Annotated[str, typer.Option(metavar="LOCATION", help="A folder, or an index's URL.")],
+) -> None:
+    """Delete an index with all its generations. This cannot be undone.
+
+    Example: placer delete --index my-index
+    """
+    indexing.delete(index)
+    say("Deleted the index with all its generations")

@@ -1,5 +1,6 @@
 """`placer term` and `placer info`"""
 
+import json
 from dataclasses import asdict
 from typing import Annotated
 
@@ -10,29 +11,43 @@ from placer.cli.console import printable, show
 from placer.cli.options import Index
 from placer.errors import PlacerError
 
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
 
 def term(
     tag: Annotated[str, typer.Argument(help="A tag, as typed or as a term.")],
     index: Index,
     top: Annotated[int, typer.Option(min=0, help="List this many regions.")] = 10,
+    as_json: AsJson = False,
 ) -> None:
     """Show a term's statistics, and where it is used.
 
     Example: placer term "Tower Bridge" --index my-index
     """
-    for title, table in inspection.term(tag, index=index, top=top).items():
+    tables = inspection.term(tag, index=index, top=top)
+    if as_json:
+        statistics, regions = tables.values()
+        print(json.dumps(statistics.row(0, named=True) | {"regions": regions.to_dicts()}))
+        return
+    for title, table in tables.items():
         show(title, table)
 
 
-def info(index: Index) -> None:
+def info(index: Index, as_json: AsJson = False) -> None:
     """Say "no server", "no index" or "ready", and what a ready index holds.
 
     Example: placer info --index http://localhost:9200/flickr
     """
     found = inspection.info(index)
-    print(found.state)
+    print(json.dumps(asdict(found)) if as_json else found.state)
     if found.manifest is None:
         raise PlacerError(found.advice)
-    for name, value in asdict(found.manifest).items():
+    if as_json:
+        return
+    facts = asdict(found.manifest) | {
+        "erased_owners": len(found.manifest.erased_owners),
+        "previous": f"{found.previous.photos} photos" if found.previous else "none",
+    }
+    for name, value in facts.items():
         parts = [f"{key} {part}" for key, part in value.items()] if isinstance(value, dict) else []
         print(printable(f"{name}: {', '.join(parts) or value}"))

@@ -5,7 +5,7 @@ numbered from 0 in each. Photos are numbered by quadtree region, then by id as t
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -70,6 +70,7 @@ class Manifest:
     commonest_lat: float
     commonest_lon: float
     digest: str  # Of the training photos.
+    erased_owners: list[str] = field(default_factory=list)  # Keys: see `indexing.erasure`.
 
 
 class Tables(Protocol):
@@ -80,7 +81,7 @@ class Tables(Protocol):
         """REGIONS, by partition."""
 
     def manifest(self) -> Manifest:
-        """Complete once `terms` has been run to its end."""
+        """Its `terms` and `digest` are right only once `terms` has been run to its end."""
 
     def owners(self) -> pl.Series:
         """The distinct named owners."""

@@ -1,15 +1,17 @@
 """Chooses the engine by the location: a URL is a search server, anything else a folder."""
 
 import re
+from contextlib import closing
 from pathlib import Path
 
-from placer.core.engine import Engine, Tables
+from placer.core.engine import Engine, Manifest, Tables
 from placer.core.tally import Tally
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.embedded import folder
 from placer.engines.embedded import writer as embedded
 from placer.engines.embedded.reader import EmbeddedEngine
-from placer.errors import PlacerError
+from placer.engines.replacing import DamagedIndexError, Replacing, Stored
+from placer.errors import NoIndexError, PlacerError
 
 Location = str | Path
 
@@ -34,15 +36,61 @@ def check_target(location: Location) -> None:
         folder.check_target(Path(location).expanduser())
 
 
+def stored(location: Location, previous: bool = False) -> Stored:
+    """The generation that serves, or the previous one, without opening it."""
+    if is_url(location):
+        from placer.engines.elastic import manifests
+        from placer.engines.elastic.connection import connect
+
+        with closing(connect(str(location))) as server:
+            return manifests.stored(server, previous)[0]
+    return folder.stored(Path(location).expanduser(), previous)
+
+
+def readable_manifest(location: Location, previous: bool = False) -> Manifest | None:
+    try:
+        return stored(location, previous).manifest
+    except (NoIndexError, DamagedIndexError):
+        return None
+
+
 def write_index(
-    location: Location, tables: Tables, cluster: Cluster, tally: Tally, shared: bool = False
+    location: Location,
+    tables: Tables,
+    cluster: Cluster,
+    tally: Tally,
+    replacing: Replacing | None = None,
+    shared: bool = False,
 ) -> None:
+    replacing = replacing or Replacing()
     if is_url(location):
         from placer.engines.elastic import writer
 
-        writer.write(str(location), tables, cluster, tally)
+        writer.write(str(location), tables, cluster, tally, replacing)
     else:
-        embedded.write(Path(location).expanduser(), tables, shared)
+        embedded.write(Path(location).expanduser(), tables, replacing, shared)
+
+
+def roll_back(location: Location) -> None:
+    if is_url(location):
+        from placer.engines.elastic import writer
+
+        writer.roll_back(str(location))
+    else:
+        embedded.roll_back(Path(location).expanduser())
+
+
+def delete(location: Location) -> None:
+    if is_url(location):
+        from placer.engines.elastic import writer
+        from placer.engines.elastic.address import Address
+
+        if not writer.remove(str(location)):
+            raise NoIndexError(f"no index at {Address.parse(str(location))}: check the name")
+    elif folder.is_ours(path := Path(location).expanduser()):
+        folder.remove(path)
+    else:
+        raise NoIndexError(f"no index in {path}: check the path")
 
 
 def is_url(location: Location) -> bool:

@@ -1,6 +1,6 @@
 """Builds the tables of an index, a bounded share of the photos or terms at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from tempfile import TemporaryFile
@@ -33,11 +33,20 @@ _LONE_PHRASES_UP_TO_PHOTOS = 1_000_000
 
 @contextmanager
 def build_tables(
-    batches: Iterable[pl.DataFrame], settings: IndexSettings, tally: Tally
+    batches: Iterable[pl.DataFrame],
+    settings: IndexSettings,
+    tally: Tally,
+    erased_owners: Sequence[str] = (),
 ) -> Iterator[Tables]:
     """The spill files have no name, so even a killed build leaves none behind."""
     with ExitStack() as files:
-        yield _Tables(batches, settings, tally, lambda: Spill(files.enter_context(TemporaryFile())))
+        yield _Tables(
+            batches,
+            settings,
+            tally,
+            erased_owners,
+            lambda: Spill(files.enter_context(TemporaryFile())),
+        )
 
 
 class _Tables:
@@ -46,9 +55,11 @@ class _Tables:
         batches: Iterable[pl.DataFrame],
         settings: IndexSettings,
         tally: Tally,
+        erased_owners: Sequence[str],
         new_spill: Callable[[], Spill],
     ) -> None:
         self._settings, self._tally, self._new_spill = settings, tally, new_spill
+        self._erased_owners = list(erased_owners)
         self._terms, self._ids, unsorted_ids = new_spill(), new_spill(), new_spill()
         intake = take_in(batches, settings, self._terms, unsorted_ids, tally)
         tally.on_progress("Cutting the earth into regions")
@@ -83,6 +94,7 @@ class _Tables:
             int(places.length.sum()),
             *commonest_position(places),
             digest.hexdigest(),
+            self._erased_owners,
         )
 
     def owners(self) -> pl.Series:

@@ -19,7 +19,7 @@ NEW = [{"id": "2", "user": "bob", "lat": 3.0, "lon": 4.0, "tags": ["new"]}]
 DIES_BEFORE_PUBLISHING = """
 import os, sys, placer
 from placer.engines.embedded import writer
-writer.publish = lambda *_: os._exit(9)
+writer.set_access = lambda *_: os._exit(9)
 placer.index(sys.argv[1], sys.argv[2])
 """
 
@@ -42,7 +42,8 @@ def test_a_reader_keeps_its_generation_through_a_rebuild(folder):
     reader = open_engine(folder)
     with built(NEW, folder) as rebuilt:
         assert (known(reader), known(rebuilt)) == (["old"], ["new"])
-    assert len(generations(folder)) == 1
+    placer.index(photo_table(NEW), folder)
+    assert (known(reader), len(generations(folder))) == (["old"], 2)
 
 
 @pytest.mark.slow
@@ -52,7 +53,7 @@ def test_killed_builds_leave_the_old_index_and_do_not_pile_up(folder, examples):
         assert subprocess.run(command).returncode == 9
         assert (known(open_engine(folder)), len(generations(folder))) == (["old"], 2)
     assert [path for path in generations(folder) if path.stat().st_mode & 0o077] == []
-    placer.index(photo_table(NEW), folder)
+    placer.index(photo_table(NEW), folder, cluster=placer.Cluster(keep_previous=False))
     assert len(generations(folder)) == 1
 
 
@@ -74,6 +75,7 @@ def rights_of_others(folder):
 def test_only_its_owner_can_read_an_index_unless_it_is_shared(folder):
     assert rights_of_others(folder) == {0}
     placer.index(photo_table(NEW), folder, shared=True)
+    placer.rollback(folder)
     assert all(rights & 0o044 == 0o044 for rights in rights_of_others(folder))
 
 
@@ -107,6 +109,33 @@ def test_a_rebuild_keeps_files_that_the_user_put_beside_the_index(folder):
     (folder / "notes.txt").write_text("mine")
     placer.index(photo_table(NEW), folder)
     assert (folder / "notes.txt").read_text() == "mine"
+
+
+def test_deleting_spares_what_placer_did_not_make(folder):
+    (folder / "notes.txt").write_text("mine")
+    placer.delete(folder)
+    with pytest.raises(placer.PlacerError, match="no index in"):
+        placer.delete(folder)
+    assert [path.read_text() for path in folder.iterdir()] == ["mine"]
+
+
+def test_a_damaged_generation_is_not_rolled_back_to(folder):
+    (first,) = generations(folder)
+    placer.index(photo_table(NEW), folder)
+    shutil.rmtree(first / "terms")
+    with pytest.raises(placer.PlacerError, match="damaged"):
+        placer.rollback(folder)
+    assert known(open_engine(folder)) == ["new"]
+
+
+def test_an_erasure_that_cannot_delete_the_old_generation_fails(folder, monkeypatch):
+    with monkeypatch.context() as locked:
+        locked.setattr(shutil, "rmtree", lambda *_, **__: None)  # As on Windows, under a reader.
+        with pytest.raises(placer.PlacerError, match="could not be deleted"):
+            placer.index(photo_table(OLD + NEW), folder, erase="ann")
+    placer.index(photo_table(OLD + NEW), folder, erase="ann")
+    placer.rollback(folder)
+    assert (known(open_engine(folder)), len(generations(folder))) == (["new"], 2)
 
 
 @pytest.mark.parametrize(

@@ -58,3 +58,10 @@ def test_best_learns_from_it(released):
         return (gaps < 0.01).sum()
 
     assert near(released) > near(None)
+
+
+def test_it_can_be_replaced_and_rolled_back_to(released, examples):
+    before = placer.info(released).manifest
+    assert placer.index(examples / "test.tsv", released).photos == 300
+    assert placer.rollback(released) == before
+    assert placer.term("lisbon", index=released)["Term"]["count"].item() > 0

@@ -13,5 +13,5 @@ class Cluster(Parameters):
     )
     bulk_threads: int = parameter(4, "Bulk requests under way at once.", low=1, high=64)
     keep_previous: bool = parameter(
-        True, "Keep the replaced server index until the next build, for runs that still read it."
+        True, "Keep the replaced index until the next build, for rollback and for running readers."
     )

@@ -1,8 +1,9 @@
 """Generations: the indexes of one build, and how they come to be served and go.
 
 The alias on a generation's manifest index is its state: `NAME-loading`, then `NAME`, then
-`NAME-previous`, then none. Each step is one atomic request that needs the alias before it, so a
-generation without an alias can never return, and anyone may delete it at any time.
+`NAME-previous`, then none. A rollback exchanges `NAME` and `NAME-previous`. Each step is one atomic
+request that needs the alias before it, so a generation without an alias can never return, and
+anyone may delete it at any time.
 """
 
 import secrets
@@ -169,18 +170,24 @@ class Generations:
                 raise
 
     def publish(self, mine: Generation, keep_previous: bool) -> None:
+        self._serve(mine, self._loading, keep_previous)
+
+    def roll_back(self, previous: Generation) -> None:
+        self._serve(previous, self._previous, keep=True)
+
+    def _serve(self, chosen: Generation, state: str, keep: bool) -> None:
         """Move all aliases in one step. Only the server's state tells whether that happened."""
         failure = PlacerError(f"{self._server.address.root} did not move the aliases: try again")
         for _ in self._server.attempts():
             generations = self.survey()
-            deleted = Generation(self._name, mine.id)
-            now = next((each for each in generations if each.id == mine.id), deleted)
-            if now.holds(self._live) or now.holds(self._previous):
-                return
-            if not now.holds(self._loading):
+            deleted = Generation(self._name, chosen.id)
+            now = next((each for each in generations if each.id == chosen.id), deleted)
+            if not now.holds(state):
+                if now.holds(self._live) or now.holds(self._previous):
+                    return
                 raise SupersededError(self._server)
             try:
-                if self._change(self._swap(mine, generations, keep_previous))["acknowledged"]:
+                if self._change(self._swap(now, generations, keep))["acknowledged"]:
                     return
             except RefusalError as refusal:
                 if refusal.status not in (400, 404, 500):  # These follow from a rival's swap.
@@ -188,17 +195,19 @@ class Generations:
                 failure = refusal
         raise failure
 
-    def _swap(self, mine: Generation, generations: list[Generation], keep: bool) -> list[Json]:
-        actions = [_remove(mine.index(MANIFEST), self._loading)]
+    def _swap(self, chosen: Generation, generations: list[Generation], keep: bool) -> list[Json]:
+        """The chosen generation gives up its state and its inlets, and takes the served aliases."""
         moving = {self._previous, *self._served.values()}
+        given_up = {self._loading, *map(chosen.inlet, self._served)}
+        actions = []
         for generation in generations:
+            ending = moving | given_up if generation is chosen else moving
             for index, aliases in generation.aliases.items():
-                actions += [_remove(index, alias) for alias in aliases if alias in moving]
-            if keep and generation.holds(self._live):
-                actions.append(_add(generation.index(MANIFEST), self._previous))
-        for kind, alias in self._served.items():
-            actions += [_remove(mine.index(kind), mine.inlet(kind)), _add(mine.index(kind), alias)]
-        return actions
+                actions += [_remove(index, alias) for alias in aliases if alias in ending]
+        if keep:
+            replaced = (each for each in generations if each.holds(self._live))
+            actions += [_add(each.index(MANIFEST), self._previous) for each in replaced]
+        return actions + [_add(chosen.index(kind), alias) for kind, alias in self._served.items()]
 
     def _change(self, actions: list[Json]) -> Any:
         return self._server.request("POST", "/_aliases", {"actions": actions})

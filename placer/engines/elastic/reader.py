@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from placer.core.engine import FORMAT, QUADTREE, REGIONS, TERMS, Floats, Manifest
+from placer.core.engine import QUADTREE, REGIONS, TERMS, Floats
 from placer.engines.elastic import scoring
 from placer.engines.elastic.connection import RefusalError, connect
 from placer.engines.elastic.documents import owner_keys
-from placer.engines.elastic.generations import KINDS, Generation
+from placer.engines.elastic.generations import Generation
+from placer.engines.elastic.manifests import damaged, stored
 from placer.engines.elastic.searching import (
     MOST_HITS,
     Json,
@@ -21,7 +21,7 @@ from placer.engines.elastic.searching import (
     count_documents,
     top_hits,
 )
-from placer.errors import NoIndexError, PlacerError
+from placer.errors import PlacerError
 
 _LOOKUPS_A_SEARCH = 2000
 _POSITIONS_A_SEARCH = 200  # Each is a clause, and a server may allow as few as 1,024.
@@ -34,8 +34,8 @@ _ID = {"id": pl.String(), "position": _POSITION}
 
 
 class ElasticEngine:
-    def __init__(self, url: str) -> None:
-        self._server = connect(url)
+    def __init__(self, url: str, previous: bool = False) -> None:
+        self._server, self._previous = connect(url), previous
         self._regions: dict[str, pl.DataFrame] = {}
         try:
             self._open()
@@ -44,51 +44,22 @@ class ElasticEngine:
             raise
 
     def _open(self) -> None:
-        stored = self._stored_manifest()
-        if isinstance(stored["format"], int) and stored["format"] > FORMAT:
-            raise PlacerError(
-                f"the index at {self._server.address} is from a newer placer: upgrade placer"
-            )
-        try:
-            self.manifest = Manifest(**{f.name: stored[f.name] for f in fields(Manifest)})
-            expected = {kind: stored["documents"][kind] for kind in KINDS}
-        except (KeyError, TypeError):
-            raise self._damaged("its manifest is incomplete") from None
-        self._generation = Generation(self._server.address.name, stored["generation"])
+        (generation, self.manifest), expected = stored(self._server, self._previous)
+        self.generation = Generation(self._server.address.name, generation)
         for kind, count in expected.items():
             with self._index(kind) as index:
                 if (found := count_documents(self._server, index)) != count:
-                    raise self._damaged(f"it has {found:,} {kind}, not {count:,}")
-
-    def _stored_manifest(self) -> Json:
-        address = self._server.address
-        try:
-            (hits,) = top_hits(self._server, address.name, [Search({})], 2)
-        except RefusalError as refusal:
-            if refusal.status != 404:
-                raise
-            raise NoIndexError(f"no index at {address}: build one with `placer index`") from None
-        stored: Json = hits[0].get("_source", {}) if len(hits) == 1 else {}
-        if not {"format", "generation"} <= stored.keys():
-            raise PlacerError(
-                f"{address} is not placer's index, or is damaged: check the name, or build it again"
-            )
-        return stored
-
-    def _damaged(self, how: str) -> PlacerError:
-        return PlacerError(
-            f"the index at {self._server.address} is damaged ({how}): build it again"
-        )
+                    raise damaged(self._server, f"it has {found:,} {kind}, not {count:,}")
 
     @contextmanager
     def _index(self, kind: str) -> Iterator[str]:
         try:
-            yield self._generation.index(kind)
+            yield self.generation.index(kind)
         except RefusalError as refusal:
             if refusal.kind != "index_not_found_exception":
                 raise
-            if self._stored_manifest()["generation"] == self._generation.id:
-                raise self._damaged(f"its {kind} are gone") from None
+            if stored(self._server, self._previous)[0].generation == self.generation.id:
+                raise damaged(self._server, f"its {kind} are gone") from None
             raise PlacerError(
                 f"the index at {self._server.address} was rebuilt, and the generation that this"
                 " run began with is deleted: run again"

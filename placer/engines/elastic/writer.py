@@ -7,15 +7,18 @@ from functools import partial
 
 import orjson
 
-from placer.core.engine import Tables
+from placer.core.engine import Manifest, Tables
 from placer.core.tally import Tally
 from placer.engines.elastic.batches import chunks, deliver, in_parallel
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.elastic.connection import RefusalError, Server, connect
 from placer.engines.elastic.documents import bulk_items
 from placer.engines.elastic.generations import KINDS, MANIFEST, Generation, Generations
+from placer.engines.elastic.manifests import stored
+from placer.engines.elastic.reader import ElasticEngine
 from placer.engines.elastic.searching import count_documents
-from placer.errors import NoServerError, PlacerError
+from placer.engines.replacing import DamagedIndexError, Replacing
+from placer.errors import NoIndexError, NoServerError, PlacerError
 
 _DOCUMENTS_A_REQUEST = 5000
 _BYTES_A_REQUEST = 2 << 20
@@ -27,19 +30,23 @@ def check_target(url: str) -> None:
         Generations(server).survey()
 
 
-def write(url: str, tables: Tables, cluster: Cluster, tally: Tally) -> None:
+def write(url: str, tables: Tables, cluster: Cluster, tally: Tally, replacing: Replacing) -> None:
     with closing(connect(url)) as server:
+        replacing.check(_served(server), tables.manifest())
         generations = Generations(server)
         mine = generations.new()
         try:
             generations.begin(mine, cluster)
             _load(server, mine, tables, cluster, tally)
+            # An earlier build can have come to serve before this one took over.
+            old, new = _served(server), tables.manifest()
+            replacing.check(old, new)
         except BaseException as failure:
             if not isinstance(failure, NoServerError):
                 generations.abandon(mine)
             raise
         try:
-            generations.publish(mine, cluster.keep_previous)
+            generations.publish(mine, replacing.keeps(old, new))
         except (KeyboardInterrupt, SystemExit):
             with suppress(PlacerError):  # The aliases may have moved, so the server decides.
                 generations.withdraw(mine)
@@ -48,15 +55,35 @@ def write(url: str, tables: Tables, cluster: Cluster, tally: Tally) -> None:
         try:
             generations.sweep()
         except PlacerError as failure:
+            if new.erased_owners:
+                raise PlacerError(
+                    f"the new index serves, but an old generation may still hold erased owners"
+                    f" ({failure}): run this again"
+                ) from None
             tally.note(f"The index is ready, but old generations stay for now: {failure}")
 
 
-def remove(url: str) -> None:
-    """Delete every generation of an index, and nothing that placer did not make."""
+def roll_back(url: str) -> None:
+    """Exchange the served generation and the previous one."""
+    # Opening it first keeps a damaged one from coming to serve.
+    with closing(ElasticEngine(url, previous=True)) as previous, closing(connect(url)) as server:
+        Generations(server).roll_back(previous.generation)
+
+
+def remove(url: str) -> int:
+    """Delete every generation of an index, and nothing that placer did not make. Gives how many."""
     with closing(connect(url)) as server:
         generations = Generations(server)
-        for generation in generations.survey():
+        found = generations.survey()
+        for generation in found:
             generations.delete(generation)
+        return len(found)
+
+
+def _served(server: Server) -> Manifest | None:
+    with suppress(NoIndexError, DamagedIndexError):
+        return stored(server)[0].manifest
+    return None
 
 
 def _load(server: Server, mine: Generation, tables: Tables, cluster: Cluster, tally: Tally) -> None:

@@ -1,4 +1,4 @@
-"""The layout of an index folder, and its replacement by one rename."""
+"""The layout of an index folder. One file names its generations, and one rename changes them."""
 
 import json
 import os
@@ -7,47 +7,56 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 from placer.core.engine import FORMAT, Manifest
+from placer.engines.replacing import DamagedIndexError, Stored
 from placer.errors import NoIndexError, PlacerError
 
-POINTER = "placer-index.json"  # Names the generation that serves.
+POINTER = "placer-index.json"  # Names the generation that serves, and the previous one.
 _LOCK = "placer-index.lock"  # Also marks the folder as placer's, from the start of its first build.
 _GENERATION = "placer-generation-"
 _PRIVATE = 0o700  # An index holds owners, positions and words.
 
 
 def damaged(folder: Path) -> PlacerError:
-    return PlacerError(f"the index in {folder} is damaged: build it again with `placer index`")
+    return DamagedIndexError(
+        f"the index in {folder} is damaged: build it again with `placer index`"
+    )
 
 
-def current(folder: Path) -> tuple[Path, Manifest]:
-    """The generation that serves."""
+def stored(folder: Path, previous: bool = False) -> Stored:
+    """The generation that serves, or the previous one."""
+    missing = NoIndexError(f"no index in {folder}: build one with `placer index`")
     if not (folder / POINTER).is_file():
-        raise NoIndexError(f"no index in {folder}: build one with `placer index`")
+        raise missing
     try:
         pointer = json.loads((folder / POINTER).read_bytes())
-        if pointer["manifest"]["format"] > FORMAT:
+        if previous and "previous" not in pointer:
+            raise missing
+        entry = pointer["previous"] if previous else pointer
+        if entry["manifest"]["format"] > FORMAT:
             raise PlacerError(f"the index in {folder} is from a newer placer: upgrade placer")
-        return folder / pointer["generation"], Manifest(**pointer["manifest"])
+        return Stored(entry["generation"], Manifest(**entry["manifest"]))
     except (ValueError, KeyError, TypeError):
         raise damaged(folder) from None
 
 
+def is_ours(folder: Path) -> bool:
+    return (folder / _LOCK).is_file() or (folder / POINTER).is_file()
+
+
 def check_target(folder: Path) -> None:
-    is_ours = (folder / _LOCK).is_file() or (folder / POINTER).is_file()
-    if folder.exists() and not is_ours and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.exists() and not is_ours(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise PlacerError(f"{folder} exists and is no placer index: name a new or empty folder")
 
 
 @contextmanager
-def new_generation(folder: Path) -> Iterator[Path]:
-    """A folder to fill and `publish`. Whichever generations do not serve afterwards are removed."""
+def changing(folder: Path) -> Iterator[None]:
+    """Holds the lock. Generations that the pointer does not name are removed before and after."""
     from filelock import FileLock, Timeout
 
-    check_target(folder)
-    folder.mkdir(_PRIVATE, parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / _LOCK).acquire(blocking=False)
     except Timeout:
@@ -55,23 +64,40 @@ def new_generation(folder: Path) -> Iterator[Path]:
     with lock:
         try:
             _remove_unused(folder)  # What a killed build left would take the space needed now.
-            generation = folder / f"{_GENERATION}{uuid4().hex}"
-            generation.mkdir(_PRIVATE)
-            yield generation
+            yield
         finally:
             _remove_unused(folder)
 
 
-def publish(generation: Path, manifest: Manifest, shared: bool) -> None:
-    with (generation / POINTER).open("w") as file:
-        json.dump({"generation": generation.name, "manifest": asdict(manifest)}, file, indent=2)
+@contextmanager
+def new_generation(folder: Path) -> Iterator[Path]:
+    """A folder to fill, and then to `point` at."""
+    check_target(folder)
+    folder.mkdir(_PRIVATE, parents=True, exist_ok=True)
+    with changing(folder):
+        generation = folder / f"{_GENERATION}{uuid4().hex}"
+        generation.mkdir(_PRIVATE)
+        yield generation
+
+
+def point(folder: Path, served: Stored, previous: Stored | None) -> None:
+    """Switches to these generations. Those who can read the served one can read the pointer."""
+    pointer = _entry(served) | ({"previous": _entry(previous)} if previous else {})
+    draft = folder / served.generation / POINTER
+    with draft.open("w") as file:
+        json.dump(pointer, file, indent=2)
         file.flush()
         os.fsync(file)
-    _set_access(generation.parent, shared)
-    (generation / POINTER).replace(generation.parent / POINTER)
+    with suppress(OSError):  # A disk that has no modes.
+        draft.chmod(draft.parent.stat().st_mode & 0o666)
+    draft.replace(folder / POINTER)
 
 
-def _set_access(folder: Path, shared: bool) -> None:
+def _entry(generation: Stored) -> dict[str, Any]:
+    return {"generation": generation.generation, "manifest": asdict(generation.manifest)}
+
+
+def set_access(folder: Path, shared: bool) -> None:
     """Lets only the owner read the index, or else everyone. Other files in the folder stay."""
     generations = list(folder.glob(f"{_GENERATION}*"))
     contents = [path for generation in generations for path in generation.rglob("*")]
@@ -81,9 +107,30 @@ def _set_access(folder: Path, shared: bool) -> None:
             path.chmod(mode | readable if shared else mode & ~0o077)
 
 
-def _remove_unused(folder: Path) -> None:
+def remove(folder: Path) -> None:
+    """Deletes placer's own files, and the folder if they were all that it held."""
+    with changing(folder):
+        (folder / POINTER).unlink(missing_ok=True)
+    refuse_leftovers(folder)
+    (folder / _LOCK).unlink(missing_ok=True)  # Last, so that a killed run can be repeated.
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def refuse_leftovers(folder: Path) -> None:
+    if unused := _unused(folder):
+        raise PlacerError(
+            f"the old generation {unused[0]} could not be deleted: stop the programs that read it,"
+            " check its permissions, and run this again"
+        )
+
+
+def _unused(folder: Path) -> list[Path]:
     pointer = (folder / POINTER).read_bytes() if (folder / POINTER).exists() else b""
-    for generation in folder.glob(f"{_GENERATION}*"):
-        if generation.name.encode() not in pointer:
-            # Windows keeps files that a reader has mapped; the next build removes them.
-            shutil.rmtree(generation, ignore_errors=True)
+    return [path for path in folder.glob(f"{_GENERATION}*") if path.name.encode() not in pointer]
+
+
+def _remove_unused(folder: Path) -> None:
+    for generation in _unused(folder):
+        # Windows keeps files that a reader has mapped; the next build removes them.
+        shutil.rmtree(generation, ignore_errors=True)

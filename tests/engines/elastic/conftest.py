@@ -6,6 +6,7 @@ import pytest
 
 from placer.engines.elastic import connection
 from placer.engines.embedded import writer as embedded
+from placer.engines.replacing import Replacing
 from tests.engines.elastic.relay import relaying
 from tests.engines.elastic.support import ask, corpus, load, served
 
@@ -27,7 +28,7 @@ def impatient(monkeypatch):
 def build(seed, folder):
     """The right answers are the embedded engine's."""
     with corpus(seed) as tables:
-        embedded.write(folder, tables)
+        embedded.write(folder, tables, Replacing())
         yield Build(tables, served(folder))
 
 

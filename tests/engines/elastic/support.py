@@ -11,6 +11,7 @@ from placer.core.tally import Tally
 from placer.engines.elastic import writer
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.locations import open_engine
+from placer.engines.replacing import Replacing
 from placer.indexing.build import build_tables
 from placer.indexing.settings import IndexSettings
 from tests.corpora import photo_table
@@ -34,7 +35,9 @@ def corpus(seed, photos=200):
 
 
 def load(url, tables, tally=None, **cluster):
-    writer.write(url, tables, Cluster(**cluster), tally or Tally())
+    cluster = Cluster(**cluster)
+    replacing = Replacing(may_shrink=True, keep_previous=cluster.keep_previous)
+    writer.write(url, tables, cluster, tally or Tally(), replacing)
 
 
 def answers(engine):

@@ -208,3 +208,17 @@ def test_indexes_with_similar_names_are_left_alone(url, old, new):
     writer.remove(url)
     assert (served(f"{url}-b"), generations(url)) == (old.answers, 2)
     assert ask("GET", lookalike)
+
+
+def test_a_rollback_whose_answer_is_lost_happens_once(relay, url, old, new):
+    load(url, old.tables)
+    load(url, new.tables)
+    answered = count()
+
+    def lose_first_answer(request):
+        outcome = request.forward()
+        return outcome if next(answered) else HANG_UP
+
+    relay.on("_aliases", lose_first_answer)
+    writer.roll_back(relay.to(url))
+    assert (served(url), generations(url)) == (old.answers, 2)
