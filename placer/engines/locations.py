@@ -10,7 +10,7 @@ from placer.engines.elastic.cluster import Cluster
 from placer.engines.embedded import folder
 from placer.engines.embedded import writer as embedded
 from placer.engines.embedded.reader import EmbeddedEngine
-from placer.engines.replacing import DamagedIndexError, Replacing, Stored
+from placer.engines.replacing import CAUTIOUS, DamagedIndexError, Replacing, Stored
 from placer.errors import NoIndexError, PlacerError
 
 Location = str | Path
@@ -59,10 +59,9 @@ def write_index(
     tables: Tables,
     cluster: Cluster,
     tally: Tally,
-    replacing: Replacing | None = None,
+    replacing: Replacing = CAUTIOUS,
     shared: bool = False,
 ) -> None:
-    replacing = replacing or Replacing()
     if is_url(location):
         from placer.engines.elastic import writer
 

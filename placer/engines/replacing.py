@@ -47,3 +47,6 @@ class Replacing:
         """Whether the replaced generation stays. One that may hold an erased owner does not."""
         is_clean = served is not None and set(new.erased_owners) <= set(served.erased_owners)
         return self.keep_previous and is_clean
+
+
+CAUTIOUS = Replacing()

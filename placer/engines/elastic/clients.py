@@ -50,7 +50,8 @@ class ElasticsearchClient:
             **options,
         )
         # Left alone the client asks for version 9 of the API, which a version 8 server refuses.
-        self._api = 8 if version.startswith("8.") else 9
+        # Both answer version 8, so that is also for a user who may not see the server's version.
+        self._api = 8 if not version or version.startswith("8.") else 9
 
     def send(
         self, method: str, path: str, params: dict[str, str], body: bytes | None, media: str

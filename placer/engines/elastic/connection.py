@@ -28,7 +28,7 @@ class RefusalError(PlacerError):
         error = error if isinstance(error, dict) else {"reason": error}
         cause = (error.get("root_cause") or [error])[0]
         self.status, self.kind = status, cause.get("type") or f"HTTP {status}"
-        self._reason = " ".join(str(cause.get("reason") or "").split())[:300]
+        self._reason = " ".join(str(cause.get("reason") or "").split())
         super().__init__(self._message(address))
 
     @property
@@ -56,7 +56,17 @@ class RefusalError(PlacerError):
             return f"{server} finds even one item too large: raise its http.max_content_length"
         if self.status == 429:
             return f"{server} stays too busy ({self.kind}): try later, or give it more memory"
-        detail = f"{self.kind}: {self._reason}" if self._reason else self.kind
+        if "creates data streams only" in self._reason:
+            return (
+                f"{server} has a template that keeps names like {address.name}-… for data streams,"
+                " as Elasticsearch does with logs and metrics: choose another name for the index"
+            )
+        if "serverless mode" in self._reason:
+            return (
+                f"{server} is Elasticsearch Serverless, which refuses the index settings that"
+                " placer needs: use a hosted or self-managed cluster, or a folder"
+            )
+        detail = f"{self.kind}: {self._reason[:300]}" if self._reason else self.kind
         return f"{server} failed ({detail}): check its health and its log"
 
 

@@ -2,6 +2,10 @@
 
 The similarity in mappings/regions.json gives ln(1 + count·boost) for a term of a region. A photo
 holds a term once, so there it is a constant. A script adds the length term and the prior.
+
+Every search that scores with that similarity must also sort by a field. Its script keeps one
+document's state for all segments, so it is not safe in threads, and Elasticsearch searches
+segments in parallel unless the sort has a field.
 """
 
 import math

@@ -17,7 +17,7 @@ from placer.engines.elastic.generations import KINDS, MANIFEST, Generation, Gene
 from placer.engines.elastic.manifests import stored
 from placer.engines.elastic.reader import ElasticEngine
 from placer.engines.elastic.searching import count_documents
-from placer.engines.replacing import DamagedIndexError, Replacing
+from placer.engines.replacing import CAUTIOUS, DamagedIndexError, Replacing
 from placer.errors import NoIndexError, NoServerError, PlacerError
 
 _DOCUMENTS_A_REQUEST = 5000
@@ -30,7 +30,9 @@ def check_target(url: str) -> None:
         Generations(server).survey()
 
 
-def write(url: str, tables: Tables, cluster: Cluster, tally: Tally, replacing: Replacing) -> None:
+def write(
+    url: str, tables: Tables, cluster: Cluster, tally: Tally, replacing: Replacing = CAUTIOUS
+) -> None:
     with closing(connect(url)) as server:
         replacing.check(_served(server), tables.manifest())
         generations = Generations(server)

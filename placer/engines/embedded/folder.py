@@ -43,6 +43,12 @@ def stored(folder: Path, previous: bool = False) -> Stored:
         raise damaged(folder) from None
 
 
+def current(folder: Path, previous: bool = False) -> tuple[Path, Manifest]:
+    """The same, by the folder that holds its tables."""
+    generation, manifest = stored(folder, previous)
+    return folder / generation, manifest
+
+
 def is_ours(folder: Path) -> bool:
     return (folder / _LOCK).is_file() or (folder / POINTER).is_file()
 

@@ -10,7 +10,7 @@ import polars as pl
 from placer.core.engine import QUADTREE, TERMS, Floats
 from placer.core.parallel import ordered_map, worker_count
 from placer.core.store import Array, Table, keys, spans
-from placer.engines.embedded.folder import damaged, stored
+from placer.engines.embedded.folder import current, damaged
 from placer.text.bags import numbered
 
 _QUERIES_FOR_A_THREAD = 256
@@ -22,14 +22,13 @@ class EmbeddedEngine:
     def __init__(self, folder: Path, previous: bool = False) -> None:
         self._folder = folder
         while True:
-            generation, self.manifest = stored(folder, previous)
+            generation, self.manifest = current(folder, previous)
             try:
                 names = ["terms", "photos", "owners", *self.manifest.partitions]
-                self._tables = {name: Table(folder / generation / name) for name in names}
+                self._tables = {name: Table(generation / name) for name in names}
                 return
             except (FileNotFoundError, ValueError, KeyError, TypeError):
-                # A rebuild may have removed it just now.
-                if stored(folder, previous).generation == generation:
+                if current(folder, previous)[0] == generation:  # Else a rebuild just removed it.
                     raise damaged(folder) from None
 
     def close(self) -> None:

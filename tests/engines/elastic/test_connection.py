@@ -1,3 +1,4 @@
+import json
 import socket
 import ssl
 from base64 import b64encode
@@ -8,7 +9,7 @@ import trustme
 import placer
 from placer.errors import NoServerError, PlacerError
 from tests.engines.elastic.relay import HANG_UP, error, relaying
-from tests.engines.elastic.support import load, served
+from tests.engines.elastic.support import ask, generations, load, served
 
 pytestmark = pytest.mark.server
 
@@ -45,6 +46,49 @@ def test_elasticsearch_8_is_asked_in_its_own_version(relay, old_url, old, monkey
     relay.as_elasticsearch = True
     assert served(relay.to(old_url)) == old.answers
     assert relay.requests[-1].headers["content-type"].endswith("x-ndjson; compatible-with=8")
+
+
+def test_a_user_who_may_not_see_the_version_asks_for_version_8(relay, old_url, old):
+    def elasticsearch_8(request):
+        if request.path == "/":
+            return 403, error(403, "security_exception")
+        if not request.headers["accept"].endswith("compatible-with=8"):
+            return 400, error(400, "media_type_header_exception")
+        return request.forward()
+
+    relay.as_elasticsearch, relay.meddle = True, elasticsearch_8
+    assert served(relay.to(old_url)) == old.answers
+
+
+def test_a_name_that_is_kept_for_data_streams_is_named(url, new):
+    root, name = url.rsplit("/", 1)
+    template = f"{root}/_index_template/{name}"
+    ask("PUT", template, {"index_patterns": [f"{name}-*-*"], "data_stream": {}})
+    try:
+        with pytest.raises(PlacerError, match=r"for data streams.*choose another name"):
+            load(url, new.tables)
+    finally:
+        ask("DELETE", template)
+    assert generations(url) == 0
+
+
+def test_serverless_is_named(relay, url, new):
+    reason = "Settings [index.number_of_shards] are not available when running in serverless mode"
+    refusal = 400, error(400, "illegal_argument_exception", reason)
+    relay.as_elasticsearch = True
+    relay.meddle = lambda request: refusal if request.method == "PUT" else request.forward()
+    with pytest.raises(PlacerError, match=r"is Elasticsearch Serverless.*use a hosted"):
+        load(relay.to(url), new.tables)
+
+
+def test_every_search_of_regions_sorts_by_a_field(relay, old_url):
+    """That alone keeps Elasticsearch from running the scripted similarity in parallel."""
+    served(relay.to(old_url))
+    asked = [r.body for r in relay.requests if "-regions-" in r.path or "-cells-" in r.path]
+    searches = [json.loads(line) for body in asked for line in body.splitlines()[1::2]]
+    scored = [search for search in searches if "query" in search]
+    assert {"script_score", "bool"} == {kind for search in scored for kind in search["query"]}
+    assert all("region" in search["sort"] for search in scored)
 
 
 @pytest.fixture
