@@ -61,7 +61,7 @@ def index(
         tally.note(f"No photo in the input is by {named[key]}: check the spelling of that owner")
     for key in sorted(readmitted.keys() - remembered):
         tally.note(f"{readmitted[key]} was not erased: check the spelling of that owner")
-    if old:
+    if old and old != new:
         is_kept = replacing.keeps(old, new)
         fate = "`placer rollback` brings it back" if is_kept else "no earlier generation is kept"
         tally.note(f"Replaced an index of {old.photos:,} photos: {fate}")
