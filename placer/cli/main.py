@@ -2,7 +2,7 @@
 
 import gc
 
-from placer.cli.signals import stopping_cleanly
+from placer.cli.signals import interrupt_waits, stopping_cleanly
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -14,5 +14,6 @@ def main(arguments: list[str] | None = None) -> None:
     with stopping_cleanly():
         from placer.cli.app import run
 
+        interrupt_waits()
         gc.freeze()  # What is imported stays, so the collector need not search it, even at exit.
         return run(None)

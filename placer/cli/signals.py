@@ -44,3 +44,9 @@ def stopping_cleanly() -> Iterator[None]:
             signal.signal(stop, signal.SIG_DFL)
     if received:
         sys.exit(128 + received[0])
+
+
+def interrupt_waits() -> None:
+    """Let Ctrl-C end a wait for a pipe or a server. Importing polars makes such waits resume."""
+    if sys.platform != "win32":
+        signal.siginterrupt(signal.SIGINT, True)

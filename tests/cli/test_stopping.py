@@ -36,7 +36,8 @@ def waiting(tmp_path):
         while not any(scratch.rglob("posts.csv")):
             assert process.poll() is None
             time.sleep(0.02)
-        with (tmp_path / "pipe").open("wb"):
+        with (tmp_path / "pipe").open("wb") as pipe:
+            pipe.write(bytes(1 << 20))  # More than a pipe holds, so the run has begun to read.
             yield process, scratch, out
         process.kill()
 
