@@ -14,7 +14,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """On one line, and with nothing that a terminal would obey."""
+    """`text` on one line, without the control characters that a terminal would obey."""
     return _CONTROL.sub(" ", text)
 
 
@@ -24,7 +24,7 @@ def say(message: str) -> None:
 
 @contextmanager
 def reporting() -> Iterator[Tally]:
-    """Shows progress on a terminal, and the tally at the end."""
+    """A tally that shows progress on a terminal, and is printed at the end."""
     tally = Tally(_progress) if sys.stderr.isatty() else Tally()
     try:
         yield tally

@@ -27,14 +27,14 @@ def account(service: str, *names: object) -> str | None:
 
 
 def with_latest_names(posts: pl.DataFrame) -> pl.DataFrame:
-    """An account keeps its id when its handle changes."""
+    """`posts`, with each account under its latest handle. Its id stays the same."""
     key = pl.col("user").str.extract(r"^twitter:.*/(\d+)$")
     latest = pl.col("user").sort_by("time").last().over(key)
     return posts.with_columns(pl.when(key.is_not_null()).then(latest).otherwise("user"))
 
 
 def own_names(users: Collection[str | None], reading: Reading) -> Names:
-    """Those of `users` that `--owner` claims: the ones it names, no name, and lone accounts."""
+    """The `users` that `--owner` claims: those it names, the unnamed, and lone accounts."""
     if not reading.owner:
         return {}
     stated = {alias for name in reading.owner for alias in _aliases(name)}

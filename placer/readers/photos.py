@@ -52,7 +52,7 @@ def read_photos(
 
 
 def is_library(path: Path) -> bool:
-    """Whether `path` holds one person's pictures or export, and not tables. Goes by names."""
+    """Whether `path` holds one person's pictures or export, and not tables, by file names."""
     if path.is_dir():
         return any(
             _is_personal(name) or (is_download(File.at(path / name)) and is_library(path / name))

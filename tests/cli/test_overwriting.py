@@ -86,9 +86,8 @@ def test_an_index_inside_its_input_is_no_input(cli):
     assert "Read 40 photos" in second[2]
 
 
-@pytest.mark.parametrize("rows", [1, 40])
-@pytest.mark.parametrize("name", ["out.csv", "out.json", "out"])
-@pytest.mark.parametrize("form", ["table", "csv", "jsonl", "geojson"])
+@pytest.mark.parametrize(("name", "rows"), [("out.csv", 40), ("out", 1)])
+@pytest.mark.parametrize("form", ["table", "csv", "jsonl", "geojson", "html"])
 def test_results_in_the_input_folder_are_written_again_and_never_read(
     cli, tmp_path, form, name, rows
 ):

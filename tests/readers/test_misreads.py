@@ -142,6 +142,7 @@ def test_void_fixes_in_a_table_are_no_positions(saved, photos):
     [
         ("accuracy (m)", [4, 1500, 50_000, 0], [16, 13, 8, None]),
         ("Accuracy_metres", [4, 12], [16, 16]),
+        ("accuracy (m)", ["±4 m", "1 500"], [16, 13]),
         ("accuracy [km]", [0.004, 1.5], [16, 13]),
         ("accuracy (1-16)", [4, 16, 0], [4, 16, None]),
         ("accuracy", [4, 12, 1500], [None, None, None]),
@@ -205,3 +206,7 @@ def test_a_compressed_bomb_is_refused_before_its_first_row(saved, tally, monkeyp
     path = saved(packer.compress(b"tags\n" + b"a\n" * 1_500_000), "table.csv.gz")
     with pytest.raises(PlacerError, match="bombs"):
         next(read_photos([path], Reading(), tally))
+
+
+def test_a_row_of_units_may_name_metres(saved, photos):
+    assert photos(saved("id,lat,lon,accuracy (m)\n,deg,deg,m\na,1,2,4\n"))["id"].to_list() == ["a"]

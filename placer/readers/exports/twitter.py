@@ -51,7 +51,7 @@ def read_archive(source: InputFiles, seen_ids: set[str], tally: Tally) -> Iterat
 
 
 def without_archives(source: InputFiles) -> InputFiles:
-    """An archive's pictures are no library: they are icons, and what others posted or sent."""
+    """`source` without Twitter's archives, whose pictures are icons or other people's."""
     tops = [
         m.name.parent.parent for m in source.named(r"tweets?\.js") if m.name.parent.name == "data"
     ]

@@ -23,5 +23,5 @@ def is_managed(name: str) -> bool:
 
 
 def is_picture(path: Path) -> bool:
-    """macOS leaves a `._name.jpg` beside each picture on other systems' disks: that is none."""
+    """Whether the name is a picture's. The `._name.jpg` that macOS leaves beside one is not."""
     return path.suffix.lower() in PICTURES and not path.name.startswith("._")

@@ -108,7 +108,7 @@ def _spare_paths(stack: ExitStack) -> Iterator[Path]:
 
 @contextmanager
 def skipping(member: Member, reason: str, tally: Tally) -> Iterator[None]:
-    """One bad file among many is counted. A file that the user named must be read."""
+    """Count a file that cannot be read and carry on, unless the user named that very file."""
     try:
         yield
     except PlacerError as error:

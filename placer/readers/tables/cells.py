@@ -16,12 +16,12 @@ from placer.readers.tables.json_table import is_json, read_json_table
 from placer.readers.tables.workbook import read_workbook
 from placer.readers.values.rows import ROW, numbered
 
-_UNITS = re.compile(r"(?i)(?:(?:[(\[][^\t]{,24}[)\]]|°[NE]?|deg(?:rees)?|utc|-)\t){2,}")
+_UNITS = re.compile(r"(?i)(?:(?:[(\[][^\t]{,24}[)\]]|°[NE]?|deg(?:rees)?|utc|k?m|-)\t){2,}")
 _TOTALS = re.compile(r"(?i)(?:grand )?(?:totals?|sum|summe|gesamt|ergebnis):?\t(?:[-+\d.,E]+\t)+")
 
 
 def header_key(header: str) -> str:
-    """What two spellings of a header share: "Date taken (UTC)" and "date_taken" give datetaken."""
+    """The key of a header: "Date taken (UTC)" and "date_taken" both give datetaken."""
     plain = re.sub(r"(?<=\w)\s*[(\[].*", "", unicodedata.normalize("NFKC", header)).casefold()
     return re.sub(r"[\W_]", "", plain)
 
@@ -43,7 +43,7 @@ def read_cells(path: Path, expected: Collection[str], tally: Tally) -> pl.DataFr
 
 
 def cell_batches(file: File, known_keys: Collection[str], tally: Tally) -> Iterator[pl.DataFrame]:
-    """At least one batch, without empty rows. Cells are text, except where Parquet types them."""
+    """A table in one or more batches, without empty rows. Only Parquet's cells are not text."""
 
     def is_known(header: str) -> bool:
         return header_key(header) in known_keys

@@ -49,7 +49,7 @@ def read_delimited(
 def split_rows(
     file: File, separator: str, width: int, tally: Tally, *, skip: int = 0, quoted: bool = True
 ) -> Iterator[pl.DataFrame]:
-    """Text columns "0", "1"… and ROW. Short rows are filled with nulls."""
+    """Batches with the text columns "0", "1"… and ROW. Short rows are filled with nulls."""
     names = [str(position) for position in range(width + 1)]
     # The parser takes its width from the first line, so give it one.
     first_line = separator.join(names).encode() + b"\n"

@@ -72,10 +72,12 @@ def _is_marked(photos: pl.DataFrame, marks: pl.Series) -> pl.Series:
 
 def accuracy_levels(cells: pl.Series, origin: Origin) -> pl.Series:
     """A column of accuracy on Flickr's scale. Its header may say that it holds distances."""
-    values = numbers.to_number(cells)
     if unit := _UNIT.search(cells.name.lower()):
+        plain = cells.cast(pl.String).str.replace_all(rf"[\s±]|{unit[1]}s?\s*$", "")
+        values = numbers.to_number(plain)
         metres = only(values > 0, values) * _METRES_IN[unit[1]]
         return (_STREET_LEVEL - (metres / _STREET_METRES).log(2)).round().clip(1, _STREET_LEVEL)
+    values = numbers.to_number(cells)
     given = values.drop_nulls()
     is_off_scale = ~given.is_between(0, _STREET_LEVEL) | (given % 1 != 0)
     if is_off_scale.sum() > _MOST_OFF_SCALE * len(given):
