@@ -66,8 +66,10 @@ _ESTIMATE: dict[str, pl.DataType] = {
 # What a method gives. An `unknown` still holds its best guess; `term_count` is after filtering.
 ANSWERS = pl.Schema({**_ESTIMATE, "term_count": pl.UInt32()})
 
-# What a user gets. `path` is a file: URI.
-RESULTS = pl.Schema({"id": pl.String(), "path": pl.String(), **_ESTIMATE})
+# What a user gets. `path` is a file: URI, and `fingerprint` lets `apply` recognise that picture.
+RESULTS = pl.Schema(
+    {"id": pl.String(), "path": pl.String(), **_ESTIMATE, "fingerprint": pl.String()}
+)
 
 
 def with_rows(frame: pl.DataFrame, rows: ArrayLike, new: pl.DataFrame) -> pl.DataFrame:

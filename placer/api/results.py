@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from placer.gazetteer import open_gazetteer
+from placer.readers.pictures.fingerprint import fingerprints
 from placer.schemas import CHANCE_KM, RESULTS, conform
 from placer.text.bags import items
 
@@ -24,9 +25,16 @@ def results_of(photos: pl.DataFrame, answers: pl.DataFrame, always: bool) -> pl.
     uris = [path and Path(path).as_uri() for path in results["path"]]
     return results.with_columns(
         path=pl.Series(uris, dtype=pl.String),
+        fingerprint=_fingerprints(results),
         place=_names(results),
         alternatives=_named_alternatives(results["alternatives"]),
     )
+
+
+def _fingerprints(results: pl.DataFrame) -> pl.Series:
+    """A photo that came with a position needs none, since `apply` never gives it a pin."""
+    paths = results["path"].set(results["status"] == "known", None)
+    return pl.Series(fingerprints(Path(path) if path else None for path in paths), dtype=pl.String)
 
 
 def _names(positions: pl.DataFrame) -> pl.Series:

@@ -1,25 +1,23 @@
 """The rows of a results or decisions table that may change a picture."""
 
-import os
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from urllib.parse import unquote, unquote_to_bytes
 
 import polars as pl
 
+from placer.applying.locating import Locator
 from placer.applying.pin import ACCEPTED, MOVED, REJECTED
+from placer.applying.settings import Applying
 from placer.core.tally import Tally
 from placer.errors import PlacerError
-from placer.readers.files.kinds import is_picture
-from placer.readers.pictures.metadata import Position
+from placer.readers.pictures.metadata import MetadataError, Position
 from placer.readers.tables.cells import read_cells
 from placer.readers.values import numbers
 from placer.readers.values.rows import ROW, Origin, numbered
 
 _NEEDED = ("path", "status", "lat", "lon")
-_OPTIONAL = ("radius_km", "place", "decision")
+_OPTIONAL = ("radius_km", "place", "decision", "fingerprint")
 _HALF_ROUND_THE_EARTH_KM = 20_040
 _WIDEST_OWN_POSITION_KM = 25  # A pin moved to "somewhere in Spain" is still an estimate.
 
@@ -36,9 +34,14 @@ class Answer:
         return self.position is not None and position.is_copy_of(self.position)
 
 
-def read_answers(
-    results: str | Path | pl.DataFrame, max_radius_km: float, tally: Tally
-) -> list[Answer]:
+@dataclass(frozen=True)
+class Table:
+    answers: list[Answer]
+    others: list[Path]  # The pictures of the rows that are not to be written.
+    missing: int  # Rows that were to be written, whose picture was not found.
+
+
+def read_table(results: str | Path | pl.DataFrame, settings: Applying, tally: Tally) -> Table:
     """One answer a picture. Every other row is counted, with its reason."""
     if isinstance(results, pl.DataFrame):
         label, cells = "the table", numbered(results, 1)
@@ -51,7 +54,8 @@ def read_answers(
             )
     tally.read["rows"] += cells.height
     rows = _typed(cells)
-    for reason, is_left_out in _reasons_to_skip(max_radius_km).items():
+    locator, all_paths = Locator(rows["path"], settings.library), rows["path"]
+    for reason, is_left_out in _reasons_to_skip(settings.max_radius_km).items():
         which = rows.select(is_left_out.fill_null(False)).to_series()
         Origin(label, rows[ROW], tally).skip(reason, which)
         rows = rows.filter(~which)
@@ -59,14 +63,18 @@ def read_answers(
     rows = rows.with_columns(
         decision=pl.when(is_vague).then(pl.lit(ACCEPTED)).otherwise("decision")
     )
-    return _one_for_each_picture(rows, Origin(label, rows[ROW], tally))
+    found = _by_picture(rows, locator, Origin(label, rows[ROW], tally))
+    skipped = all_paths.filter(~all_paths.is_in(rows["path"].implode()))
+    others = {path for path in map(locator.by_name, skipped) if path and path not in found}
+    missing = rows.height - sum(map(len, found.values()))
+    return Table(_one_for_each_picture(found, tally), sorted(others), missing)
 
 
 def _typed(cells: pl.DataFrame) -> pl.DataFrame:
     cells = cells.with_columns(
         pl.lit(None, pl.String).alias(name) for name in _OPTIONAL if name not in cells
     )
-    words = pl.col("status", "decision").cast(pl.String).fill_null("")
+    words = pl.col("status", "decision", "fingerprint").cast(pl.String).fill_null("")
     return cells.select(
         ROW,
         pl.col("path", "place").cast(pl.String),
@@ -109,34 +117,25 @@ def _reasons_to_skip(max_radius_km: float) -> dict[str, pl.Expr]:
     }
 
 
-def _one_for_each_picture(rows: pl.DataFrame, origin: Origin) -> list[Answer]:
-    real_folder = lru_cache(maxsize=None)(Path.resolve)  # Two paths may name one file.
+def _by_picture(rows: pl.DataFrame, locator: Locator, origin: Origin) -> dict[Path, list[Answer]]:
     found: defaultdict[Path, list[Answer]] = defaultdict(list)
-    columns = rows.select("path", "lat", "lon", "radius_km", "decision", "place")
-    for number, (uri, lat, lon, *rest) in enumerate(columns.iter_rows()):
-        path = _local_path(uri or "")
-        # Unlike Path's method, this is false for a name that is too long or out of reach.
-        if path and is_picture(path) and os.path.isfile(path):  # noqa: PTH113
-            path = real_folder(path.parent) / path.name
-            found[path].append(Answer(path, None if lat is None else Position(lat, lon), *rest))
+    columns = rows.select("path", "fingerprint", "lat", "lon", "radius_km", "decision", "place")
+    for number, (cell, fingerprint, lat, lon, *rest) in enumerate(columns.iter_rows()):
+        try:
+            path = locator.find(cell, fingerprint)
+        except MetadataError as error:
+            origin.tally.skip(str(error), origin.where(number))
         else:
-            origin.tally.skip("no picture on disk", origin.where(number))
+            found[path].append(Answer(path, None if lat is None else Position(lat, lon), *rest))
+    return found
+
+
+def _one_for_each_picture(found: dict[Path, list[Answer]], tally: Tally) -> list[Answer]:
     answers = []
     for path, given in found.items():
         if len(set(given)) > 1:
-            origin.tally.skip("rows for one picture disagree", str(path), len(given))
+            tally.skip("rows for one picture disagree", str(path), len(given))
         else:
-            origin.tally.skip("repeated row", str(path), len(given) - 1)
+            tally.skip("repeated row", str(path), len(given) - 1)
             answers.append(given[0])
     return answers
-
-
-def _local_path(cell: str) -> Path | None:
-    """From a file: URI, or an absolute path."""
-    if cell.lower().startswith("file://"):
-        rest = cell[len("file://") :].removeprefix("localhost")
-        if os.name == "nt":  # /C:/photo.jpg, or server/share/photo.jpg.
-            cell = unquote(rest[1:] if rest.startswith("/") else f"//{rest}")
-        else:
-            cell = os.fsdecode(unquote_to_bytes(rest))
-    return path if (path := Path(cell)).is_absolute() else None

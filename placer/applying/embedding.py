@@ -5,15 +5,16 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from placer.applying.pin import Pin
 from placer.core.parallel import ordered_map
-from placer.readers.pictures import exiftool, marker
+from placer.readers.pictures import containers, exiftool, marker
 from placer.readers.pictures.embedded import read_embedded
 from placer.readers.pictures.metadata import MetadataError
 
-SUFFIXES = frozenset({
+_SUFFIXES = frozenset({
     ".jpg", ".jpeg", ".jpe", ".tif", ".tiff", ".png", ".webp", ".heic", ".heif", ".hif", ".avif"
 })  # fmt: skip
 # By content, as a RAW file may have been renamed.
@@ -31,6 +32,15 @@ _CONFIG = f"""
 );
 1;
 """
+
+
+def can_hold_pin(picture: Path) -> bool:
+    """RAW files get sidecars, and so does BigTIFF, which ExifTool cannot write."""
+    if picture.suffix.lower() not in _SUFFIXES:
+        return False
+    with suppress(OSError), picture.open("rb") as file:  # Writing reports a failure.
+        return not containers.is_big_tiff(file.read(4))
+    return True
 
 
 def copies_with_pins(jobs: Sequence[tuple[Path, Pin]], folder: Path) -> list[Path | Exception]:

@@ -33,9 +33,13 @@ def digest(content: bytes | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def open_private(name: str, flags: int) -> int:
+    return os.open(name, flags, 0o600)
+
+
 def create(path: Path, content: bytes | Path) -> None:
     """Write a new, private file through to the disk."""
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(path, "xb", opener=open_private) as file:
         if isinstance(content, bytes):
             file.write(content)
         else:

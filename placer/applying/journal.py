@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from pathlib import Path
@@ -15,6 +15,7 @@ from placer.core.tally import Tally
 from placer.errors import PlacerError
 
 FORMAT, VERSION = "placer-journal", 1
+PRIVATE_FOLDER = 0o700  # Journals hold paths, and backups whole pictures.
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Run:
     def start(cls, source: str) -> Self:
         number = max((run.number for run in all_runs()), default=0) + 1
         run = cls(runs_folder() / str(number))
-        run.originals.mkdir(parents=True)
+        for folder in (run.folder, run.originals):
+            folder.mkdir(mode=PRIVATE_FOLDER, parents=True)
         started = datetime.now().astimezone().isoformat(timespec="seconds")
         try:
             run._append(
@@ -63,6 +65,7 @@ class Run:
 
     @property
     def scratch(self) -> Path:
+        """It exists while a batch is being written, so it also marks a run that was killed."""
         return self.folder / "scratch"
 
     @property
@@ -102,6 +105,21 @@ class Run:
                 f"{journal} is damaged: mend it, or move its folder away to reach other runs"
             ) from None
 
+    def started(self) -> float:
+        """In Unix seconds."""
+        return datetime.fromisoformat(self.read()[0]["started"]).timestamp()
+
+    def sweep(self) -> None:
+        """Delete the unfinished files of a batch that was cut short, in the library and here."""
+        if not self.scratch.exists():
+            return
+        with suppress(OSError, PlacerError):  # The scratch folder then stays, for another try.
+            entries = self.read()[1]
+            for path in (*self.originals.glob("*.part"), *(e.temporary_path for e in entries)):
+                if files.stamp(path):
+                    path.unlink()
+            shutil.rmtree(self.scratch)
+
     def mark_undone(self, *, keep_originals: bool) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
         if not keep_originals:
@@ -112,7 +130,7 @@ class Run:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _append(self, records: Sequence[dict[str, Any]]) -> None:
-        with (self.folder / "journal.jsonl").open("ab") as file:
+        with open(self.folder / "journal.jsonl", "ab", opener=files.open_private) as file:
             file.write("".join(json.dumps(record) + "\n" for record in records).encode())
             file.flush()
             os.fsync(file.fileno())
@@ -133,12 +151,15 @@ def all_runs() -> list[Run]:
 
 @contextmanager
 def exclusively(tally: Tally) -> Iterator[None]:
-    """Wait for any other `apply` or `undo`. The system frees the lock of one that was killed."""
+    """Wait for any other `apply` or `undo`. The system frees the lock of one that was killed.
+
+    What that one left unfinished is cleared away first.
+    """
     from filelock import FileLock, Timeout
 
     folder = runs_folder()
     try:
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        folder.mkdir(parents=True, exist_ok=True, mode=PRIVATE_FOLDER)
         lock = FileLock(folder / "lock")
         try:
             lock.acquire(blocking=False)
@@ -146,6 +167,8 @@ def exclusively(tally: Tally) -> Iterator[None]:
             tally.on_progress("Waiting for another run of placer to finish")
             lock.acquire()
         try:
+            for run in all_runs():
+                run.sweep()
             yield
         finally:
             lock.release()

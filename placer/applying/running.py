@@ -1,7 +1,7 @@
 """One run of `apply`: plan a batch, write it, and account for every file."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import nullcontext
 from itertools import groupby
 from pathlib import Path
@@ -9,20 +9,20 @@ from pathlib import Path
 import polars as pl
 
 from placer.applying import files, journal
-from placer.applying.answers import Answer, read_answers
+from placer.applying.answers import Answer, Table, read_table
 from placer.applying.plan import Change, Planner
 from placer.applying.settings import Applying
 from placer.applying.writing import Writer
 from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers.pictures import exiftool
-from placer.readers.pictures.picture import listings
+from placer.readers.pictures.sidecars import listings
 
 BATCH_PICTURES = 128
 
 CHANGES = pl.Schema(
     {
-        "action": pl.Enum(["create", "update", "embed", "withdraw"]),
+        "action": pl.Enum(["create", "update", "embed", "withdraw", "complete"]),
         "file": pl.String(),
         "lat": pl.Float64(),
         "lon": pl.Float64(),
@@ -38,13 +38,15 @@ def run_apply(
     """The changes, the number of failures, and the run's number."""
     if settings.embed and not exiftool.is_installed():
         raise PlacerError(f"writing into pictures needs ExifTool: {exiftool.INSTALL_HINT}")
-    answers = read_answers(results, settings.max_radius_km, tally)
+    table = read_table(results, settings, tally)
     planner = Planner(settings, listings(), tally)
     writer = Writer("" if isinstance(results, pl.DataFrame) else str(Path(results).absolute()))
-    rows, failures = [], 0
+    rows, failures = [], _report_missing(table, tally)
     with journal.exclusively(tally) if write else nullcontext():
         try:
-            for batch in _batches(answers):
+            wanted: dict[Path, Answer | None] = {answer.picture: answer for answer in table.answers}
+            wanted |= dict.fromkeys(filter(planner.has_bare_sidecar, table.others))
+            for batch in _batches(wanted):
                 changes = list(planner.changes(batch))
                 errors = _carry_out(changes, writer if write else None)
                 for change in changes:
@@ -60,18 +62,25 @@ def run_apply(
     return pl.DataFrame(rows, CHANGES, orient="row"), failures, run
 
 
-def _batches(answers: Sequence[Answer]) -> Iterator[list[Answer]]:
+def _report_missing(table: Table, tally: Tally) -> int:
+    """Gives the number of failures. Some pictures may have been deleted, but hardly all."""
+    if table.missing:
+        tally.note("If pictures were moved or renamed, give their folder as --library.")
+    return 0 if table.answers else table.missing
+
+
+def _batches(wanted: dict[Path, Answer | None]) -> Iterator[dict[Path, Answer | None]]:
     """A RAW and its JPEG stay together, so that neither is judged by the other's new sidecar."""
 
-    def shot(answer: Answer) -> str:
-        return str(answer.picture).rpartition(".")[0].lower()
+    def shot(picture: Path) -> str:
+        return str(picture).rpartition(".")[0].lower()
 
-    batch: list[Answer] = []
-    for _, namesakes in groupby(sorted(answers, key=shot), shot):
-        batch += namesakes
+    batch: dict[Path, Answer | None] = {}
+    for _, namesakes in groupby(sorted(wanted, key=shot), shot):
+        batch |= {picture: wanted[picture] for picture in namesakes}
         if len(batch) >= BATCH_PICTURES:
             yield batch
-            batch = []
+            batch = {}
     yield batch
 
 
@@ -96,6 +105,8 @@ def _is_locked(change: Change) -> bool:
 
 def _row(change: Change) -> tuple[object, ...]:
     answer = change.answer
+    if not (answer and change.pin):
+        return "complete", str(change.file), None, None, None, None
     action = "embed" if change.is_embedded else "update" if change.stamp else "create"
     action = action if change.pin.position else "withdraw"
     return (

@@ -1,6 +1,7 @@
 """What `apply` writes, and where."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from placer.core.parameters import Parameters, parameter
@@ -18,4 +19,7 @@ class Applying(Parameters):
     )
     max_radius_km: float = parameter(
         25.0, "The widest radius that is written without having been accepted.", low=0
+    )
+    library: Path | None = parameter(
+        None, "The folder that holds the pictures now, if they were moved or renamed."
     )

@@ -1,7 +1,8 @@
 """Taking back a run of `apply`, from its journal."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
@@ -9,9 +10,13 @@ import polars as pl
 
 from placer.applying import files, journal
 from placer.applying.journal import Entry, Run
+from placer.applying.moved import MovedLibrary
+from placer.applying.renamed import find_renamed, neighbours
 from placer.core.tally import Tally
 from placer.errors import PlacerError
+from placer.readers.files.kinds import is_picture
 from placer.readers.pictures.metadata import MetadataError
+from placer.readers.pictures.sidecars import Listing, listings
 
 BATCH_FILES = 1024
 
@@ -20,6 +25,8 @@ class _Outcome(Enum):
     RESTORED = "restored"
     UNCHANGED = "unchanged"
     EDITED = "edited, moved or deleted since"
+    ABSENT = "absent"  # Until `_follow_renames` has found out why.
+    LOST = "it and its picture are missing; connect the disk, or give their folder as --library"
 
 
 @dataclass(frozen=True)
@@ -30,20 +37,28 @@ class Undone:
     is_finished: bool  # False if some of those left may yet be restored by trying again.
 
 
-def undo(run: int | None = None, *, tally: Tally | None = None) -> Undone:
-    """Restore the files of a run: by default, of the last one that is not yet undone."""
+def undo(
+    run: int | None = None, *, library: str | Path | None = None, tally: Tally | None = None
+) -> Undone:
+    """Restore the files of a run: by default, of the last one that is not yet undone.
+
+    `library` is the folder that holds the pictures now, if they were moved or renamed.
+    """
     tally = tally or Tally()
     with journal.exclusively(tally):
         known = journal.all_runs()
         chosen = _choose(known, run)
         _, entries = chosen.read()
-        later = {
-            entry.path: other.number
+        moved = MovedLibrary(library, (Path(entry.path) for entry in entries)) if library else None
+        last_runs = {
+            _relocated(entry, moved).path: other.number
             for other in known
-            if other.number > chosen.number and not other.is_undone
-            for entry in other.read()[1]
+            if other != chosen and not other.is_undone
+            for entry in _entries(other, is_needed=other.number > chosen.number)
         }
-        outcomes = _restore_all(entries, chosen, later, tally)
+        later = {path: number for path, number in last_runs.items() if number > chosen.number}
+        in_place = _restore_all([_relocated(e, moved) for e in entries], chosen, later, tally)
+        outcomes = _follow_renames(in_place, chosen, set(last_runs), moved, tally)
         restored = [path for path, outcome in outcomes.items() if outcome is _Outcome.RESTORED]
         left = {
             path: files.reason(outcome) if isinstance(outcome, Exception) else outcome.value
@@ -52,7 +67,10 @@ def undo(run: int | None = None, *, tally: Tally | None = None) -> Undone:
         }
         for path, reason in left.items():
             tally.skip(reason, str(path))
-        is_finished = not any(isinstance(outcome, Exception) for outcome in outcomes.values())
+        is_finished = not any(
+            isinstance(outcome, Exception) or outcome is _Outcome.LOST
+            for outcome in outcomes.values()
+        )
         if is_finished:
             for folder in {path.parent for path in outcomes}:
                 files.flush_folder(folder)
@@ -80,9 +98,21 @@ def _choose(known: list[Run], number: int | None) -> Run:
     raise PlacerError(f"there is no run {number}: `placer undo --list` shows them")
 
 
+def _entries(run: Run, *, is_needed: bool) -> list[Entry]:
+    """An earlier run's damaged journal must not block the undoing of a later one."""
+    with suppress(*(() if is_needed else (PlacerError,))):
+        return run.read()[1]
+    return []
+
+
+def _relocated(entry: Entry, library: MovedLibrary | None) -> Entry:
+    path = library.new_path(Path(entry.path)) if library else None
+    return replace(entry, path=str(path)) if path else entry
+
+
 def _restore_all(
     entries: list[Entry], run: Run, later: dict[str, int], tally: Tally
-) -> dict[Path, _Outcome | Exception]:
+) -> dict[Entry, _Outcome | Exception]:
     # New files go first, which makes room on a full disk.
     entries = sorted(entries, key=lambda entry: entry.before is not None)
     outcomes: list[_Outcome | Exception] = []
@@ -95,25 +125,66 @@ def _restore_all(
         if isinstance(outcome, OSError):
             with suppress(OSError, MetadataError):
                 outcomes[number] = _restore(entries[number], run, later)
-    return {Path(entry.path): outcome for entry, outcome in zip(entries, outcomes, strict=True)}
+    return dict(zip(entries, outcomes, strict=True))
+
+
+def _follow_renames(
+    outcomes: dict[Entry, _Outcome | Exception],
+    run: Run,
+    claimed: set[str],
+    library: MovedLibrary | None,
+    tally: Tally,
+) -> dict[Path, _Outcome | Exception]:
+    """Restore the files that have other names now, and settle what became of the absent ones.
+
+    `claimed` are the paths of other runs' files, which may have the very same content.
+    """
+    astray = [entry for entry, was in outcomes.items() if was in (_Outcome.EDITED, _Outcome.ABSENT)]
+    claimed = (claimed | {entry.path for entry in outcomes}) - {entry.path for entry in astray}
+    near = (library.files if library else neighbours(astray)) if astray else []
+    candidates = [path for path in near if str(path) not in claimed]
+    found = find_renamed(astray, candidates, run) if candidates else {}
+    listing = listings()
+    settled: dict[Path, _Outcome | Exception] = {}
+    for entry, outcome in outcomes.items():
+        path = Path(entry.path)
+        if entry in found and outcome is _Outcome.ABSENT:
+            continue
+        if outcome is not _Outcome.ABSENT:
+            settled[path] = outcome
+        elif _has_picture(path, listing):  # It was deleted, or never written.
+            settled[path] = _Outcome.EDITED if entry.before else _Outcome.UNCHANGED
+        else:
+            is_searched = library and (found or path.is_relative_to(library.folder))
+            settled[path] = _Outcome.EDITED if is_searched else _Outcome.LOST
+    renamed = [replace(entry, path=str(path)) for entry, path in found.items()]
+    restored = _restore_all(renamed, run, {}, tally)
+    return settled | {Path(entry.path): outcome for entry, outcome in restored.items()}
+
+
+def _has_picture(file: Path, listing: Callable[[Path], Listing]) -> bool:
+    """Whether this is the name of a sidecar, whose picture is there."""
+    if is_picture(file):
+        return False
+    with suppress(OSError):
+        return file.with_suffix("").is_file() or bool(listing(file.parent).namesakes(file))
+    return False
 
 
 def _restore(entry: Entry, run: Run, later: dict[str, int]) -> _Outcome:
     path = Path(entry.path)
     if not path.parent.is_dir():
-        raise MetadataError("its folder is missing; connect the disk, or move the folder back")
+        return _Outcome.ABSENT
     if files.stamp(entry.temporary_path):
         entry.temporary_path.unlink()
     stamp = files.stamp(path)
     if path.is_symlink() or (stamp and not path.is_file()):
         return _Outcome.EDITED
     now = files.digest(path) if stamp else None
-    if now == entry.before:
-        return _Outcome.UNCHANGED
-    if entry.path in later:
+    if now != entry.before and entry.path in later:
         raise MetadataError(f"run {later[entry.path]} changed it again; undo that run first")
     if now != entry.after:
-        return _Outcome.EDITED
+        return {entry.before: _Outcome.UNCHANGED, None: _Outcome.ABSENT}.get(now, _Outcome.EDITED)
     if entry.before is None:
         files.refuse_if_changed(path, stamp)
         path.unlink()

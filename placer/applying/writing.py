@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from placer.applying import embedding, files, sidecar
-from placer.applying.journal import Entry, Run
+from placer.applying.journal import PRIVATE_FOLDER, Entry, Run
 from placer.applying.plan import Change
 from placer.errors import PlacerError
 
@@ -48,6 +48,7 @@ class Writer:
             return []
         run = self.run = self.run or Run.start(self.source)
         jobs = [_Job(change) for change in changes]
+        run.scratch.mkdir(mode=PRIVATE_FOLDER)
         try:
             _attempt(lambda job: _prepare(job, run), jobs)
             _embed([job for job in jobs if job.change.is_embedded and not job.error], run)
@@ -56,8 +57,10 @@ class Writer:
             self.written += len(ready)  # Counted first: an interrupted batch must keep its journal.
             _attempt(_swap, ready)
             self.written -= sum(job.error is not None for job in ready)
-        finally:
-            shutil.rmtree(run.scratch, ignore_errors=True)
+        except BaseException:
+            run.sweep()
+            raise
+        shutil.rmtree(run.scratch, ignore_errors=True)
         errors = [job.error for job in jobs]
         self._stop_if_full(errors)
         return errors
@@ -88,16 +91,17 @@ def _prepare(job: _Job, run: Run) -> None:
     if change.stamp:
         job.before = run.back_up(change.file, job.label)
     files.refuse_if_changed(change.file, change.stamp)
-    if not change.is_embedded:
-        original = (run.originals / job.before).read_bytes() if job.before else None
-        picture = change.answer.picture
-        extension = picture.suffix[1:].upper() if change.file.stem == picture.stem else ""
-        job.content = sidecar.with_pin(original, change.pin, extension)
+    if change.is_embedded:
+        return
+    job.content = change.seed or (run.originals / str(job.before)).read_bytes()
+    if change.pin:
+        is_new_and_shared = not change.stamp and change.file.stem == change.picture.stem
+        extension = change.picture.suffix[1:].upper() if is_new_and_shared else ""
+        job.content = sidecar.with_pin(job.content, change.pin, extension)
 
 
 def _embed(jobs: list[_Job], run: Run) -> None:
-    run.scratch.mkdir(exist_ok=True)
-    originals = [(run.originals / str(job.before), job.change.pin) for job in jobs]
+    originals = [(run.originals / str(job.before), pin) for job in jobs if (pin := job.change.pin)]
     for job, copy in zip(jobs, embedding.copies_with_pins(originals, run.scratch), strict=True):
         job.content, job.error = (copy, None) if isinstance(copy, Path) else (None, copy)
 
@@ -110,7 +114,7 @@ def _swap(job: _Job) -> None:
         job.content,
         temporary=change.file.with_name(job.temporary),
         expected=change.stamp,
-        like=change.file if change.stamp else change.answer.picture,
+        like=change.file if change.stamp else change.picture,
         # A picture's file time may be its only date. A sidecar's tells programs to read it again.
         mtime_ns=change.stamp[2] if change.stamp and change.is_embedded else None,
     )

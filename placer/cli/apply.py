@@ -13,6 +13,7 @@ from placer.cli.console import printable, reporting, say, show
 from placer.errors import UsageError
 
 _HELP = {name: field.metadata["about"] for name, field in Applying.__dataclass_fields__.items()}
+Library = Annotated[Path | None, typer.Option(metavar="FOLDER", help=_HELP["library"])]
 
 
 def apply(
@@ -25,14 +26,16 @@ def apply(
     max_radius_km: Annotated[
         float, typer.Option(help=_HELP["max_radius_km"])
     ] = Applying().max_radius_km,
+    library: Library = None,
 ) -> None:
     """Write positions to a photo library. Without --write, only show what would change.
 
     Example: placer apply placed.csv --program digikam --write
     """
     given = {"embed": embed, "program": program and program.lower(), "max_radius_km": max_radius_km}
+    settings = Applying.pick(given | {"library": library})
     with reporting() as tally:
-        applied = apply_results(results, write=write, settings=Applying.pick(given), tally=tally)
+        applied = apply_results(results, write=write, settings=settings, tally=tally)
     for change in applied.changes.iter_rows(named=True):
         print(printable(_line(change)))
     count = _files(len(applied.changes))
@@ -51,6 +54,7 @@ def undo(
         int | None, typer.Argument(help="A run's number. By default, the last not yet undone.")
     ] = None,
     list_runs: Annotated[bool, typer.Option("--list", help="Show the runs instead.")] = False,
+    library: Library = None,
 ) -> None:
     """Restore the files that a run of `placer apply` changed, except those edited since.
 
@@ -62,7 +66,7 @@ def undo(
         show("Runs", runs())
         return
     with reporting() as tally:
-        undone = undo_run(run, tally=tally)
+        undone = undo_run(run, library=library, tally=tally)
     for path, reason in undone.left.items():
         print(printable(f"left alone  {path}  ({reason})"))
     say(f"Restored {_files(len(undone.restored))} of run {undone.run}.")
@@ -74,7 +78,7 @@ def undo(
 
 def _line(change: dict[str, Any]) -> str:
     radius = "" if change["radius_km"] is None else f" ±{change['radius_km']:g} km"
-    position = f"{change['lat']:.5f}, {change['lon']:.5f}{radius}"
+    position = "" if change["lat"] is None else f"{change['lat']:.5f}, {change['lon']:.5f}{radius}"
     return f"{change['action']:8}  {change['file']}  {position}  {change['place'] or ''}".rstrip()
 
 

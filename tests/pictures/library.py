@@ -1,6 +1,7 @@
 """Small photo libraries, and ExifTool's view of them."""
 
 import json
+import random
 import subprocess
 
 import polars as pl
@@ -76,3 +77,36 @@ def results(*rows):
     usual = {"status": "placed", "lat": 38.6916, "lon": -9.216, "radius_km": 5.0, "decision": ""}
     pairs = [row if isinstance(row, tuple) else (row, {}) for row in rows]
     return pl.DataFrame([{"path": path.as_uri(), **usual, **given} for path, given in pairs])
+
+
+def photo(path, *tags):
+    """A picture like no other, as each photo is."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pixels = random.Random(str(path)).randbytes(96 * 64 * 3)
+    kind = Image.registered_extensions().get(path.suffix.lower(), "TIFF")
+    Image.frombytes("RGB", (96, 64), pixels).save(path, kind)
+    if tags:
+        edit(path, *tags)
+    return path
+
+
+CAMERA = [
+    *("-EXIF:DateTimeOriginal=2019:04:02 20:00:00", "-EXIF:Make=Acme", "-EXIF:Model=X1"),
+    *("-EXIF:ExposureTime=1/250", "-EXIF:FNumber=2.8", "-EXIF:ISO=400", "-EXIF:FocalLength=35"),
+    *("-EXIF:LensModel=Wide 35", "-EXIF:Orientation#=6"),
+]
+IN_XMP = [
+    *("-XMP:Subject=Kyoto", "-XMP:Subject=Japan", "-XMP:Title=Lanterns", "-XMP:Rating=5"),
+    *("-XMP:Description=An evening in Kyoto", "-XMP:Creator=Ann Example"),
+    "-XMP-mwg-rs:RegionInfo={AppliedToDimensions={W=96,H=64,Unit=pixel},"
+    "RegionList=[{Name=Mei,Type=Face,Area={X=0.5,Y=0.5,W=0.25,H=0.25,Unit=normalized}}]}",
+]
+IN_IPTC = [
+    *("-IPTC:Keywords=Kyoto", "-IPTC:Keywords=Japan", "-IPTC:ObjectName=Lanterns"),
+    *("-IPTC:Caption-Abstract=An evening in Kyoto", "-IPTC:By-line=Ann Example"),
+    *("-IPTC:CopyrightNotice=CC BY", "-IPTC:City=Kyoto", "-IPTC:Headline=Spring"),
+]
+IN_EXIF = [
+    *("-EXIF:ImageDescription=An evening in Kyoto", "-EXIF:Artist=Ann Example"),
+    *("-EXIF:Copyright=CC BY", "-EXIF:XPKeywords=Kyoto;Japan"),
+]

@@ -37,6 +37,20 @@ def kill(step, *arguments):
         print(next(steps) - 1)
 
 
+def at_swap(name, *arguments):
+    """Send a signal just as the first finished file would take its place in the library."""
+    swaps = itertools.count()
+
+    def watch(event, details):
+        is_swap = event == "os.rename" and str(details[0]).startswith(os.environ["LIBRARY"])
+        if is_swap and not next(swaps):
+            os.kill(os.getpid(), signal.Signals[name])
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    sys.addaudithook(watch)
+    main(list(arguments))
+
+
 def limit(size, *arguments):
     resource.setrlimit(resource.RLIMIT_FSIZE, (int(size), int(size)))
     main(list(arguments))

@@ -419,6 +419,47 @@ def test_a_table_that_is_no_results_file_is_refused(tmp_path):
         apply(results(tmp_path).drop("path"))
 
 
+VOID = "-GPSLatitude*=38.7876", "-GPSLongitude*=-9.3906", "-GPS:GPSStatus#=V"
+
+
+@either_way
+@pytest.mark.parametrize(
+    "sidecar",
+    [
+        "",
+        'exif:GPSLatitude="38,47.256N" exif:GPSLongitude="9,23.436W"',
+        'exif:GPSLatitude="10,0N" exif:GPSLongitude="20,0E" exif:GPSStatus="V"',
+    ],
+    ids=["inside", "copied without the flag", "flagged in the sidecar"],
+)
+def test_void_coordinates_place_nothing_and_are_replaced_only_on_request(tmp_path, embed, sidecar):
+    path = picture(tmp_path / "a.jpg", *(() if "Status" in sidecar else VOID))
+    if sidecar:
+        (tmp_path / "a.jpg.xmp").write_bytes(xmp(attributes=sidecar))
+    before, tally = tree(tmp_path), Tally()
+    assert read(tmp_path, tally)["a.jpg"]["lat"] is None
+    assert "GPSStatus V" in " ".join(tally.skipped)
+    assert "no fix" in write(path, embed=embed)
+    write((path, {"status": "unknown", "lat": None, "decision": "rejected"}), embed=embed)
+    assert tree(tmp_path) == before
+    write((path, {"decision": "accepted"}), embed=embed)
+    assert pin(target(path, embed)) == (38.6916, -9.216)
+    assert read(tmp_path)["a.jpg"]["lat"] is None
+
+
+def test_the_command_shows_the_withdrawal_of_a_rejected_unknown(tmp_path, cli):
+    write(path := picture(tmp_path / "a.jpg"))
+    table = tmp_path / "placed.csv"
+    table.write_text(f"path,status,lat,lon,decision\n{path.as_uri()},unknown,,,rejected\n")
+    assert cli("apply", table, "--write")[:2] == (0, f"withdraw  {path}.xmp\n")
+
+
+def test_a_big_tiff_gets_a_sidecar_in_place_of_embedding(tmp_path):
+    Image.new("RGB", (32, 24)).save(path := tmp_path / "a.tif", big_tiff=True)
+    assert write(path, embed=True) == ""
+    assert pin(tmp_path / "a.xmp") == (38.6916, -9.216)
+
+
 def test_without_exiftool_raw_files_are_left_alone(tmp_path, monkeypatch):
     paths = picture(tmp_path / "a.nef"), picture(tmp_path / "b.jpg")
     monkeypatch.setenv("PATH", "")

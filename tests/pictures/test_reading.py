@@ -95,7 +95,7 @@ def test_every_format_gives_the_same_row(tmp_path, samples, name):
     assert position(row) == (-33.85, -70.5)
 
 
-@pytest.mark.parametrize("name", ["a.jpg", "a.tif", "a.dng"])
+@pytest.mark.parametrize("name", ["a.jpg", "a.tif", "a.dng", "a.png"])
 def test_iptc_in_each_format(tmp_path, name):
     tags = "-IPTC:City=Zürich", "-IPTC:DateCreated=2004:12:24", "-IPTC:TimeCreated=10:20:30+01:00"
     picture(tmp_path / name, *tags)
@@ -129,6 +129,70 @@ def test_people_are_not_tags(tmp_path):
     assert rows["faces.jpg"]["tags"] == ["Rome"]
     assert set(rows["faces.jpg"]["people"]) == {"Paris", "Sydney", "Victoria", "Adelaide"}
     assert rows["both.jpg"]["tags"] == ["Italy", "Florence"]
+
+
+@pytest.mark.parametrize(
+    "tag",
+    [
+        "-PersonInImageWDetails={PersonName=Florence}",
+        "-XMP-mediapro:People=Florence",
+        "-XMP-mediapro:CatalogSets=People|Florence",
+        "-KeywordInfo={Hierarchy=[{Keyword=People,Children=[{Keyword=Florence}]}]}",
+        "-Subject=People/Florence",
+        "-HierarchicalSubject=Family|Cousins|Florence",
+    ],
+)
+def test_further_fields_that_name_people(tmp_path, tag):
+    picture(tmp_path / "a.jpg", "-Subject=Florence", "-Subject=AC/DC", tag)
+    row = read(tmp_path)["a.jpg"]
+    assert (row["people"], row["tags"]) == (["Florence"], ["AC/DC"])
+
+
+def test_microsofts_namespaces_without_their_slash(tmp_path):
+    picture(tmp_path / "a.jpg")
+    body = (
+        '<MP:RegionInfo xmlns:MP="http://ns.microsoft.com/photo/1.2"><rdf:Description '
+        'xmlns:R="http://ns.microsoft.com/photo/1.2/t/Region#" R:PersonDisplayName="Paris"/>'
+        "</MP:RegionInfo>"
+    ) + bag("M:LastKeywordXMP", "People/Sydney")
+    (tmp_path / "a.xmp").write_bytes(xmp(body, 'xmlns:M="http://ns.microsoft.com/photo/1.0"'))
+    assert read(tmp_path)["a.jpg"]["people"] == ["Paris", "Sydney"]
+
+
+@pytest.mark.parametrize(
+    "path", ["Family|Holidays|Lisbon", "Freunde|Sommerurlaub|Lisbon", "People|Family|2019|Lisbon"]
+)
+def test_a_familys_occasions_are_no_people(tmp_path, path):
+    picture(tmp_path / "a.jpg")
+    (tmp_path / "a.xmp").write_bytes(xmp(bag("lr:hierarchicalSubject", path)))
+    row = read(tmp_path)["a.jpg"]
+    assert (row["people"], row["tags"][-1]) == ([], "Lisbon")
+
+
+@pytest.mark.parametrize(
+    ("tags", "caption"),
+    [
+        (["-XMP:Headline=Bergen", "-IPTC:Headline=Bergen"], "Bergen"),
+        (["-IPTC:Headline=Bergen", "-XMP:Description=Fish"], "Fish; Bergen"),
+        (["-XPSubject=Bergen", "-XPComment=Fish", "-XPTitle=Fish"], "Bergen"),
+        (["-EXIF:UserComment=Bergen, Norway"], "Bergen, Norway"),
+        (["-EXIF:UserComment=Łódź", "-ExifByteOrder=II"], "Łódź"),
+        (["-EXIF:UserComment=Москва зимой", "-ExifByteOrder=MM"], "Москва зимой"),
+        (["-EXIF:UserComment=東京タワー", "-ExifByteOrder=MM"], "東京タワー"),
+        (["-EXIF:UserComment=filter: 0; module: photo"], None),
+        (["-EXIF:UserComment=(c) Ann Example, Leeds"], None),
+    ],
+)
+def test_headlines_and_comments_are_words(tmp_path, tags, caption):
+    picture(tmp_path / "a.jpg", *tags)
+    assert read(tmp_path)["a.jpg"]["caption"] == caption
+
+
+def test_a_jpeg_that_ends_before_its_image_is_reported(tmp_path):
+    path, tally = picture(tmp_path / "a.jpg"), Tally()
+    path.write_bytes(path.read_bytes()[:100])
+    assert read(tmp_path, tally) == {}
+    assert tally.skipped == {UNREADABLE: 1}
 
 
 def test_screenshots(tmp_path):

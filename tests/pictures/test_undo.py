@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from placer.applying import journal
-from placer.applying.answers import read_answers
+from placer.applying.answers import read_table
 from placer.applying.apply import apply
 from placer.applying.plan import Planner
 from placer.applying.settings import Applying
@@ -19,7 +19,7 @@ from placer.applying.undo import runs, undo
 from placer.applying.writing import Writer
 from placer.core.tally import Tally
 from placer.errors import PlacerError
-from placer.readers.pictures.picture import listings
+from placer.readers.pictures.sidecars import listings
 from tests.pictures.library import bag, picture, read, results, tree, xmp
 from tests.pictures.mishap import NOBODY
 
@@ -81,6 +81,41 @@ def test_undo_after_kills_at_random_points(tmp_path, library, flags):
         undo_all()
         assert tree(library) == before
     assert caught_halfway
+
+
+def litter(*folders):
+    patterns = ".placer-*", "*.part", "scratch"
+    return [path for folder in folders for pattern in patterns for path in folder.rglob(pattern)]
+
+
+@pytest.mark.slow
+def test_the_next_run_clears_what_a_killed_one_left(tmp_path, library):
+    table = fill(tmp_path)
+    before = tree(library)
+    finish(start("at_swap", "SIGKILL", "apply", table, "--write", "--embed"))
+    assert litter(library)
+    apply(results(library / "a/2.jpg"), write=True)
+    assert litter(library, journal.runs_folder()) == []
+    undo_all()
+    assert tree(library) == before
+
+
+@pytest.mark.slow
+def test_an_interrupted_run_leaves_nothing_unfinished(tmp_path, library):
+    table = fill(tmp_path)
+    before = tree(library)
+    assert finish(start("at_swap", "SIGINT", "apply", table, "--write", "--embed"))[0] != 0
+    assert litter(library, journal.runs_folder()) == []
+    undo_all()
+    assert tree(library) == before
+
+
+def test_journals_and_backups_are_private(tmp_path):
+    journal.runs_folder().mkdir(mode=0o755)
+    apply(fill(tmp_path, 1), write=True, settings=Applying(embed=True))
+    (run,) = journal.all_runs()
+    modes = [path.stat().st_mode & 0o077 for path in (run.folder, *run.folder.rglob("*"))]
+    assert modes == [0] * 4
 
 
 def test_a_killed_undo_can_be_run_again(tmp_path, library):
@@ -159,8 +194,9 @@ def test_undo_after_two_runs_at_once(tmp_path, library):
 
 @pytest.mark.parametrize("name", ["0.xmp", "2.jpg.xmp"], ids=["old sidecar", "new sidecar"])
 def test_a_file_saved_during_a_run_is_not_overwritten(tmp_path, library, name):
-    answers = read_answers(fill(tmp_path), 25, Tally())
-    changes = list(Planner(Applying(), listings(), Tally()).changes(answers))
+    answers = read_table(fill(tmp_path), Applying(), Tally()).answers
+    wanted = {answer.picture: answer for answer in answers}
+    changes = list(Planner(Applying(), listings(), Tally()).changes(wanted))
     corrected = xmp(attributes='exif:GPSLatitude="1,0N" exif:GPSLongitude="2,0E"')
     (library / "a" / name).write_bytes(corrected)
     (failure,) = filter(None, Writer("").write(changes))

@@ -26,6 +26,7 @@ SYDNEY = {
     "p_10km": 0.9,
     "p_100km": 0.95,
     "p_1000km": 0.999,
+    "fingerprint": "v1-0123456789abcdef",
     "evidence": [{"term": "opera house", "source": "tag"}, {"term": "quay", "source": "title"}],
     "alternatives": [{"lat": 46.14, "lon": -60.19, "place": "Sydney, Canada", "probability": 0.03}],
 }

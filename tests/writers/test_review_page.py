@@ -150,6 +150,15 @@ def test_a_decision_returns_only_where_it_still_holds(user, write_rows, tmp_path
     assert user.decisions() == {"a": "accepted", "c": "moved"}
 
 
+def test_every_decision_carries_its_pictures_fingerprint(user, write_rows, tmp_path):
+    estimate = {"status": "placed", "lat": 1.0, "lon": 2.0, "radius_km": 5.0}
+    rows = [{"id": name, "fingerprint": f"v1-{name}", **estimate} for name in "ab"]
+    user.open(write_rows(tmp_path / "page.html", rows))
+    user.press("m", "ArrowUp", "Enter")
+    exported = [(row["fingerprint"], row["decision"]) for row in user.exported()]
+    assert exported == [("v1-a", "moved"), ("v1-b", "")]
+
+
 def test_two_tabs_keep_each_others_decisions(user, trip):
     second = user.context.new_page()
     second.goto(trip.as_uri())

@@ -2,7 +2,7 @@
 
 import base64
 import json
-import struct
+import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,13 +14,15 @@ from PIL import Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, WebPIma
 from placer.core.parallel import ordered_map
 from placer.errors import PlacerError
 from placer.readers.files.kinds import COMMON
-from placer.readers.pictures import exiftool
+from placer.readers.pictures import containers, exiftool
 from placer.readers.pictures.exif import TAGS, read_exif
+from placer.readers.pictures.fingerprint import fingerprint
 from placer.readers.pictures.iptc import read_iptc
 from placer.readers.pictures.metadata import Metadata, MetadataError
 from placer.readers.pictures.xmp import read_xmp
 
 UNREADABLE = "picture is empty, damaged or no picture"
+DAMAGED = "part of the picture's metadata is damaged"
 NEEDS_EXIFTOOL = f"to read inside HEIC and RAW files, {exiftool.INSTALL_HINT}"
 
 # Not `Image.open`, which refuses a large panorama for pixels that are never loaded here.
@@ -32,6 +34,8 @@ _OPENERS: dict[bytes, Callable[[IO[bytes]], Image.Image]] = {
     b"MM": TiffImagePlugin.TiffImageFile,
 }
 _PHOTOSHOP_IPTC, _TIFF_IPTC = 0x0404, 0x83BB
+_EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"  # Then a GUID, a length and an offset.
+_IPTC_START = re.compile(rb"\x1c[\x01\x02]")
 _EXIFTOOL_OPTIONS = [
     *("-json", "-binary", "-n", "-MIMEType", "-Error", "-XMP", "-IPTC"),
     *(f"-EXIF:{name}" for names in TAGS.values() for name in names.values()),
@@ -39,26 +43,42 @@ _EXIFTOOL_OPTIONS = [
 
 
 @dataclass
+class Raw:
+    """A picture's metadata as it is stored."""
+
+    xmp: bytes = b""
+    exif: dict[str, Any] = field(default_factory=dict)  # By ExifTool's names.
+    iptc: bytes = b""
+    extended_xmp: bytes = b""  # What did not fit in a JPEG's one segment.
+
+
+@dataclass
 class Embedded:
     blocks: list[Metadata] = field(default_factory=list)  # The most trusted first.
     problem: str = ""  # Why some of them, or all, are missing.
+    raw: Raw = field(default_factory=Raw)
 
 
-def read_embedded(paths: Sequence[Path]) -> list[Embedded]:
-    """Pillow is many times faster, so ExifTool gets only what it leaves, in batches."""
+def read_embedded(paths: Sequence[Path], *, keep_raw: bool = False) -> list[Embedded]:
+    """Pillow is many times faster, so ExifTool gets only what it leaves, in batches.
+
+    Raw metadata can be megabytes a picture, so it is kept only on request.
+    """
     found: dict[Path, Embedded | None] = {}
     left = []
     with warnings.catch_warnings(record=True, action="always") as complaints:
         for path in paths:
-            found[path] = _with_pillow(path)
+            found[path] = embedded = _with_pillow(path, keep_raw)
             # Pillow warns and gives up at a damaged tag. A real position may lie beyond it.
-            if found[path] is None or complaints:
+            if embedded and complaints:
+                embedded.problem = DAMAGED
+            if embedded is None or complaints:
                 left.append(path)
                 complaints.clear()
     is_installed = bool(left) and exiftool.is_installed()
     if is_installed:
         for share in ordered_map(_with_exiftool, exiftool.shares(left)):
-            found.update(share)
+            found.update((path, _parsed(raw, keep_raw)) for path, raw in share.items())
 
     def failure(path: Path) -> Embedded:
         is_tried = is_installed or path.suffix.lower() in COMMON
@@ -67,47 +87,63 @@ def read_embedded(paths: Sequence[Path]) -> list[Embedded]:
     return [found[path] or failure(path) for path in paths]
 
 
-def _from_blocks(xmp: bytes, exif: dict[str, Any], iptc: bytes) -> Embedded:
-    embedded = Embedded([read_exif(exif)])
-    if iptc:
-        embedded.blocks.append(read_iptc(iptc))
-    if xmp := xmp.strip(b"\0 \r\n"):
+def _parsed(raw: Raw, keep_raw: bool) -> Embedded:
+    embedded = Embedded([read_exif(raw.exif)], raw=raw if keep_raw else Raw())
+    if raw.iptc:
+        embedded.blocks.append(read_iptc(raw.iptc))
+    raw.xmp = raw.xmp.strip(b"\0 \r\n")
+    if raw.xmp:
         try:
-            embedded.blocks.insert(0, read_xmp(xmp))
+            embedded.blocks.insert(0, read_xmp(raw.xmp))
         except MetadataError as error:
             embedded.problem = f"embedded {error}"
     return embedded
 
 
-def _with_pillow(path: Path) -> Embedded | None:
+def _with_pillow(path: Path, keep_raw: bool) -> Embedded | None:
     try:
         if not path.is_file():  # Opening a pipe would never return.
             return Embedded(problem=UNREADABLE)
         if path.suffix.lower() not in COMMON:
             return None
         with path.open("rb") as file:
-            blocks = _pillow_blocks(file)
+            raw = _pillow_raw(file)
     except PermissionError:
         return Embedded(problem="no permission to read the picture")
     except Exception:  # noqa: BLE001  Pillow raises many kinds on a damaged file.
         return None
-    return blocks and _from_blocks(*blocks)
+    return _parsed(raw, keep_raw) if raw else None
 
 
-def _pillow_blocks(file: IO[bytes]) -> tuple[bytes, dict[str, Any], bytes] | None:
+def _pillow_raw(file: IO[bytes]) -> Raw | None:
     start = file.read(4)
     file.seek(0)
     opener = next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), None)
     if opener is None:
         return None
     image = opener(file)
-    iptc = image.info.get("photoshop", {}).get(_PHOTOSHOP_IPTC, b"")
+    xmp, iptc = b"", image.info.get("photoshop", {}).get(_PHOTOSHOP_IPTC, b"")
     if isinstance(image, TiffImagePlugin.TiffImageFile):
-        iptc = image.tag_v2._tagdata.get(_TIFF_IPTC, b"")  # Often typed as numbers: take its bytes.
+        iptc = image.tag.tagdata.get(_TIFF_IPTC, b"")  # Often typed as numbers: take its bytes.
     elif isinstance(image, PngImagePlugin.PngImageFile):
         image.info.update(_png_text(file))
-    xmp = image.info.get("xmp", b"")
-    return xmp.encode() if isinstance(xmp, str) else bytes(xmp), dict(_exif_tags(image)), iptc
+        xmp, iptc = _png_profile(image, "xmp"), _png_profile(image, "iptc")
+        iptc = iptc[found.start() :] if (found := _IPTC_START.search(iptc)) else b""
+    xmp = image.info.get("xmp", xmp)
+    xmp = xmp.encode() if isinstance(xmp, str) else bytes(xmp)
+    return Raw(xmp, dict(_exif_tags(image)), iptc, _extended_xmp(image, xmp))
+
+
+def _extended_xmp(image: Image.Image, xmp: bytes) -> bytes:
+    """The packet whose GUID the main one names. Editors leave others behind."""
+    segments = getattr(image, "applist", [])
+    parts = [data[len(_EXTENDED_XMP) :] for _, data in segments if data.startswith(_EXTENDED_XMP)]
+    return b"".join(part[40:] for part in sorted(parts) if part[:32] in xmp)
+
+
+def _png_profile(image: Image.Image, name: str) -> bytes:
+    """ImageMagick's form: a name, a length, and then the bytes in hexadecimal."""
+    return bytes.fromhex("".join(image.info.get(f"Raw profile type {name}", "").split()[2:]))
 
 
 def _exif_tags(image: Image.Image) -> Iterator[tuple[str, Any]]:
@@ -125,20 +161,14 @@ def _exif_tags(image: Image.Image) -> Iterator[tuple[str, Any]]:
 
 def _png_text(file: IO[bytes]) -> dict[Any, Any]:
     """Metadata may follow the pixels, where Pillow looks only after decoding them."""
-    file.seek(8)
     stream = PngImagePlugin.PngStream(file)
-    while len(header := file.read(8)) == 8:
-        length, kind = struct.unpack(">I4s", header)
-        start = file.tell()
-        if kind == b"IEND" or not kind.isalpha():
-            break
+    for kind, span in containers.png_chunks(file):
         if kind in (b"eXIf", b"iTXt", b"tEXt", b"zTXt"):
-            stream.call(kind, start, length)
-        file.seek(start + length + 4)
+            stream.call(kind, *span)
     return stream.im_info
 
 
-def _with_exiftool(paths: Sequence[Path]) -> dict[Path, Embedded]:
+def _with_exiftool(paths: Sequence[Path]) -> dict[Path, Raw]:
     named = {path.absolute(): path for path in paths}
     reply = exiftool.run([*_EXIFTOOL_OPTIONS, *map(str, named)])
     try:
@@ -149,10 +179,12 @@ def _with_exiftool(paths: Sequence[Path]) -> dict[Path, Embedded]:
     for record in records:
         path = named.get(Path(record["SourceFile"]))
         kind = record.get("MIMEType", "")
-        if path and "Error" not in record and (kind.startswith("image/") or "photoshop" in kind):
+        is_read = "Error" not in record and (kind.startswith("image/") or "photoshop" in kind)
+        # ExifTool only warns of a file that ends before its image data.
+        if path and is_read and (path.suffix.lower() not in COMMON or fingerprint(path)):
             tags = {name: _decoded(value) for name, value in record.items()}
             xmp, iptc = (_as_bytes(tags.get(name, "")) for name in ("XMP", "IPTC"))
-            found[path] = _from_blocks(xmp, tags, iptc)
+            found[path] = Raw(xmp, tags, iptc)
     return found
 
 

@@ -2,26 +2,56 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from placer.readers.pictures import marker
-from placer.readers.pictures.metadata import Metadata, decode, position_from
+from placer.readers.pictures.metadata import NO_FIX, Metadata, decode, position_from
 
 EXIF_DIRECTORY, GPS_DIRECTORY = 0x8769, 0x8825
+# Those that placer reads, and those that a new sidecar takes over.
 TAGS: dict[int | None, dict[int, str]] = {
     None: {
         0x010E: "ImageDescription",
         0x010F: "Make",
         0x0110: "Model",
+        0x0112: "Orientation",
+        0x0131: "Software",
+        0x0132: "ModifyDate",
+        0x013B: "Artist",
+        0x4746: "Rating",
+        0x8298: "Copyright",
         0x9C9B: "XPTitle",
+        0x9C9C: "XPComment",
+        0x9C9D: "XPAuthor",
         0x9C9E: "XPKeywords",
+        0x9C9F: "XPSubject",
     },
     EXIF_DIRECTORY: {
+        0x829A: "ExposureTime",
+        0x829D: "FNumber",
+        0x8822: "ExposureProgram",
+        0x8827: "ISO",
         0x9003: "DateTimeOriginal",
         0x9004: "CreateDate",
+        0x9010: "OffsetTime",
         0x9011: "OffsetTimeOriginal",
+        0x9012: "OffsetTimeDigitized",
+        0x9204: "ExposureCompensation",
+        0x9207: "MeteringMode",
+        0x920A: "FocalLength",
         0x9286: "UserComment",
+        0x9290: "SubSecTime",
+        0x9291: "SubSecTimeOriginal",
+        0x9292: "SubSecTimeDigitized",
+        0xA402: "ExposureMode",
+        0xA403: "WhiteBalance",
+        0xA405: "FocalLengthIn35mmFormat",
+        0xA420: "ImageUniqueID",
+        0xA430: "OwnerName",
         0xA431: "SerialNumber",
+        0xA433: "LensMake",
+        0xA434: "LensModel",
     },
     GPS_DIRECTORY: {
         1: "GPSLatitudeRef",
@@ -33,34 +63,52 @@ TAGS: dict[int | None, dict[int, str]] = {
         31: "GPSHPositioningError",
     },
 }
-_NO_FIX = "V"
+
+
+def text_of(tags: Mapping[str, Any], name: str) -> str:
+    value = tags.get(name, "")
+    if isinstance(value, bytes):
+        if name == "UserComment":
+            value = _comment(value)
+        else:
+            value = value.decode("utf-16-le", "replace") if name[:2] == "XP" else decode(value)
+    return str(value).replace("\0", "").strip()
 
 
 def read_exif(tags: Mapping[str, Any]) -> Metadata:
-    def text(name: str) -> str:
-        value = tags.get(name, "")
-        if isinstance(value, bytes):
-            value = value.decode("utf-16-le", "replace") if name[:2] == "XP" else decode(value)
-        return str(value).replace("\0", "").strip()
+    text = partial(text_of, tags)
 
     def angle(name: str) -> float | None:
         size, letter = _degrees(tags.get(name)), text(name + "Ref")[:1].upper()
         return size and size * {"N": 1, "E": 1, "S": -1, "W": -1}.get(letter, math.nan)
 
-    position = position_from(angle("GPSLatitude"), angle("GPSLongitude"))
-    return Metadata(
+    metadata = Metadata(
         keywords=text("XPKeywords").split(";"),
         title=text("XPTitle"),
         caption=text("ImageDescription"),
-        comment=text("UserComment").removeprefix("ASCII").removeprefix("UNICODE"),
+        notes=[text("XPSubject"), text("XPComment"), text("UserComment")],
         # The serial number tells two phones of one model apart.
         camera=" ".join(filter(None, map(text, ("Make", "Model", "SerialNumber")))),
         times=[text("DateTimeOriginal") + text("OffsetTimeOriginal")],
         digitised=text("CreateDate"),
-        position=None if text("GPSStatus") == _NO_FIX else position,
+        position=position_from(angle("GPSLatitude"), angle("GPSLongitude")),
         error_m=_degrees(tags.get("GPSHPositioningError")),
         estimates=marker.estimates_in(text("GPSProcessingMethod")),
     )
+    if text("GPSStatus").upper() == NO_FIX:
+        metadata.void()
+    return metadata
+
+
+def _comment(value: bytes) -> str:
+    """Eight bytes name the encoding, though some programs leave them out."""
+    if not value.startswith(b"UNICODE"):
+        return decode(value[8:] if value.startswith((b"ASCII", b"JIS\0", b"\0")) else value)
+    # Programs disagree on the byte order. The high bytes of a text vary less than the low ones.
+    body = value[8:].rstrip(b"\0") + b"\0"
+    body = body[: len(body) // 2 * 2]
+    even, odd = ((len(set(half)), -half.count(0)) for half in (body[::2], body[1::2]))
+    return body.decode("utf-16-be" if even < odd else "utf-16-le", "replace").lstrip("\ufeff")
 
 
 def _degrees(value: Any) -> float | None:

@@ -15,7 +15,8 @@ from placer.readers.options import Reading
 from placer.readers.pictures.embedded import NEEDS_EXIFTOOL
 from placer.readers.pictures.keywords import tags_and_people
 from placer.readers.pictures.metadata import Metadata
-from placer.readers.pictures.picture import Picture, listings, open_pictures
+from placer.readers.pictures.picture import Picture, open_pictures
+from placer.readers.pictures.sidecars import listings
 from placer.readers.values import dates, texts
 from placer.readers.values.cleaning import clean_photos
 from placer.readers.values.rows import ROW, Origin
@@ -23,6 +24,7 @@ from placer.readers.values.rows import ROW, Origin
 __all__ = ["is_picture", "read_pictures"]
 
 BATCH_PICTURES = 2000
+VOID = "coordinates that the camera flagged as no fix (GPSStatus V); they stay in the file"
 
 _SCREENSHOT = re.compile(
     r"[\d\W_]*(screen[ _-]?(shot|capture|grab)|bildschirm(foto|aufnahme)|capture d.écran"
@@ -36,13 +38,21 @@ _NO_ALBUM = re.compile(
     r"|desktop|downloads|documents|screenshots|originals|masters"
     r"|\d{3}(?-i:[A-Z_][A-Z\d_]{4})|"
 )
+_NOTE_DIVIDER = "; "
 _OF_PEOPLE = re.compile(r"(?i)people|persons|faces|kids|children|personen|kinder|enfants|personas")
+# Cameras and apps fill comments with settings and credits, and owners with their address.
+_MACHINE_MADE = re.compile(
+    r"(?i)[\x00-\x08\x0e-\x1f\ufffd={}<>_@©]|\w: ?[-\d.]+[;,]|\(c\)|copyright|^\S*\d\S*$|^\W*$"
+    r"|^(processed|created|made|edited|taken|shot|scanned|generated) (with|by|using)\b"
+    r"|^(user ?comments?|metadata-start)"
+)
 _RAW_ROWS = pl.Schema(
     {
         **dict.fromkeys(("id", "path", "camera"), pl.String()),
         **dict.fromkeys(("lat", "lon"), pl.Float64()),
         **dict.fromkeys(("tags", "location_tags", "people", "albums"), pl.List(pl.String())),
         **dict.fromkeys(("taken", "title", "caption"), pl.List(pl.String())),  # To choose from.
+        "notes": pl.List(pl.String()),
         "is_screenshot": pl.Boolean(),
     }
 )
@@ -78,6 +88,8 @@ def _is_usable(picture: Picture, tally: Tally) -> bool:
         tally.skip(reason, str(sidecar))
     if not all(position.is_on_earth() for position in picture.real_positions):
         tally.skip("position that is incomplete or out of range", str(picture.path))
+    if picture.void_positions and not picture.real_positions:
+        tally.skip(VOID, str(picture.path))
     return True
 
 
@@ -86,9 +98,8 @@ def _row(picture: Picture, root: Path) -> dict[str, Any]:
     tags, people = tags_and_people(blocks)
     real = (position for position in picture.real_positions if position.is_on_earth())
     lat, lon = next(real, (None, None))
-    times = [time for block in blocks for time in block.times]
-    times += [block.digitised for block in blocks]
-    signs = [*path.parts[-2:], *(block.comment for block in blocks if block.comment)]
+    notes = [note for block in blocks for note in block.notes if note]
+    signs = [*path.parts[-2:], *notes]
     return {
         "id": str(path),
         "path": str(absolute),
@@ -99,16 +110,22 @@ def _row(picture: Picture, root: Path) -> dict[str, Any]:
         "location_tags": _location_tags(blocks),
         "people": people + _pictured(absolute.parent),
         "albums": _albums(absolute.parent, root),
-        "taken": [time for time in times if time.strip(" :")],
+        "taken": [time for time in picture.times if time.strip(" :")],
         "title": [block.title for block in blocks if block.title],
         "caption": [block.caption for block in blocks if block.caption],
+        "notes": [note for note in notes if not _is_machine_made(note)],
         "is_screenshot": any(_SCREENSHOT.match(normalize("NFC", sign).lower()) for sign in signs),
     }
 
 
+def _is_machine_made(note: str) -> bool:
+    return bool(_MACHINE_MADE.search(note) or _SCREENSHOT.match(note.lower()))
+
+
 def _location_tags(blocks: Sequence[Metadata]) -> list[str]:
     typed = {word.casefold() for block in blocks for word in block.keywords}
-    return [name for block in blocks for name in block.places if name.casefold() not in typed]
+    places = dict.fromkeys(name for block in blocks for name in block.places)
+    return [name for name in places if name.casefold() not in typed]
 
 
 def _pictured(folder: Path) -> list[str]:
@@ -125,10 +142,11 @@ def _albums(folder: Path, root: Path) -> list[str]:
 
 def _chosen(rows: pl.DataFrame) -> pl.DataFrame:
     """One title, caption and time a picture, from those of its blocks."""
+    title, caption = _first_telling(rows["title"]), _first_telling(rows["caption"])
     return rows.with_columns(
         pl.col("id").alias(ROW),
-        title=_first_telling(rows["title"]),
-        caption=_first_telling(rows["caption"]),
+        title=title,
+        caption=_with_notes(caption, title, rows["notes"]),
         taken=_best_times(rows["taken"]).fill_null(rows["taken"].list.first()),
     )
 
@@ -138,6 +156,17 @@ def _first_telling(choices: pl.Series) -> pl.Series:
     offered = _offered(choices)
     offered = offered.with_columns(text=texts.without_boilerplate(offered["text"]))
     return _first_of_each(offered.drop_nulls("text"), len(choices))
+
+
+def _with_notes(captions: pl.Series, titles: pl.Series, notes: pl.Series) -> pl.Series:
+    """Each caption, followed by those of the picture's notes that say something else."""
+    offered = _offered(notes)
+    text, picture = texts.without_boilerplate(offered["text"]), offered["picture"]
+    is_new = text.ne_missing(titles.gather(picture)) & text.ne_missing(captions.gather(picture))
+    new = offered.filter(is_new & text.is_not_null()).unique(maintain_order=True)
+    joined = new.group_by("picture").agg(pl.col("text").str.join(_NOTE_DIVIDER))
+    both = [captions.alias("caption"), _first_of_each(joined, len(notes))]
+    return pl.select(pl.concat_str(both, separator=_NOTE_DIVIDER, ignore_nulls=True)).to_series()
 
 
 def _best_times(choices: pl.Series) -> pl.Series:

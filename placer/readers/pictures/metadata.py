@@ -9,6 +9,7 @@ from placer.readers.files.encodings import encoding_of
 
 SAME_DEGREES = 6e-5  # About 6 m. Programs round a position when they save it again.
 SECONDS_PER_DEGREE = 3600
+NO_FIX = "V"  # Of `GPSStatus`.
 
 
 class MetadataError(Exception):
@@ -38,15 +39,20 @@ class Metadata:
     people: list[str] = field(default_factory=list)
     title: str = ""
     caption: str = ""
-    comment: str = ""
+    notes: list[str] = field(default_factory=list)  # Headlines, subjects and comments.
     camera: str = ""
     times: list[str] = field(default_factory=list)  # Of capture, the most trusted first.
     digitised: str = ""  # The same for a camera's file, but years later for a scan.
     position: Position | None = None
+    void_position: Position | None = None  # In place of `position`, if flagged as no fix.
     error_m: float | None = None
     estimates: list[Position] = field(default_factory=list)  # All that placer ever wrote here.
     decision: str = ""  # The user's, on the last of them.
     for_extension: str = ""  # Of the picture that a shared sidecar belongs to.
+
+    def void(self) -> None:
+        """Drones and some cameras flag good coordinates so, and others their last known ones."""
+        self.position, self.void_position = None, self.position
 
 
 def position_from(lat: float | None, lon: float | None) -> Position | None:

@@ -1,8 +1,8 @@
 """A picture with all that is said about it, inside the file and beside it."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 
 from placer.readers.pictures.embedded import Embedded, read_embedded
@@ -37,20 +37,45 @@ class Picture:
             if block.position and not any(map(block.position.is_copy_of, estimates))
         ]
 
+    @property
+    def void_positions(self) -> list[Position]:
+        """Those flagged as no fix. They place no photo, and are replaced only on request."""
+        return [block.void_position for block in self.blocks if block.void_position]
 
-def listings() -> Callable[[Path], Listing]:
-    """Lists each folder once, for as long as the caller keeps this."""
-    return lru_cache(maxsize=1024)(Listing)
+    @property
+    def times(self) -> list[str]:
+        """The most trusted first. A sidecar that only repeats the picture's does not rank them."""
+        inside = [time for block in self.embedded.blocks for time in block.times]
+        beside = [time for block in self.sidecars.values() for time in block.times]
+        is_copy = {*map(_to_the_second, beside)} <= {"", *map(_to_the_second, inside)}
+        times = inside + beside if is_copy else beside + inside
+        return times + [block.digitised for block in self.blocks]
 
 
-def open_pictures(paths: Sequence[Path], listing: Callable[[Path], Listing]) -> Iterator[Picture]:
-    for path, embedded in zip(paths, read_embedded(paths), strict=True):
+def open_pictures(
+    paths: Sequence[Path], listing: Callable[[Path], Listing], *, keep_raw: bool = False
+) -> Iterator[Picture]:
+    for path, embedded in zip(paths, read_embedded(paths, keep_raw=keep_raw), strict=True):
         picture = Picture(path, embedded)
         try:
             _add_sidecars(picture, listing(path.parent))
         except OSError as error:
             picture.bad_sidecars[path.parent] = f"cannot look for sidecars: {error.strerror}"
+        _void_copies(picture)
         yield picture
+
+
+def _to_the_second(time: str) -> str:
+    return re.sub(r"\D", "", time)[:14]
+
+
+def _void_copies(picture: Picture) -> None:
+    """Programs copy void coordinates into XMP without their flag. Placer's own pins stand."""
+    for void in picture.void_positions:
+        for block in picture.blocks:
+            is_pin = block.decision or block.estimates
+            if block.position and block.position.is_copy_of(void) and not is_pin:
+                block.void()
 
 
 def _add_sidecars(picture: Picture, listing: Listing) -> None:

@@ -2,6 +2,8 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
@@ -62,6 +64,11 @@ class Listing:
             for found in names
             if not _composed(found).startswith(tuple(rivals))
         ]
+
+
+def listings() -> Callable[[Path], Listing]:
+    """Lists each folder once, for as long as the caller keeps this."""
+    return lru_cache(maxsize=1024)(Listing)
 
 
 def _composed(name: str) -> str:

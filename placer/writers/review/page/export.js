@@ -4,7 +4,7 @@ const CHANCE_KM = [1, 10, 100, 1000];
 const CHANCES = CHANCE_KM.map((km) => `p_${km}km`);
 const COLUMNS = [
   ...["id", "path", "status", "lat", "lon", "place", "radius_km"],
-  ...[...CHANCES, "evidence", "alternatives", "decision"],
+  ...[...CHANCES, "evidence", "alternatives", "fingerprint", "decision"],
 ];
 const FORMULA = /^'*(?:[\t\r]|\s*[=+\-@])/;
 
@@ -15,7 +15,7 @@ function cell(value) {
 }
 
 function exportedRow(photo) {
-  const { decision } = photo;
+  const { id, path, fingerprint, decision } = photo;
   const alternative = ({ place, lat, lon, probability }) =>
     [place, `(${lat}, ${lon})`, probability !== null && `p=${probability}`]
       .filter(Boolean)
@@ -23,7 +23,7 @@ function exportedRow(photo) {
   // What spoke for the estimate says nothing of a place that the user chose.
   const row =
     decision?.kind === "moved"
-      ? { id: photo.id, path: photo.path, status: "placed", ...decision }
+      ? { id, path, fingerprint, status: "placed", ...decision }
       : {
           ...photo,
           evidence: photo.evidence.map(({ term, source }) => `${term} (${source})`).join(" | "),
