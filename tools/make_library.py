@@ -55,15 +55,15 @@ def moments(photos: int, per_photo: int, town_share: float, seed: int) -> Iterat
         yield Moment(trip, when, town["lat"], town["lon"], words)
 
 
-def write_pictures(folder: Path, photos: int, seed: int) -> None:
-    """Half name their town, and one in ten has a position."""
+def write_pictures(folder: Path, photos: int, seed: int, *, geotagged: bool = True) -> None:
+    """Half name their town, and if `geotagged`, one in ten has a position."""
     image = Image.new("RGB", (64, 48), "teal")
     for number, moment in enumerate(moments(photos, 1, 0.5, seed)):
         exif = Image.Exif()
         exif[ExifTags.Base.Make], exif[ExifTags.Base.Model] = "Example", "One"
         taken = f"{moment.time:%Y:%m:%d %H:%M:%S}"
         exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
-        if number % 10 == 0:
+        if geotagged and number % 10 == 0:
             exif.get_ifd(ExifTags.IFD.GPSInfo).update(
                 {
                     ExifTags.GPS.GPSLatitudeRef: "NS"[moment.lat < 0],
