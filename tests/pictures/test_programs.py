@@ -1,0 +1,46 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.pictures import programs
+from tests.pictures.library import CAMERA, IN_EXIF, IN_IPTC, IN_XMP, photo, results
+
+pytestmark = [pytest.mark.programs, pytest.mark.slow]
+
+
+@pytest.fixture
+def folder():
+    with tempfile.TemporaryDirectory() as name:  # pytest's own folders are closed to other users.
+        Path(name).chmod(0o755)
+        yield Path(name)
+
+
+@pytest.mark.parametrize("program", ["darktable", "digikam"])
+def test_a_program_shows_the_same_metadata_and_the_position(folder, cli, program):
+    """One import sees each picture twice: as it was, and as `apply` left it."""
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+    pictures, home = folder / "pictures", folder / "home"
+    home.mkdir()
+    kinds = {"xmp": IN_XMP, "iptc": IN_IPTC, "exif": IN_EXIF}
+    for kind, tags in kinds.items():
+        photo(pictures / f"{kind}-before.jpg", *CAMERA, *tags)
+        photo(pictures / f"{kind}-after.jpg", *CAMERA, *tags)
+    results(*pictures.glob("*-after.jpg")).write_csv(folder / "placed.csv")
+    assert cli("apply", folder / "placed.csv", "--write")[0] == 0
+
+    shown = getattr(programs, program)(pictures, home)
+    for kind in kinds:
+        before, after = shown[f"{kind}-before.jpg"], shown[f"{kind}-after.jpg"]
+        assert before.pop("position") <= {(None, None)}
+        assert after.pop("position") == {(38.6916, -9.216)}
+        assert {name: lost for name in before if (lost := before[name] - after[name])} == {}, kind
+        # A program may show more, since it reads some fields only in their XMP form.
+        assert kind != "xmp" or after == before
+    whole = shown["xmp-after.jpg"]
+    assert {"Lanterns", "An evening in Kyoto"} <= {text for _, text in whole["texts"]}
+    assert {("Kyoto",), ("Japan",)} <= whole["tags"]
+    assert [rating for rating, *_ in whole["picture"]] == [5]
+    assert program == "darktable" or "Mei" in dict(whole["faces"])
