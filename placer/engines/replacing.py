@@ -14,6 +14,10 @@ class DamagedIndexError(PlacerError):
     """An index cannot be read. A build may replace it, whatever its size."""
 
 
+class RebuiltError(PlacerError):
+    """The generation that a run began with is deleted, and another serves."""
+
+
 class Stored(NamedTuple):
     """A generation that serves, or that is kept to go back to."""
 

@@ -21,7 +21,7 @@ from placer.engines.elastic.searching import (
     count_documents,
     top_hits,
 )
-from placer.errors import PlacerError
+from placer.engines.replacing import RebuiltError
 
 _LOOKUPS_A_SEARCH = 2000
 _POSITIONS_A_SEARCH = 200  # Each is a clause, and a server may allow as few as 1,024.
@@ -60,7 +60,7 @@ class ElasticEngine:
                 raise
             if stored(self._server, self._previous)[0].generation == self.generation.id:
                 raise damaged(self._server, f"its {kind} are gone") from None
-            raise PlacerError(
+            raise RebuiltError(
                 f"the index at {self._server.address} was rebuilt, and the generation that this"
                 " run began with is deleted: run again"
             ) from None

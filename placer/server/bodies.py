@@ -1,0 +1,103 @@
+"""What a request may hold, and its limits.
+
+Each value has one reading, whatever stands beside it: dates are ISO 8601, positions are numbers and
+tags are lists. So the photos of several requests can be read as one table. No field names a file.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict, Field
+
+MOST_BYTES = 16 << 20
+MOST_PHOTOS = 10_000  # Larger batches are no quicker for each photo.
+MOST_POSTS = 50_000
+MOST_ALTERNATIVES = 20  # As in `placer place`.
+
+_ISO_8601 = (
+    r"^[0-9]{4}(-[0-9]{2}(-[0-9]{2}"
+    r"([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,9})?)?(Z|[+-][0-9]{2}:?[0-9]{2})?)?)?)?$"
+)
+
+Name = Annotated[str, Field(max_length=1_000)]
+Names = Annotated[list[Name], Field(max_length=1_000)]
+Text = Annotated[str, Field(max_length=10_000)]
+Moment = Annotated[str, Field(pattern=_ISO_8601, examples=["2019-07-20T11:59:00+01:00"])]
+Latitude = Annotated[float, Field(ge=-90, le=90)]
+Longitude = Annotated[float, Field(ge=-180, le=180)]
+
+
+class _Body(BaseModel):
+    # A misspelt field would otherwise give a worse answer, and no sign of why.
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Photo(_Body):
+    id: Name | int | None = Field(None, description="By default the photo's number, from 1.")
+    user: Name | None = Field(None, description="The owner, who ties the photo to posts.")
+    taken: Moment | None = None
+    tags: Names = []
+    title: Text | None = None
+    caption: Text | None = None
+    albums: Names | None = None
+    people: Names | None = None
+    camera: Name | None = None
+    is_video: bool | None = None
+    is_screenshot: bool | None = None
+    home: Name | None = None
+    home_lat: Latitude | None = None
+    home_lon: Longitude | None = None
+    lat: Latitude | None = Field(None, description="A real position, which is kept.")
+    lon: Longitude | None = None
+
+
+class Post(_Body):
+    user: Name | None = None
+    time: Moment
+    text: Text = ""
+    lat: Latitude | None = None
+    lon: Longitude | None = None
+    radius_km: Annotated[float, Field(ge=0, le=20_000)] | None = None
+    home: Name | None = None
+
+
+class Question(_Body):
+    photos: Annotated[list[Photo], Field(max_length=MOST_PHOTOS)]
+    posts: Annotated[list[Post], Field(max_length=MOST_POSTS, default_factory=list)]
+    library: bool = Field(False, description="Let the same camera's other photos speak.")
+
+    def photo_rows(self) -> list[dict[str, object]]:
+        return [
+            vars(photo) | {"id": ("" if photo.id is None else str(photo.id).strip()) or str(number)}
+            for number, photo in enumerate(self.photos, 1)
+        ]
+
+    def post_table(self) -> pl.DataFrame | tuple[()]:
+        return table([vars(post) for post in self.posts]) if self.posts else ()
+
+
+class PlaceRequest(Question):
+    always: bool = Field(False, description="Give unknowns a best guess.")
+    top: int = Field(0, ge=0, le=MOST_ALTERNATIVES, description="List this many alternatives.")
+
+
+class ExplainRequest(Question):
+    photos: Annotated[list[Photo], Field(min_length=1, max_length=MOST_PHOTOS)]
+    id: Name | None = Field(None, description="The photo to explain. By default the first.")
+
+
+def table(rows: Sequence[dict[str, object]]) -> pl.DataFrame:
+    """A table for placer's reader. Unused fields are left out, since each costs time to read."""
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    used = {name for name, values in columns.items() if values.count(None) < len(values)}
+    for pair in ({"lat", "lon"}, {"home_lat", "home_lon"}):
+        used |= pair if used & pair else set()
+    return pl.DataFrame(_column(name, values) for name, values in columns.items() if name in used)
+
+
+def _column(name: str, values: list[object]) -> pl.Series:
+    if name in ("tags", "albums", "people"):
+        # As rows, lists of text load many times quicker than as a column.
+        return pl.DataFrame(list(zip(values)), {name: pl.List(pl.String)}, orient="row").to_series()
+    return pl.Series(name, values, pl.Float64 if name.endswith(("lat", "lon")) else None)

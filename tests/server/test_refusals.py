@@ -1,0 +1,135 @@
+"""What the service refuses, and what it keeps out of its log."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+import schemathesis
+from hypothesis import given, settings
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
+
+import placer
+from placer.errors import UsageError
+from placer.server import bodies
+from placer.server.guards import LOOPBACK, check_exposure
+from placer.server.running import listen
+from tests.server.support import serving
+
+JSON = {"content-type": "application/json"}
+ONE = {"photos": [{"tags": ["lisbon"]}]}
+KEY = "0123456789abcdef"
+
+
+@pytest.fixture(scope="module")
+def client(examples, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("index")
+    placer.index(examples / "test.tsv", folder)
+    with serving(folder) as running:
+        yield running
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("localhost:1", 200), ("[::1]:1", 200), ("photos.test", 400), ("localhost.photos.test", 400)],
+)
+def test_only_this_machines_names_are_answered(client, host, status):
+    assert client.post("/place", json=ONE, headers={"host": host}).status_code == status
+
+
+def test_a_form_that_a_web_page_could_send_is_refused(client):
+    headers = {"content-type": "text/plain"}
+    assert client.post("/place", content=json.dumps(ONE), headers=headers).status_code == 422
+
+
+def test_a_key_is_needed_for_all_but_the_probes():
+    with serving(key=KEY) as keyed:
+        given = ["", f"Bearer {KEY}x", f"Basic {KEY}", "Bearer é".encode(), f"Bearer {KEY}"]
+        answers = [keyed.post("/place", json=ONE, headers={"authorization": g}) for g in given]
+        assert [answer.status_code for answer in answers] == [401, 401, 401, 401, 200]
+        paths = "/health", "/ready", "/openapi.json"
+        assert [keyed.get(path).status_code for path in paths] == [200, 200, 401]
+
+
+@pytest.mark.parametrize(
+    ("host", "key"), [("0.0.0.0", None), ("", None), ("::", None), ("::", ""), (LOOPBACK, "short")]
+)
+def test_the_network_needs_a_sound_key(host, key):
+    check_exposure(host, KEY)
+    with pytest.raises(UsageError, match="PLACER_SERVE_KEY"):
+        check_exposure(host, key)
+
+
+def test_a_port_in_use_is_named():
+    with listen(LOOPBACK, 0) as taken, pytest.raises(placer.PlacerError, match="choose another"):
+        listen(*taken.getsockname())
+
+
+@pytest.mark.parametrize("is_chunked", [False, True])
+def test_a_body_past_the_limit_gets_413(client, is_chunked):
+    def padded(size):
+        body = json.dumps(ONE).encode().ljust(size)
+        return client.post("/place", content=iter([body]) if is_chunked else body, headers=JSON)
+
+    assert [padded(bodies.MOST_BYTES + more).status_code for more in (0, 1)] == [200, 413]
+
+
+FAULTS = {
+    "photos: List should have at most": {"photos": [{}] * (bodies.MOST_PHOTOS + 1)},
+    "photos.0.path": {"photos": [{"path": "/photos/a.jpg"}]},
+    "body.photos:": {"photos": "/photos/table.csv"},
+    "body.posts:": ONE | {"posts": "/photos/posts.csv"},
+    "photos.0.title": {"photos": [{"title": "x" * 10_001}]},
+    "photos.0.caption": {"photos": [{"caption": "\ud800"}]},
+    "photos.0": {"photos": [{"\ud800": 1}]},
+    "photos.0.taken": {"photos": [{"taken": "03/04/2020"}]},
+    "photos.0.lat": {"photos": [{"lat": float("nan"), "lon": 0}]},
+    "whose the posts are": {
+        "photos": [{"user": "ann"}, {"user": "bob"}],
+        "posts": [{"time": "2020-01-01", "text": "Rome"}],
+    },
+}
+
+
+@pytest.mark.parametrize("cause", FAULTS)
+def test_a_bad_request_gets_422_with_its_cause(client, cause):
+    answer = client.post("/place", content=json.dumps(FAULTS[cause]), headers=JSON)
+    assert answer.status_code == 422
+    assert cause in answer.json()["detail"]
+
+
+def test_a_fault_in_placer_is_logged_without_the_users_text(capfd, monkeypatch):
+    def failing(_, photos, **__):
+        raise ValueError(photos["title"][0])
+
+    with serving() as own:
+        monkeypatch.setattr(placer.Placer, "place", failing)
+        answer = own.post("/place?q=secret", json={"photos": [{"title": "secret"}]})
+    log = "".join(capfd.readouterr())
+    assert (answer.status_code, "ValueError" in log, "secret" in log) == (500, True, False)
+
+
+def test_a_missing_extra_is_named():
+    program = "import sys; sys.modules['fastapi'] = None; import placer.server"
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "pip install 'photo-placer[serve]'" in ended.stderr.splitlines()[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", list(schemathesis.GenerationMode))
+@pytest.mark.parametrize("path", ["/place", "/explain"])
+def test_schemathesis_finds_no_500_and_no_answer_outside_the_schema(client, path, mode):
+    schema = schemathesis.openapi.from_dict(client.get("/openapi.json").json())
+    checks, statuses = (
+        [not_a_server_error, status_code_conformance, response_schema_conformance],
+        [],
+    )
+
+    @settings(max_examples=60)
+    @given(schema[path]["POST"].as_strategy(generation_mode=mode))
+    def ask(case):
+        statuses.append(case.call_and_validate(str(client.base_url), checks=checks).status_code)
+
+    ask()
+    assert (200 if mode.is_positive else 422) in statuses
