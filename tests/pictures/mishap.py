@@ -1,5 +1,6 @@
 """Runs placer in its own process, under a mishap: `python -m tests.pictures.mishap NAME ...`."""
 
+import importlib
 import itertools
 import os
 import resource
@@ -57,7 +58,9 @@ def limit(size, *arguments):
 
 
 def nobody(table, *arguments):
-    apply(table)  # Loads every module while this process may still read them.
+    # Every module is loaded while this process may still read it.
+    importlib.import_module("placer.cli.app")
+    apply(table)
     if os.geteuid() == 0:
         os.setgroups([])
         os.setgid(NOBODY)
