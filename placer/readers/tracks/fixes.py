@@ -1,0 +1,129 @@
+"""From the raw points of any format to the table of fixes."""
+
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+
+from placer.core.tally import Tally
+from placer.readers.values import dates, numbers
+from placer.readers.values.rows import Origin, mend, only
+from placer.schemas import conform
+
+FIXES = pl.Schema(
+    {
+        "track": pl.String(),  # The file's label, with the device where it holds several.
+        "segment": pl.UInt32(),  # Changes where no line may be drawn, and between tracks.
+        "time": pl.Datetime("us"),  # UTC. Rises strictly within a track.
+        "lat": pl.Float64(),
+        "lon": pl.Float64(),
+        "accuracy_km": pl.Float64(),  # Null where the file states none.
+        "is_stay": pl.Boolean(),  # The owner stayed at one place until the next fix.
+        "is_timeline": pl.Boolean(),  # The owner's own location history.
+    }
+)
+
+# What each format gives: checked points, in the order of the file.
+POINTS = pl.Schema(
+    {
+        "device": pl.Categorical(),
+        "segment": pl.Categorical(),
+        **{name: FIXES[name] for name in ("time", "lat", "lon", "accuracy_km")},
+        "stay_until": pl.Datetime("us"),  # Set on the first point of a visit.
+        "flight_until": pl.Datetime("us"),  # Set on the first point of a flight.
+    }
+)
+
+# A receiver with no time counts from 1901, 1970, 1980 or the last day of 1989.
+_EARLIEST = datetime(1990, 1, 2)
+# Allows for a computer whose own clock is behind.
+_FUTURE = timedelta(days=2)
+
+
+def instants(texts: pl.Series, origin: Origin) -> pl.Series:
+    """UTC times from a format that defines its times as UTC unless they state an offset."""
+    times = texts.str.to_datetime("%+", time_unit="us", time_zone="UTC", strict=False, cache=False)
+    times = times.dt.replace_time_zone(None)
+    is_odd = times.is_null() & texts.is_not_null()
+    origin.skip("track point with no time", texts.is_null())
+
+    def respelt(_: pl.Series) -> pl.Series:
+        odd = Origin(origin.label, origin.rows.filter(is_odd), origin.tally)
+        parsed = dates.read_times(texts.filter(is_odd), None, odd)
+        return only(has_clock(texts.filter(is_odd), parsed, odd), dates.in_utc(parsed))
+
+    return mend(times, is_odd, respelt)
+
+
+def has_clock(texts: pl.Series, parsed: pl.DataFrame, origin: Origin) -> pl.Series:
+    """Whether each time of `dates.read_times` is more than a bare day. The others are counted."""
+    is_bare = (parsed["precision"] != "second") & parsed["offset"].is_null()
+    if not is_bare.all():  # Among full times, one that spells out midnight is real.
+        is_bare &= ~texts.cast(pl.String).str.contains(":")
+    is_bare = is_bare.fill_null(False) & parsed["time"].is_not_null()
+    origin.skip("track point with a date but no time of day", is_bare)
+    return ~is_bare
+
+
+def checked(raw: pl.DataFrame, origin: Origin) -> pl.DataFrame:
+    """POINTS from `time` (UTC), `lat` and `lon` (numbers or text) and any other of its columns."""
+    lat, lon = numbers.positions(raw["lat"], raw["lon"], origin)
+    if lat.has_nulls():
+        given = [numbers.to_number(raw[axis]).fill_null(1) != 0 for axis in ("lat", "lon")]
+        is_absent = ~numbers.is_given(raw["lat"]) & ~numbers.is_given(raw["lon"])
+        origin.skip("track point with no position", is_absent | ~(given[0] | given[1]))
+    latest = datetime.now(UTC).replace(tzinfo=None) + _FUTURE
+    is_sound = raw["time"].is_between(_EARLIEST, latest)
+    origin.skip("track point dated before 1990 or in the future", ~is_sound)
+    points = conform(raw.with_columns(lat=lat, lon=lon), POINTS)
+    accuracy = pl.col("accuracy_km")
+    return points.filter(is_sound & lat.is_not_null()).with_columns(
+        pl.when(accuracy > 0, accuracy.is_finite()).then(accuracy)
+    )
+
+
+def fixes_of(points: pl.DataFrame, label: str, tally: Tally, *, is_timeline: bool) -> pl.DataFrame:
+    """The FIXES of one file's POINTS, sorted by device and time."""
+    points = _without_stopped_clocks(points, label, tally)
+    points = points.sort("device", "time", maintain_order=True)
+    points = points.with_columns(is_stay=_is_during("stay_until"), flies=_is_during("flight_until"))
+    # The last point of an instant knows of every span that begins then.
+    key, count = pl.col("device", "time"), points.height
+    points = points.filter(pl.any_horizontal(key.ne_missing(key.shift(-1))))
+    if not is_timeline:  # There, each visit or journey begins as the last one ends.
+        tally.skip("track point at the same time as another", label, count - points.height)
+    device = pl.col("device")
+    track = pl.lit(label)
+    if points["device"].n_unique() > 1:
+        names = {tag: f"{label} (device {tag})" for tag in points["device"].unique()}
+        track = device.replace_strict(names, return_dtype=pl.String)
+    is_break = pl.any_horizontal(
+        device.ne_missing(device.shift()),
+        pl.col("segment").ne_missing(pl.col("segment").shift()),
+        pl.col("flies").shift(fill_value=False),
+    )
+    return conform(
+        points.with_columns(
+            track=track,
+            segment=is_break.cum_sum(),
+            # A stay needs a fix to end it.
+            is_stay=pl.col("is_stay") & ~is_break.shift(-1, fill_value=True),
+            is_timeline=is_timeline,
+        ),
+        FIXES,
+    )
+
+
+def _is_during(until: str) -> pl.Expr:
+    """Whether a span that began at this point or before it goes on after it."""
+    end = pl.col(until).cum_max().forward_fill()
+    return (end > pl.col("time")).fill_null(False)
+
+
+def _without_stopped_clocks(points: pl.DataFrame, label: str, tally: Tally) -> pl.DataFrame:
+    """Route planners and converters stamp every point with the moment of the export."""
+    span = pl.col("time").max() - pl.col("time").min()
+    moves = pl.any_horizontal(pl.col("lat", "lon").min() != pl.col("lat", "lon").max())
+    kept = points.remove(((span < timedelta(seconds=1)) & moves).over("device", "segment"))
+    reason = "track point of a segment that has one time throughout"
+    tally.skip(reason, label, points.height - kept.height)
+    return kept

@@ -1,0 +1,102 @@
+"""The fixes of all the tracks that the user names, or that lie among the photos."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from placer.core.tally import Tally
+from placer.errors import PlacerError, UsageError
+from placer.readers.files.opening import unreadable
+from placer.readers.files.sources import Member, open_sources
+from placer.readers.options import Reading
+from placer.readers.tracks import gpx, table, timeline
+from placer.readers.tracks.finding import format_of, may_be_track, tracks_in
+from placer.readers.tracks.fixes import FIXES, POINTS, fixes_of
+
+
+def read_tracks(paths: Sequence[Path], reading: Reading, tally: Tally) -> pl.DataFrame:
+    """The FIXES of these files, folders and archives, sorted by track and time.
+
+    A path that does not exist is an error. A bad track is only reported to `tally`.
+    """
+    return gather_tracks(paths, [], reading, tally)
+
+
+def found_tracks(input_paths: Sequence[Path], tally: Tally) -> pl.DataFrame:
+    """The FIXES of the tracks that lie in these inputs of photos."""
+    return gather_tracks([], input_paths, Reading(), tally)
+
+
+def gather_tracks(
+    paths: Sequence[Path], input_paths: Sequence[Path], reading: Reading, tally: Tally
+) -> pl.DataFrame:
+    """The FIXES of `read_tracks` and `found_tracks` together. Each file is read once."""
+    tracks: dict[Path, pl.DataFrame] = {}
+    for files in (_given(paths, tally), _found(input_paths)):
+        for file in files:
+            identity = (file.archive.path / file.name if file.archive else file.path).resolve()
+            if identity not in tracks:
+                tracks[identity] = _read_file(file, reading, tally)
+    fixes = pl.concat([FIXES.to_frame(), *tracks.values()])
+    if not fixes["track"].is_sorted():
+        fixes = fixes.sort("track", maintain_order=True)
+    if tracks:
+        tally.count("track points", fixes["time"])
+    key = pl.col("track", "segment")
+    return fixes.with_columns(segment=pl.any_horizontal(key.ne_missing(key.shift())).cum_sum() - 1)
+
+
+def _given(paths: Sequence[Path], tally: Tally) -> Iterator[Member]:
+    for path in map(Path, paths):
+        if not path.exists():
+            raise unreadable(str(path), FileNotFoundError())
+        try:
+            with open_sources([path], may_be_track, tally) as (source,):
+                files = [member for member in source.members if _is_given_track(member)]
+                if not files:
+                    raise PlacerError(
+                        f"{path} holds no track: give GPX, a Google Timeline export, or a table "
+                        "with time, lat and lon columns"
+                    )
+                yield from files
+        except PlacerError as error:
+            tally.skip("track that cannot be read", str(error))
+
+
+def _is_given_track(member: Member) -> bool:
+    if member.is_named:
+        return True
+    return may_be_track(member.name) and bool(format_of(member) or table.is_plain_track(member))
+
+
+def _found(input_paths: Sequence[Path]) -> Iterator[Member]:
+    # A pipe can be read only once. The reader of photos reports on all else that the inputs hold.
+    paths = [path for path in map(Path, input_paths) if path.is_dir() or path.is_file()]
+    with open_sources(paths, may_be_track, Tally()) as sources:
+        for source in sources:
+            yield from tracks_in(source)
+
+
+def _read_file(file: Member, reading: Reading, tally: Tally) -> pl.DataFrame:
+    kind = format_of(file)
+    readers = {"gpx": gpx.read, "timeline": timeline.read}
+    batches = readers[kind](file, tally) if kind else table.read(file, reading, tally)
+    points, failure = [POINTS.to_frame()], None
+    try:
+        for batch in batches:
+            points.append(batch)  # noqa: PERF402 (what came before a failure is kept)
+    except UsageError:
+        raise
+    except PlacerError as error:
+        failure = error
+    if failure and not kind:
+        del points[1:]  # A fault such as swapped columns spoils the rows before it too.
+    fixes = fixes_of(pl.concat(points), file.label, tally, is_timeline=kind == "timeline")
+    if failure and fixes.height:
+        tally.skip("rest of a track, after its damage", str(failure))
+    elif failure:
+        tally.skip("track that cannot be read", str(failure))
+    elif not fixes.height:
+        tally.skip("track in which no point has both a true time and a position", file.label)
+    return fixes

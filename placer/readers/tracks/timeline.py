@@ -1,0 +1,200 @@
+"""Google Timeline: Records.json, the monthly files, and the exports of Android and iOS."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import polars as pl
+
+from placer.core.tally import Tally
+from placer.errors import PlacerError
+from placer.readers.files.opening import File
+from placer.readers.tables.records import WRONG_SHAPE, Row, dig
+from placer.readers.tracks.fixes import POINTS, checked, instants
+from placer.readers.tracks.streams import json_items, start_of
+from placer.readers.values.rows import Origin, only
+
+_BATCH_ITEMS = 20_000  # Few enough that, as Python objects, they take little memory.
+_RECORDS = re.compile(r'(?s)\{\s*"locations"\s*:\s*\[(?:\s*\]|.*"latitudeE7")')
+_KEYED = re.compile(r'"(?:timelineObjects|semanticSegments|rawSignals)"\s*:\s*\[')
+_BARE = re.compile(r'(?s)\[\s*\{(?=.*"startTime").*"geo:')
+_PAIR = re.compile(r"(?:geo:)?\s*(-?[\d.]+)[^\d,]*,\s*(-?[\d.]+)\D*")
+_RECORD = {
+    "latitudeE7": pl.Float64,
+    "longitudeE7": pl.Float64,
+    "accuracy": pl.Float64,
+    "deviceTag": pl.Int64,
+    "timestamp": pl.String,
+    "timestampMs": pl.Int64,
+}
+
+
+def is_timeline(start: str) -> bool:
+    is_keyed = start.startswith("{") and _KEYED.search(start)
+    return bool(is_keyed or _RECORDS.match(start) or _BARE.match(start))
+
+
+def read(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
+    """POINTS in batches. Those before any damage are given before the PlacerError is raised."""
+    start = start_of(file)
+    if _RECORDS.match(start):
+        for records, origin in _batches(file, "locations", _record, tally):
+            yield _record_points(records, origin)
+        return
+    lists = {"semanticSegments": _segment, "rawSignals": _signal}
+    if start.startswith("["):
+        lists = {"": _segment}
+    elif '"timelineObjects"' in start:
+        lists = {"timelineObjects": _monthly_object}
+    for key, to_points in lists.items():
+        for items, origin in _batches(file, key, lambda item: item, tally):
+            yield _semantic_points(items, to_points, origin)
+
+
+def _batches(
+    file: File, key: str, reduced: Callable[[Any], Any], tally: Tally
+) -> Iterator[tuple[list[Any], Origin]]:
+    batch: list[Any] = []
+    done = 0
+
+    def origin() -> Origin:
+        rows = pl.int_range(done + 1, done + len(batch) + 1, eager=True)
+        return Origin(file.label, rows, tally)
+
+    try:
+        for item in json_items(file, key):
+            batch.append(reduced(item))
+            if len(batch) >= _BATCH_ITEMS:
+                yield batch, origin()
+                batch, done = [], done + len(batch)
+                tally.on_progress(f"Read {done:,} items of {file.label}")
+    except PlacerError:
+        yield batch, origin()
+        raise
+    yield batch, origin()
+
+
+def _record(record: Any) -> tuple[Any, ...]:
+    return tuple(map((record if type(record) is dict else {}).get, _RECORD))
+
+
+def _record_points(records: list[tuple[Any, ...]], origin: Origin) -> pl.DataFrame:
+    columns = list(zip(*records, strict=True)) or [()] * len(_RECORD)
+    lat, lon, accuracy, device, text, milliseconds = (
+        _column(values, dtype) for values, dtype in zip(columns, _RECORD.values(), strict=True)
+    )
+    time = only(milliseconds.abs() < 1e15, milliseconds).cast(pl.Datetime("ms"))
+    time = time.dt.cast_time_unit("us")
+    is_text = time.is_null()
+    if is_text.any():
+        with_text = Origin(origin.label, origin.rows.filter(is_text), origin.tally)
+        time.scatter(is_text.arg_true(), instants(text.filter(is_text), with_text))
+    raw = {"time": time, "lat": _degrees(lat), "lon": _degrees(lon), "accuracy_km": accuracy / 1000}
+    return checked(pl.DataFrame({**raw, "device": device.cast(pl.String)}), origin)
+
+
+def _column(values: tuple[Any, ...], dtype: type[pl.DataType]) -> pl.Series:
+    """A value of the wrong type becomes null, but a number may be written as text."""
+    try:
+        return pl.Series(values, dtype=dtype)
+    except (TypeError, ValueError, OverflowError):
+        texts = [None if value is None else ascii(value).strip("'") for value in values]
+        return pl.Series(texts, dtype=pl.String).cast(dtype, strict=False)
+
+
+def _degrees(e7: Any) -> Any:
+    """Some exports hold a negative E7 value as an unsigned 32-bit number."""
+    return (e7 - (e7 > 1.8e9) * 2.0**32) / 1e7
+
+
+def _semantic_points(
+    items: list[Any], to_points: Callable[[Row], Iterator[Row]], origin: Origin
+) -> pl.DataFrame:
+    points, rows = [], []
+    for index, (row, item) in enumerate(zip(origin.rows, items, strict=True)):
+        try:
+            found = list(to_points(item))
+        except WRONG_SHAPE:
+            origin.tally.skip("Timeline entry with no readable time or place", origin.where(index))
+            continue
+        points += found
+        rows += [row] * len(found)
+    origin = Origin(origin.label, pl.Series(rows, dtype=pl.Int64), origin.tally)
+    return checked(pl.DataFrame(points, schema=POINTS), origin)
+
+
+def _monthly_object(item: Row) -> Iterator[Row]:
+    part = item.get("placeVisit") or item["activitySegment"]
+    start, end = (_stamp(part["duration"], f"{edge}Timestamp") for edge in ("start", "end"))
+    if "placeVisit" in item:
+        place = part["location"]
+        if "latitudeE7" not in place:
+            place = {"latE7": part["centerLatE7"], "lngE7": part["centerLngE7"]}
+        yield from _visit(start, end, _position(place))
+    else:
+        ends = _position(part["startLocation"]), _position(part["endLocation"])
+        yield from _journey(start, end, *ends, part.get("activityType"))
+    for point in dig(part, "simplifiedRawPath", "points") or []:
+        yield {"time": _stamp(point, "timestamp"), **_position(point), **_accuracy(point)}
+
+
+def _segment(item: Row) -> Iterator[Row]:
+    """Android and iOS differ only in how they spell positions and the times of a path."""
+    start, end = _instant(item["startTime"]), _instant(item["endTime"])
+    if visit := item.get("visit"):
+        yield from _visit(start, end, _position(visit["topCandidate"]["placeLocation"]))
+    if activity := item.get("activity"):
+        ends = _position(activity["start"]), _position(activity["end"])
+        yield from _journey(start, end, *ends, dig(activity, "topCandidate", "type"))
+    for point in item.get("timelinePath") or []:
+        if "time" in point:
+            time = _instant(point["time"])
+        else:
+            time = start + timedelta(minutes=float(point["durationMinutesOffsetFromStartTime"]))
+        yield {"time": time, **_position(point["point"])}
+
+
+def _signal(item: Row) -> Iterator[Row]:
+    """Signals without a position are Wi-Fi scans and guesses at the activity."""
+    if fix := item.get("position"):
+        place = _position(fix.get("LatLng") or fix["latLng"])
+        yield {"time": _instant(fix["timestamp"]), **place, **_accuracy(fix)}
+
+
+def _visit(start: datetime, end: datetime, place: Row) -> Iterator[Row]:
+    yield {"time": start, **place, "stay_until": end}
+    yield {"time": end, **place}
+
+
+def _journey(start: datetime, end: datetime, first: Row, last: Row, means: Any) -> Iterator[Row]:
+    yield {"time": start, **first, "flight_until": end if str(means).lower() == "flying" else None}
+    yield {"time": end, **last}
+
+
+def _position(place: Any) -> Row:
+    if isinstance(place, dict) and "latLng" not in place:
+        lat, lon = ("latE7", "lngE7") if "latE7" in place else ("latitudeE7", "longitudeE7")
+        return {"lat": _degrees(float(place[lat])), "lon": _degrees(float(place[lon]))}
+    pair = _PAIR.fullmatch(place["latLng"] if isinstance(place, dict) else place)
+    if pair is None:
+        raise ValueError(place)
+    return {"lat": float(pair[1]), "lon": float(pair[2])}
+
+
+def _accuracy(point: Row) -> Row:
+    return {"accuracy_km": float(point.get("accuracyMeters") or 0) / 1000}
+
+
+def _stamp(record: Row, key: str) -> datetime:
+    """Exports before 2022 give milliseconds, under the same key with "Ms" after it."""
+    if key in record:
+        return _instant(record[key])
+    return datetime(1970, 1, 1) + timedelta(milliseconds=int(record[f"{key}Ms"]))
+
+
+def _instant(text: str) -> datetime:
+    time = datetime.fromisoformat(text)
+    if time.tzinfo is None:
+        raise ValueError(text)
+    return time.astimezone(UTC).replace(tzinfo=None)

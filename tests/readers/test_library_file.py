@@ -1,0 +1,142 @@
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from placer.errors import PlacerError
+from placer.readers.library_additions import add_to_library_file
+from placer.readers.library_file import Home, LibraryFile, OwnPlace, library_file_of
+
+FULL = """\
+# Our family
+not_places = ["Paris", "Florence"]  # The children
+
+[[home]]
+place = "Freiburg"  # The flat
+from = 2010
+to = "2016-02"
+write = true
+
+[[home]]
+lat = 53.55
+lon = 10
+from = 2016-03-05
+
+[[place]]
+name = "Oma"
+place = "Kassel"
+radius_km = 0.2
+
+# Never set to summer time
+[[camera]]
+name = "eos 400d"
+clock = "+01:00"
+companions = ["Pixel", "walk.gpx"]
+
+[[camera]]
+name = "Nikon"
+clock = "europe/berlin"
+to = 2019
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "placer.toml"
+
+
+def stated(path, text=None):
+    if text is not None:
+        path.write_bytes(text.encode())
+    return library_file_of([path.parent])
+
+
+def test_no_file_states_nothing(path):
+    (path.parent / "photos.csv").touch()
+    assert library_file_of([path.parent, path.parent / "photos.csv"]) == LibraryFile()
+
+
+@pytest.mark.parametrize("text", [FULL, "\ufeff" + FULL.replace("\n", "\r\n")])
+def test_every_key(path, text):
+    file = stated(path, text)
+    assert file.not_places == ("Paris", "Florence")
+    assert file.homes == (
+        Home(place="Freiburg", start=date(2010, 1, 1), end=date(2016, 2, 29), write=True),
+        Home(lat=53.55, lon=10.0, start=date(2016, 3, 5)),
+    )
+    assert file.places == (OwnPlace(name="Oma", place="Kassel", radius_km=0.2),)
+    canon, nikon = file.cameras
+    assert canon.clock.utcoffset(datetime(2020, 7, 1)) == timedelta(hours=1)
+    assert [canon.matches(name) for name in ("Canon EOS400D", "Nikon", None)] == [
+        True,
+        False,
+        False,
+    ]
+    assert canon.travels_with("trips/Walk.gpx")
+    assert not canon.travels_with("iPhone")
+    assert nikon.clock == ZoneInfo("Europe/Berlin")
+    assert nikon.covers(date(2019, 12, 31))
+    assert not nikon.covers(date(2020, 1, 1))
+
+
+@pytest.mark.parametrize("text", ['home = "Bonn"', 'home = ["Bonn"]', '[home]\nplace = "Bonn"'])
+def test_short_forms_are_read_and_added_to(path, text):
+    assert stated(path, text).homes == (Home(place="Bonn"),)
+    add_to_library_file(path, Home(place="Köln"))
+    assert stated(path).homes == (Home(place="Bonn"), Home(place="Köln"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[[homes]]", "unknown key 'homes': use home$"),
+        ('home = "A"\nplace = Kassel', "line 2"),
+        ('[[home]]\nplace = "A"\n[[home]]\nplase = "B"', "home 2: unknown key 'plase': use place$"),
+        ('[[home]]\nplace = "A"\nuntil = 2010', "unknown key 'until': use to$"),
+        ('[[home]]\nplace = "A"\nnot_places = ["B"]', "move it to the top"),
+        ("[[home]]\nlat = 48", "both lat and lon"),
+        ("[[home]]\nlat = 148\nlon = 8", "lat cannot be 148: give a number from -90 to 90"),
+        ("[[home]]\nlat = nan\nlon = 8", "lat cannot be nan"),
+        ("[[home]]\nlat = 0\nlon = 0", "the true position"),
+        ('[[home]]\nplace = "A"\nwrite = "no"', "true or false"),
+        ('[[home]]\nplace = "A"\nfrom = "03/04/2010"', "from cannot be '03/04/2010'"),
+        ('[[home]]\nplace = "A"\nto = "2010-13"', "to cannot be '2010-13'"),
+        ('[[home]]\nplace = "A"\nfrom = 2012\nto = 2010', "swap them"),
+        ('[[place]]\nplace = "A"', "place 1: it has no name"),
+        ('[[camera]]\nname = "A"\nclock = "Lisbon"', 'such as "Europe/Lisbon"'),
+        ('[[camera]]\nname = "A"\nclock = 2', "an offset such as"),
+        ('[[camera]]\nname = " "', "name cannot be"),
+        ('camera = "Canon"', r"\[\[camera\]\]"),
+    ],
+)
+def test_errors_name_the_place_and_the_cure(path, text, message):
+    with pytest.raises(PlacerError, match=message) as error:
+        stated(path, text)
+    assert str(path) in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "text", [None, FULL, FULL.replace("\n", "\r\n"), '# Ours\n[[camera]]\nname = "Canon"']
+)
+def test_additions_keep_what_the_user_wrote(path, text):
+    before = stated(path, text)
+    home = Home(lat=0.0, lon=32.5, start=date(2020, 1, 2), write=True)
+    place = OwnPlace(name='The "hut"\n[[home]]', place="Davos")
+    for addition in [home, place, "Sydney"] * 2:
+        add_to_library_file(path, addition)
+    assert stated(path) == LibraryFile(
+        homes=(*before.homes, home),
+        places=(*before.places, place),
+        not_places=(*before.not_places, "Sydney"),
+        cameras=before.cameras,
+    )
+    written = path.read_bytes().decode().replace(', "Sydney"', "") + "\n"
+    assert all(line in written for line in (text or "").splitlines(keepends=True))
+
+
+def test_a_bad_addition_changes_nothing(path):
+    stated(path, FULL)
+    with pytest.raises(PlacerError, match="lat cannot be"):
+        add_to_library_file(path, Home(lat=91.0, lon=0.0))
+    assert path.read_text() == FULL
+    assert list(path.parent.iterdir()) == [path]
