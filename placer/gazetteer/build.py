@@ -1,34 +1,36 @@
-"""Write the gazetteer's tables. A dump passes through in batches, so its size does not matter."""
+"""Write the gazetteer's tables. Sources pass through in batches, by way of files."""
 
 import shutil
-from collections.abc import Iterator
-from itertools import chain
-from math import isqrt
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
-from scipy.spatial import KDTree
 
 from placer.core import store
-from placer.core.geo.distance import unit_vectors
 from placer.core.geo.quadtree import z_codes
 from placer.core.tally import Tally
 from placer.gazetteer import sources
-from placer.gazetteer.kinds import Kind
+from placer.gazetteer.fame import country_prior
+from placer.gazetteer.inflections import inflected
+from placer.gazetteer.kinds import Kind, Origin
 from placer.gazetteer.lexicon import lexicon
-from placer.gazetteer.names import names, ranked, with_translations
-from placer.gazetteer.places import PLACES, cameras, linked, located_areas, measured, town_map
+from placer.gazetteer.locating import Locator
+from placer.gazetteer.matching import without_borrowed_names
+from placer.gazetteer.merging import merged
+from placer.gazetteer.names import inflected_names, ranked, with_translations
+from placer.gazetteer.places import linked, located_areas, measured, town_map
+from placer.gazetteer.records import built_in_records, file_records
+from placer.gazetteer.spill import Spill
 
 _BATCH_ROWS = 100_000
-_NAME_BUCKETS = 32
-# By GeoNames feature class: areas, waters, parks, roads, buildings, mountains, forests.
-_EXTENT_KM = {"A": 10.0, "H": 2.0, "L": 5.0, "R": 2.0, "S": 0.3, "T": 2.0, "V": 5.0}
-# Countries, states and counties are built in; the others are too large to have one position.
-_LEFT_OUT = r"^(?:PCL.*|ADM[12]H?|TERR|ZN|CONT|OCN|SEA)$"
+_LARGE_WEIGHT = 15
+_FIRST_ADDED_SOURCE = 4  # After GeoNames' towns, the areas, and the list's towns and landmarks.
+_INFLECTED_FAME = 20  # Lesser places get no case forms.
 
 
-def build(folder: Path, dump: Path | None, tally: Tally) -> None:
-    towns = measured(sources.towns()).with_columns(kind=int(Kind.TOWN))
+def build(folder: Path, paths: Sequence[Path], tally: Tally) -> None:
+    """Build the built-in gazetteer in `folder`, with the dumps and tables at `paths` added."""
+    towns = measured(sources.towns())
     towns = towns.sort(
         pl.Series(z_codes(towns["lat"].to_numpy(), towns["lon"].to_numpy())), "geonameid"
     )
@@ -36,74 +38,68 @@ def build(folder: Path, dump: Path | None, tally: Tally) -> None:
         located_areas(sources.areas(towns), towns), sources.subdivision_names()
     )
     towns, areas = linked(towns, areas).with_row_index("place"), linked(areas, areas)
-    added = _dump_places(dump, towns, areas, tally) if dump else ()
-
-    spill = folder / "spill"
-    batches = chain(towns.iter_slices(_BATCH_ROWS), [areas], added)
-    store.save(folder / "places", (_spill_names(batch, spill) for batch in batches))
-    buckets = (pl.scan_ipc(sorted(bucket.iterdir())) for bucket in sorted(spill.iterdir()))
-    store.save(folder / "names", (ranked(bucket.collect()) for bucket in buckets))
-    shutil.rmtree(spill)
+    prior = country_prior(pl.col("code").str.head(2))
+    areas = areas.with_columns(prior=prior)
     store.save(folder / "towns", [town_map(towns)])
     store.save(
-        folder / "areas",
-        [
-            areas.select(
-                "hubs",
-                pl.col("languages").fill_null(0),
-                cameras=cameras(pl.col("code").str.head(2)),
-            )
-        ],
+        folder / "areas", [areas.select("hubs", pl.col("languages").fill_null(0), "prior", "towns")]
     )
-    large = towns.filter(pl.col("weight") > 15), areas.filter(pl.col("kind") > int(Kind.COUNTY))
-    store.save(folder / "words", [lexicon(pl.concat(places["name"] for places in large))])
+    large = (
+        towns.filter(pl.col("weight") > _LARGE_WEIGHT),
+        areas.filter(pl.col("kind") > int(Kind.COUNTY)),
+    )
+    words = lexicon(pl.concat(places["name"] for places in large))
+    store.save(folder / "words", [words])
+
+    spill = Spill(folder / "spill")
+    well_known: list[pl.DataFrame] = []
+    for source, batch in _batches(towns, areas, paths, tally):
+        if source < _FIRST_ADDED_SOURCE:
+            well_known.append(_well_known_names(batch, spill.count, areas))
+        spill.add(batch.with_columns(source=source))
+        tally.on_progress(f"Building the gazetteer, once: read {spill.count:,} places")
+    spill.add_names(inflected_names(inflected(pl.concat(well_known), words)))
+    tally.on_progress(f"Building the gazetteer, once: merging {spill.count:,} places")
+    traits = merged(spill.traits(), spill.names())
+    store.save(folder / "places", spill.places(traits))
+    store.save(
+        folder / "names",
+        (ranked(without_borrowed_names(bucket, traits), traits) for bucket in spill.names()),
+    )
+    shutil.rmtree(spill.folder)
 
 
-def _spill_names(places: pl.DataFrame, spill: Path) -> pl.DataFrame:
-    """Set the names aside in buckets of keys, each small enough to sort. Gives PLACES."""
-    rows = names(places).with_columns(bucket=pl.col("key") // (2**64 // _NAME_BUCKETS))
-    for (bucket,), part in rows.partition_by("bucket", as_dict=True, include_key=False).items():
-        path = spill / f"{bucket:02}" / str(places["place"][0])
-        path.parent.mkdir(parents=True, exist_ok=True)
-        part.write_ipc(path)
-    return places.select(PLACES.names()).cast(PLACES)
+def _batches(
+    towns: pl.DataFrame, areas: pl.DataFrame, paths: Sequence[Path], tally: Tally
+) -> Iterator[tuple[int, pl.DataFrame]]:
+    """Give every record, beside the number of its source. Earlier sources take precedence."""
+    yield from ((0, batch) for batch in towns.iter_slices(_BATCH_ROWS))
+    yield 1, areas
+    locator, town_ids = Locator(towns, areas), towns["id"].implode()
+    added = [[records] for records in built_in_records()]
+    for source, batches in enumerate([*added, *(file_records(path, tally) for path in paths)], 2):
+        for records in batches:
+            for batch in records.remove(pl.col("id").is_in(town_ids)).iter_slices(_BATCH_ROWS):
+                yield source, locator.located(batch).with_columns(weight=0)
 
 
-def _dump_places(
-    dump: Path, towns: pl.DataFrame, areas: pl.DataFrame, tally: Tally
-) -> Iterator[pl.DataFrame]:
-    from placer.readers.reference.geonames import read_geonames
-
-    row = len(towns) + len(areas)
-    tree = KDTree(unit_vectors(towns["lat"].to_numpy(), towns["lon"].to_numpy()))
-    feature_class = pl.col("feature_class")
-    # Whatever is on a short list was worth listing. In a list of everything, only names tell.
-    listed = sum(batch.height for batch in read_geonames(dump, Tally()))
-    added_fame = pl.when(feature_class == "P").then(0).otherwise(min(40, 3000 // isqrt(listed + 1)))
-    for batch in read_geonames(dump, tally):
-        new = batch.filter(
-            ~pl.col("geonameid").cast(pl.Int64).is_in(towns["geonameid"].implode()),
-            ~pl.col("feature_code").fill_null("").str.contains(_LEFT_OUT),
-        ).select(
-            "name",
-            "lat",
-            "lon",
-            "country",
-            feature_class,
-            pl.col("population").fill_null(0).clip(0, 50_000_000),
-            aliases=pl.col("alternatenames").fill_null([]),
-            state=pl.concat_str("country", "admin1", separator="."),
-            county=pl.lit(None, pl.String),
+def _well_known_names(records: pl.DataFrame, first: int, areas: pl.DataFrame) -> pl.DataFrame:
+    """List all names of the records that get case forms, as `inflected` takes them."""
+    return (
+        records.drop("place", strict=False)
+        .with_row_index("place", first)
+        .filter(pl.col("fame") >= _INFLECTED_FAME, pl.col("kind") != int(Kind.COUNTY))
+        .select(
+            "place",
+            pl.col("fame").cast(pl.Float32),
+            "origin",
+            main="name",
+            name=pl.concat_list("name", "aliases"),
+            country=pl.col("country").replace_strict(areas["place"], areas["code"], default=""),
         )
-        places = linked(measured(new, added_fame), areas)
-        beside = sources.nearest(places, tree)
-        places = places.with_columns(
-            county=pl.when(pl.col("state") == towns["state"].gather(beside))
-            .then(towns["county"].gather(beside))
-            .otherwise(-1),
-            kind=pl.when(feature_class == "P").then(int(Kind.TOWN)).otherwise(int(Kind.LANDMARK)),
-            extent_km=feature_class.replace_strict(_EXTENT_KM, default=pl.col("extent_km")),
+        .explode("name", empty_as_null=False)
+        .with_columns(
+            is_main=(pl.col("name") == pl.col("main")) | (pl.col("origin") == int(Origin.BUILT_IN))
         )
-        yield from places.with_row_index("place", offset=row).iter_slices(_BATCH_ROWS)
-        row += len(places)
-        tally.on_progress(f"Building the gazetteer, once: {row:,} places")
+        .drop("main", "origin")
+    )

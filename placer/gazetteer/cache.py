@@ -1,17 +1,28 @@
-"""The gazetteer is built once into the user's cache, and memory-mapped from there."""
+"""The gazetteer is built once into the user's cache, and memory-mapped from there.
 
-import os
+A folder's name has four digests: of the built-in sources, of the downloads, of the paths that the
+user gave, and of the state of those files.
+"""
+
+import re
 import shutil
-from importlib.util import find_spec
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
+from placer.core.folders import cache_folder
+from placer.core.scratch import scratch_folder
 from placer.core.tally import Tally
 from placer.errors import PlacerError
+from placer.gazetteer.downloads import downloaded_dumps
 from placer.gazetteer.lookup import Gazetteer
+from placer.gazetteer.packages import LANDMARKS, package_file
 
-FORMAT = 2  # Raise it with any change to what is built.
+FORMAT = 4  # Raise it with any change to what is built.
+MAX_OWN_BUILDS = 8  # Of those with the user's own files, which may be long gone, the newest stay.
 
 # The sizes of these files tell the packages' releases apart, far sooner than their metadata.
 _SOURCES = {
@@ -20,18 +31,31 @@ _SOURCES = {
     "pycountry": "databases/iso3166-2.json",
     "wordfreq": "data/large_en.msgpack.gz",
     "babel": "global.dat",
+    "simplemma": "strategies/dictionaries/data/cs.plzma",
 }
+_FOLDER = re.compile(r"(?:places|gazetteer|geonames)(?:-[0-9a-f]{16})+")  # Of any release.
+_DAMAGE = (OSError, ValueError, KeyError)
 
 
-def open_gazetteer(path: Path | None = None, tally: Tally | None = None) -> Gazetteer:
-    """The built-in gazetteer, with the places of the GeoNames dump at `path` added."""
-    folder = _cache() / _folder_name(path)
-    try:
+def open_gazetteer(
+    paths: Sequence[Path] = (), tally: Tally | None = None, *, downloaded: bool = True
+) -> Gazetteer:
+    """Open the built-in places, with the downloads and the dumps and tables at `paths` added."""
+    return open_built(downloaded_dumps() if downloaded else (), paths, tally or Tally())
+
+
+def open_built(dumps: Sequence[Path], paths: Sequence[Path], tally: Tally) -> Gazetteer:
+    """Open the gazetteer of these downloads and paths, after building it if need be."""
+    for path in paths:
+        if not path.is_file():
+            raise PlacerError(f"{path} is not a file: give a GeoNames dump or a table of places")
+    where = _digest([path.resolve() for path in paths])
+    folder = cache_folder() / f"places-{_version()}-{_state(dumps)}-{where}-{_state(paths)}"
+    with suppress(*_DAMAGE):
         return Gazetteer(folder)
-    except (OSError, ValueError, KeyError):
-        pass
     try:
-        return _build_once(folder, path, tally or Tally())
+        _build_once(folder, [*dumps, *paths], tally, is_private=bool(paths))
+        return Gazetteer(folder)
     except OSError as error:
         raise PlacerError(
             f"cannot build the gazetteer in {folder.parent} ({error.strerror or error}): "
@@ -39,56 +63,55 @@ def open_gazetteer(path: Path | None = None, tally: Tally | None = None) -> Gaze
         ) from error
 
 
-def package_file(package: str, name: str) -> Path:
-    """A data file of an installed package, found without importing it."""
-    spec = find_spec(package)
-    if spec is None or spec.origin is None:
-        raise PlacerError(f"the gazetteer needs the package {package}: reinstall photo-placer")
-    return Path(spec.origin).parent / name
+def remove_superseded(newest: Path | None = None) -> None:
+    """Remove the builds of other releases, of past downloads, and of files that have changed."""
+    none, own_builds = _digest([]), []
+    current = [(_version(), downloads) for downloads in (none, _state(downloaded_dumps()))]
+    for folder in cache_folder().glob("*-*"):
+        if folder == newest or not _FOLDER.fullmatch(folder.name):
+            continue
+        digests = folder.name.split("-")[1:]
+        has_changed = newest and newest.name.split("-")[1:-1] == digests[:-1]
+        if tuple(digests[:2]) not in current or has_changed:
+            shutil.rmtree(folder, ignore_errors=True)
+        elif digests[-1] != none:
+            own_builds.append(folder)
+    own_builds.sort(key=lambda folder: folder.stat().st_mtime_ns, reverse=True)
+    for folder in own_builds[MAX_OWN_BUILDS:]:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
-def _cache() -> Path:
-    if chosen := os.environ.get("PLACER_CACHE"):
-        return Path(chosen).expanduser()
-    from platformdirs import user_cache_path
+@cache
+def _version() -> str:
+    sizes = [package_file(*source).stat().st_size for source in _SOURCES.items()]
+    lists = [xxh3_64_hexdigest(path.read_bytes()) for path in sorted(LANDMARKS.glob("*.tsv"))]
+    return _digest([FORMAT, sizes, lists])
 
-    return user_cache_path("placer", appauthor=False)
 
-
-def _folder_name(dump: Path | None) -> str:
-    version = [FORMAT, *(package_file(*source).stat().st_size for source in _SOURCES.items())]
-    if dump is None:
-        return f"gazetteer-{_digest(version)}"
-    if not dump.is_file():
-        raise PlacerError(f"{dump} is not a file: give a GeoNames dump, such as allCountries.zip")
-    stat = dump.stat()
-    return f"geonames-{_digest(dump.resolve())}-{_digest([version, stat.st_size, stat.st_mtime])}"
+def _state(paths: Sequence[Path]) -> str:
+    """Digest what changes with the files, but not with a move to another folder."""
+    return _digest([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths])
 
 
 def _digest(value: object) -> str:
     return xxh3_64_hexdigest(repr(value).encode())
 
 
-def _build_once(folder: Path, dump: Path | None, tally: Tally) -> Gazetteer:
+def _build_once(folder: Path, paths: Sequence[Path], tally: Tally, is_private: bool) -> None:
     from filelock import FileLock
 
     from placer.gazetteer.build import build
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.parent / "gazetteer.lock"):
-        try:
-            return Gazetteer(folder)  # Another process built it while this one waited.
-        except (OSError, ValueError, KeyError):
-            tally.on_progress(f"Building the gazetteer, once, in {folder}")
-        unfinished = folder.parent / "gazetteer.unfinished"
-        shutil.rmtree(unfinished, ignore_errors=True)
-        try:
-            build(unfinished, dump, tally)
-            # Earlier builds of a dump that has changed can take gigabytes.
-            stale = folder.parent.glob(folder.name.rpartition("-")[0] + "-*") if dump else [folder]
-            for old in stale:
-                shutil.rmtree(old, ignore_errors=True)
+        with suppress(*_DAMAGE):
+            Gazetteer(folder)  # Another process built it while this one waited.
+            return
+        tally.on_progress(f"Building the gazetteer, once, in {folder.parent}")
+        with scratch_folder(folder.parent) as scratch:
+            unfinished = scratch / "gazetteer"
+            unfinished.mkdir(0o700 if is_private else 0o777)  # A user's table may list homes.
+            build(unfinished, paths, tally)
+            shutil.rmtree(folder, ignore_errors=True)
             unfinished.rename(folder)
-        finally:
-            shutil.rmtree(unfinished, ignore_errors=True)
-    return Gazetteer(folder)
+        remove_superseded(folder)

@@ -10,18 +10,16 @@ from placer.core.geo.distance import haversine_km, unit_vectors
 from placer.core.geo.quadtree import z_codes
 from placer.core.loops import quickest
 from placer.core.store import Array, Rows, Table, keys, spans
-from placer.gazetteer.kinds import HUBS_PER_AREA, LANGUAGES, Kind
+from placer.gazetteer.kinds import HUBS_PER_AREA, LANGUAGES, REMOTE_KM, Origin
 from placer.text.tokens import term
 
-_NAMES_AT_ONCE = 500_000
 _MOST_INTERPRETED = 2000  # Positions. More repay the loading of numba.
 _DISTRICT_KM = 3  # Up to this radius, a name says which part of a city.
 _TOWN_KM = 40
-_REMOTE_KM = 400  # Further than this from any town, a position has no name.
 
 
 class Gazetteer:
-    """Rows of `places` are the built-in towns, then areas, then the places of a dump."""
+    """Rows of `places` are the built-in towns, then areas, then all added places."""
 
     def __init__(self, folder: Path) -> None:
         self.places = Table(folder / "places")
@@ -31,26 +29,23 @@ class Gazetteer:
         self.areas = Table(folder / "areas")
 
     def towns(self) -> pl.DataFrame:
-        """Name, lat, lon, population: every town whose population is known."""
-        rows = np.flatnonzero((self.places["kind"] == Kind.TOWN) & (self.places["population"] > 0))
+        """Name, lat, lon, population: every built-in town whose population is known."""
+        rows = np.flatnonzero(self.places["population"][: len(self.town_map)] > 0)
         return self.places.take(rows, ["name", "lat", "lon", "population"])
 
     def place_names(self) -> pl.Series:
-        """The distinct terms of every place's main name."""
-        parts = np.array_split(np.arange(len(self.places)), len(self.places) // _NAMES_AT_ONCE + 1)
-        names = (
-            self.places.take(rows, ["name"]).select(term=term(pl.col("name"))) for rows in parts
-        )
-        return pl.concat(names).to_series().drop_nulls().unique().sort()
+        """The distinct terms of the main names of GeoNames' built-in towns and areas."""
+        names = self.places.take(np.flatnonzero(self.places["origin"] == Origin.GEONAMES), ["name"])
+        return names.select(term=term(pl.col("name"))).to_series().drop_nulls().unique().sort()
 
     def find(self, terms: pl.Series) -> tuple[Rows, Rows]:
         """Each term's first row in `names`, and its row in `words`; -1 where it has none."""
         wanted = keys(terms)
         return self.names.find(wanted), self.words.find(wanted)
 
-    def namesakes(self, first_rows: Rows) -> tuple[Rows, Rows]:
-        """For first rows of `names`: each index into it, beside each row of `names` it has."""
-        counts = np.where(first_rows >= 0, self.names["namesakes"][first_rows], 0)
+    def candidates(self, first_rows: Rows) -> tuple[Rows, Rows]:
+        """List the candidates of toponyms: an index into `first_rows`, and a row of `names`."""
+        counts = np.where(first_rows >= 0, self.names["candidates"][first_rows], 0)
         return np.repeat(np.arange(len(counts)), counts), spans(first_rows, first_rows + counts)
 
     def zipfs(self, word_rows: Rows) -> Array:
@@ -68,7 +63,7 @@ class Gazetteer:
         return self.areas["hubs"].reshape(-1, HUBS_PER_AREA)[areas - len(self.town_map)]
 
     def of_country(self, column: str, countries: Rows) -> Array:
-        """`cameras`, or `languages`: one bit for each of LANGUAGES that the country uses."""
+        """Read `prior`, `towns` (a count) or `languages` (a bit for each of LANGUAGES in use)."""
         rows = np.maximum(countries - len(self.town_map), 0)
         return np.where(countries >= 0, self.areas[column][rows], 0)
 
@@ -95,18 +90,17 @@ class Gazetteer:
         city = self.town_map["city"][town]
         county, state, country = (places[level][town] for level in ("county", "state", "country"))
 
-        in_town = (radius <= _TOWN_KM) & (away_km <= 8 + 2 * places["extent_km"][city])
+        extent_km = places["extent_km"][: len(self.town_map) + len(self.areas)]
+        in_town = (radius <= _TOWN_KM) & (away_km <= 8 + 2 * extent_km[city])
         in_district = in_town & (radius <= _DISTRICT_KM) & (city != town)
-        in_county = ~in_town & (np.maximum(radius, away_km) <= 1.5 * places["extent_km"][county])
+        in_county = ~in_town & (np.maximum(radius, away_km) <= 1.5 * extent_km[county])
         # A large city needs no state, unless its country is vast.
-        famous = (places["population"][city] > 300_000) & (places["extent_km"][country] < 1000)
-        in_state = np.where(
-            in_town, ~famous, in_county | (radius <= 3 * places["extent_km"][state])
-        )
+        famous = (places["population"][city] > 300_000) & (extent_km[country] < 1000)
+        in_state = np.where(in_town, ~famous, in_county | (radius <= 3 * extent_km[state]))
         parts = (in_district, town), (in_town, city), (in_county, county), (in_state, state)
         return self._joined(
-            [np.where(fits & (away_km < _REMOTE_KM), rows, -1) for fits, rows in parts]
-            + [np.where(away_km < _REMOTE_KM, country, -1)]
+            [np.where(fits & (away_km < REMOTE_KM), rows, -1) for fits, rows in parts]
+            + [np.where(away_km < REMOTE_KM, country, -1)]
         )
 
     def _joined(self, parts: list[Rows]) -> pl.Series:

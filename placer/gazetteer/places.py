@@ -6,43 +6,59 @@ from scipy.spatial import ConvexHull, KDTree
 
 from placer.core.geo.distance import EARTH_RADIUS_KM, chord, unit_vectors
 from placer.core.geo.quadtree import z_codes
-from placer.gazetteer.kinds import AREAS, HUBS_PER_AREA, Kind
+from placer.gazetteer.fame import (
+    AREA_DISCOUNT,
+    country_prior,
+    fame_of_weight,
+    town_extent_km,
+    weight_of,
+)
+from placer.gazetteer.kinds import AREAS, HUBS_PER_AREA, Category, Kind, Origin
 
 PLACES = pl.Schema(
     {
+        "id": pl.String(),  # It stays the same from build to build: "geonames:2643743".
         "name": pl.String(),
         "kind": pl.UInt8(),
+        "category": pl.UInt8(),
+        "origin": pl.UInt8(),
         "lat": pl.Float64(),
         "lon": pl.Float64(),
-        "population": pl.UInt32(),
-        "fame": pl.UInt16(),  # How many names it has: the world translates what it talks about.
-        "weight": pl.Float32(),  # A rough measure of how much it is photographed.
+        "sight_lat": pl.Float64(),  # Where a listed town's photos cluster. For others, lat and lon.
+        "sight_lon": pl.Float64(),
+        "population": pl.UInt32(),  # 0 where no source states it.
+        "fame": pl.Float32(),
+        "rank": pl.UInt8(),  # From the built-in list, or 0.
+        "weight": pl.Float32(),
         "extent_km": pl.Float32(),
         **dict.fromkeys(AREAS, pl.Int32()),
     }
 )
 SURROUNDINGS_KM = (10, 100, 1000)
 
-_ENGLISH = "AU CA GB GG IE IM JE NZ US"
-_HIGH_INCOME = (
-    "AD AE AT BE CH CL CY CZ DE DK EE ES FI FO FR GL GR HK HR HU IL IS IT JP KR LI LT LU LV MC MO "
-    "MT NL NO PL PR PT QA SE SG SI SK SM TW UY VA"
-)
 _AXES = ("x", "y", "z")
+_FROM_GEONAMES = {
+    "category": int(Category.NONE),
+    "origin": int(Origin.GEONAMES),
+    "rank": 0,
+    "has_kind": True,
+    "has_extent": True,
+}
 
 
-def cameras(country: pl.Expr) -> pl.Expr:
-    """A rough guess at how many more labelled photos a country has for each of its people."""
-    is_rich, is_english = country.is_in(_HIGH_INCOME.split()), country.is_in(_ENGLISH.split())
-    return pl.when(is_english).then(4.0).when(is_rich).then(1.5).otherwise(0.4)
-
-
-def measured(places: pl.DataFrame, added_fame: pl.Expr | int = 0) -> pl.DataFrame:
-    """Add fame, weight and extent to towns or landmarks."""
-    fame = pl.col("aliases").list.len() + 1 + added_fame
-    size = (pl.col("population") + 300).sqrt()
-    weight = size * fame / 100 * cameras(pl.col("country"))
-    return places.with_columns(fame=fame, weight=weight, extent_km=0.3 + 0.007 * size)
+def measured(towns: pl.DataFrame) -> pl.DataFrame:
+    """Give GeoNames' towns their id, fame, weight and extent."""
+    population, fame = pl.col("population"), pl.col("aliases").list.len() + 1
+    prior = country_prior(pl.col("country"))
+    return towns.with_columns(
+        id="geonames:" + pl.col("geonameid").cast(pl.String),
+        kind=int(Kind.TOWN),
+        fame=fame,
+        prior=prior,
+        weight=weight_of(population, fame, prior),
+        extent_km=town_extent_km(population),
+        **_FROM_GEONAMES,
+    )
 
 
 def linked(places: pl.DataFrame, areas: pl.DataFrame) -> pl.DataFrame:
@@ -74,22 +90,22 @@ def located_areas(areas: pl.DataFrame, towns: pl.DataFrame) -> pl.DataFrame:
         .agg(
             pl.col("lat", "lon").get(central.arg_min()),
             pl.col("population", "weight").sum(),
-            fame=pl.len().clip(upper_bound=60_000),
+            towns=pl.len(),
             extent_km=off_centre.quantile(0.85) + 5,
             centre=town.get(central.arg_min()),
             hubs=town.sort_by(weight, descending=True, maintain_order=True).head(HUBS_PER_AREA - 1),
         )
     )
     code, centre = pl.col("code"), pl.col("centre")
-    return (
-        areas.join(summary, on="code", maintain_order="left")
-        .with_row_index("place", offset=len(towns))
-        .with_columns(
-            hubs=pl.concat_list("hubs", *[centre] * HUBS_PER_AREA).list.head(HUBS_PER_AREA),
-            county=pl.when(pl.col("kind") == int(Kind.COUNTY)).then(code),
-            state=code.str.extract(r"^(\w+\.\w+)"),
-            country=code.str.head(2),
-        )
+    areas = areas.join(summary, on="code", maintain_order="left")
+    return areas.with_row_index("place", offset=len(towns)).with_columns(
+        id="area:" + code,
+        fame=fame_of_weight(areas["weight"] * AREA_DISCOUNT),
+        **_FROM_GEONAMES,
+        hubs=pl.concat_list("hubs", *[centre] * HUBS_PER_AREA).list.head(HUBS_PER_AREA),
+        county=pl.when(pl.col("kind") == int(Kind.COUNTY)).then(code),
+        state=code.str.extract(r"^(\w+\.\w+)"),
+        country=code.str.head(2),
     )
 
 

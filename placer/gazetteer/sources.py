@@ -17,8 +17,8 @@ from babel.localedata import exists
 from scipy.spatial import KDTree
 
 from placer.core.geo.distance import chord, unit_vectors
-from placer.gazetteer.cache import package_file
 from placer.gazetteer.kinds import LANGUAGES, Kind
+from placer.gazetteer.packages import package_file
 
 _SAME_LANGUAGE = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil", "cmn": "zh"}
 _SUBDIVISION_LOCALES = (
@@ -90,7 +90,7 @@ def subdivision_names() -> pl.DataFrame:
     return frame.with_columns(names).explode("name", empty_as_null=False)
 
 
-def nearest(points: pl.DataFrame, tree: KDTree) -> pl.Series:
+def _nearest(points: pl.DataFrame, tree: KDTree) -> pl.Series:
     """For each of `points`, the row in `tree` that is near enough to share its county, or null."""
     vectors = unit_vectors(points["lat"].to_numpy(), points["lon"].to_numpy())
     distances, rows = tree.query(vectors, distance_upper_bound=chord(_SAME_COUNTY_KM))
@@ -111,7 +111,7 @@ def _with_area_names(towns: pl.DataFrame) -> pl.DataFrame:
     }
     known = pl.read_json(gzip.decompress(packed), schema=fields)
     tree = KDTree(unit_vectors(known["latitude"].to_numpy(), known["longitude"].to_numpy()))
-    beside = known.select(pl.all().gather(nearest(towns, tree)).name.prefix("near_"))
+    beside = known.select(pl.all().gather(_nearest(towns, tree)).name.prefix("near_"))
     state = pl.when(pl.col("near_country_code") == pl.col("country")).then("near_state")
     return (
         towns.hstack(beside)

@@ -66,7 +66,7 @@ def _log_weibull(values: Floats) -> Floats:
 def _towns(geonames: Path | None, tally: Tally) -> pl.DataFrame:
     is_large = pl.col("population") >= MIN_POPULATION
     if geonames is None:
-        return open_gazetteer().towns().filter(is_large)
+        return open_gazetteer(downloaded=False).towns().filter(is_large)
     return pl.concat(
         places.filter(is_large, feature_class="P").select("lat", "lon", "population")
         for places in read_geonames(geonames, tally)

@@ -138,7 +138,13 @@ class CellModel:
     def _place_names(self) -> pl.DataFrame:
         from placer.gazetteer import open_gazetteer
 
-        names = open_gazetteer(self.method.gazetteer, self.tally).place_names()
+        names = open_gazetteer((), self.tally, downloaded=False).place_names()
+        if self.method.gazetteer:
+            from placer.gazetteer.records import main_terms
+
+            names = (
+                pl.concat([names, main_terms(self.method.gazetteer, self.tally)]).unique().sort()
+            )
         starts = range(0, max(len(names), 1), MAX_LOOKUPS)
         return pl.concat(self.known(names.slice(start, MAX_LOOKUPS)) for start in starts)
 

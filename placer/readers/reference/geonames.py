@@ -1,5 +1,6 @@
 """GeoNames dumps, such as cities1000.txt and allCountries.txt."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from placer.readers.tables.delimited import split_rows
 from placer.readers.values.rows import ROW, Origin
 
 _WIDTH = 19
+# An id, three cells of names, a position and a feature class. No table of one's own starts so.
+_LINE = re.compile(r"\d+(?:\t[^\t]*){3}(?:\t-?[\d.]+){2}\t[A-Z]?(?:\t[^\t]*){12}")
 _FIELDS = {
     "geonameid": pl.col("0").cast(pl.Int64, strict=False),
     "name": pl.col("1").str.normalize("NFC"),
@@ -33,21 +36,26 @@ _FIELDS = {
 def read_geonames(path: Path, tally: Tally) -> Iterator[pl.DataFrame]:
     """Batches of places, from a dump as it is downloaded (zipped) or unpacked."""
     with open_sources([path], is_data, tally) as (source,):
-        dumps = [file for file in source.data_files() if _is_geonames(file)]
+        dumps = [file for file in source.data_files() if is_geonames(file)]
         if not dumps:
             raise PlacerError(
                 f"{path} is not a GeoNames dump of {_WIDTH} columns: give a file such as "
                 "cities1000.zip from download.geonames.org/export/dump"
             )
         for dump in dumps:
-            yield from _places(dump, tally)
+            yield from read_dump(dump, tally)
 
 
-def _is_geonames(file: File) -> bool:
-    return any(line.count("\t") == _WIDTH - 1 for line in file.first_lines()[:5])
+def is_dump_line(line: str) -> bool:
+    return bool(_LINE.fullmatch(line))
 
 
-def _places(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
+def is_geonames(file: File) -> bool:
+    return any(map(is_dump_line, file.first_lines()[:5]))
+
+
+def read_dump(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
+    """Read batches of places from one unpacked dump."""
     for cells in split_rows(file, "\t", _WIDTH, tally, quoted=False):
         cells = cells.filter(pl.col("0").is_not_null())
         places = cells.select(**_FIELDS)

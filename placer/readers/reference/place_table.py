@@ -1,0 +1,76 @@
+"""Tables of names and positions, such as a list of one's own places."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from placer.core.tally import Tally
+from placer.errors import PlacerError
+from placer.readers.files.opening import File
+from placer.readers.options import Reading
+from placer.readers.tables.cells import cell_batches
+from placer.readers.tables.columns import PHOTO_HEADERS, Columns
+from placer.readers.values.numbers import is_given, positions, split_pairs, to_number
+from placer.readers.values.rows import ROW, Origin, only
+from placer.readers.values.texts import tag_lists, tidy
+
+_HEADERS = {field: PHOTO_HEADERS[field] for field in ("lat", "lon", "position")} | {
+    "name": "placename place landmark title label location",
+    "other_names": "alternatenames alternativenames altnames aliases alias",
+    "kind": "type category featurecode",
+    "extent_km": "radiuskm",
+    "fame": "",
+    "population": "",
+}
+_NUMBERS = ("extent_km", "fame", "population")
+
+
+def read_place_table(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
+    """Read batches of ROW, name, other_names, lat, lon, kind, extent_km and population.
+
+    There is a column `fame` only if the table has one.
+    """
+    columns = Columns(_HEADERS, Reading())
+    for cells in cell_batches(file, columns.known_keys, tally):
+        found = columns.match(cells.columns)
+        if "name" not in found or not ({"lat", "lon"} <= found.keys() or "position" in found):
+            raise PlacerError(
+                f"{file.label} is neither a GeoNames dump nor a table of places: "
+                "give it a header row with the columns name, lat and lon"
+            )
+        blank = pl.repeat(None, cells.height, dtype=pl.String, eager=True)
+        fields = {field: cells[found[field]] if field in found else blank for field in _HEADERS}
+        places = _places(fields, Origin(file.label, cells[ROW], tally))
+        yield places if "fame" in found else places.drop("fame")
+
+
+def _places(fields: dict[str, pl.Series], origin: Origin) -> pl.DataFrame:
+    pair = fields["lat"], fields["lon"]
+    if fields["position"].count() > fields["lat"].count():
+        pair = split_pairs(fields["position"].cast(pl.String))
+    lat, lon = positions(*pair, origin)
+    name = tidy(fields["name"])
+    others = fields["other_names"]
+    if others.dtype == pl.String:  # A comma may be part of a name.
+        others = others.str.replace_all("[;\n]", "|")
+    numbers = {field: _positive(fields[field], field, origin) for field in _NUMBERS}
+    is_whole = name.is_not_null() & lat.is_not_null()
+    origin.skip("place without a name or a position", ~is_whole)
+    return pl.DataFrame(
+        {
+            ROW: origin.rows,
+            "name": name,
+            "other_names": tag_lists(others, "|").fill_null([]),
+            "lat": lat,
+            "lon": lon,
+            "kind": tidy(fields["kind"]),
+            **numbers,
+        }
+    ).filter(is_whole)
+
+
+def _positive(values: pl.Series, field: str, origin: Origin) -> pl.Series:
+    numbers = to_number(values)
+    is_usable = (numbers.is_finite() & (numbers >= 0)).fill_null(False)
+    origin.skip(f"{field} that is not a positive number", ~is_usable & is_given(values))
+    return only(is_usable & (numbers > 0), numbers)
