@@ -1,0 +1,257 @@
+"""Whether a place's name in a label means the place, or a breed, a dish, a person or the like.
+
+A small network reads the name and its neighbours as word vectors, and known compounds are
+looked up. `python -m tools.teach_senses` writes the data; docs/senses.md has the method.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from placer.core.store import Array, Rows
+
+FOLDER = Path(__file__).with_name("word_senses")
+REACH = 3  # Neighbours read on each side of a name.
+ONE = 127  # Stands for 1 in a word vector.
+COMPOUND_LOGIT = -5.0  # The most that a name inside a known compound can score.
+
+_MULTIPLIER = 0x9E3779B97F4A7C15  # Odd, so it has an inverse modulo 2**64.
+_INVERSE = pow(_MULTIPLIER, -1, 2**64)
+_LAST_WORD_BYTES = 6  # Two Chinese or Japanese characters, the usual length of a word.
+_YEAR_DIGITS = 4
+
+
+class Special(IntEnum):
+    """The first rows of the word vectors. Those of the vocabulary follow."""
+
+    NOTHING = 0
+    UNKNOWN = 1
+    NUMBER = 2
+    YEAR = 3
+
+
+class Topic(IntEnum):
+    NONE = 0
+    FILTER = 1
+    TEAM = 2
+    FOOD = 3
+    ANIMAL = 4
+    PERSON = 5
+    PLANT = 6
+    CAR = 7
+
+
+class Letters:
+    """Texts end to end. Any run of bytes has a key, so words are joined and split for free."""
+
+    def __init__(self, texts: pl.Series) -> None:
+        joined = texts.str.join().cast(pl.Binary).item()
+        self.bytes = np.frombuffer(joined + b"\0", np.uint8)
+        self.offsets = np.zeros(len(texts) + 1, np.int64)
+        np.cumsum(texts.str.len_bytes().fill_null(0).to_numpy(), out=self.offsets[1:])
+        powers = np.full(len(self.bytes), _MULTIPLIER, np.uint64).cumprod()
+        self._sums = np.zeros(len(self.bytes), np.uint64)
+        np.cumsum((powers * self.bytes)[:-1], out=self._sums[1:])
+        self._inverses = np.full(len(self.bytes), _INVERSE, np.uint64).cumprod()
+
+    def keys(self, first: Rows, last: Rows) -> Array:
+        """A polynomial hash of the bytes from each `first` up to its `last`."""
+        return np.asarray((self._sums[last] - self._sums[first]) * self._inverses[first])
+
+    def whole_keys(self) -> Array:
+        return self.keys(self.offsets[:-1], self.offsets[1:])
+
+
+@dataclass(frozen=True)
+class Senses:
+    """What was taught. Every array of keys ascends."""
+
+    words: Array  # Keys.
+    vectors: Array
+    topics: Array
+    compounds: Array  # Keys of phrases that are no place.
+    names: Array  # Keys of names that have another sense when alone.
+    doubts: Array  # For each of `names`: 1 if usually so, a half if often.
+    rivals: Array  # For each of `names`: the topic of that sense.
+    hidden: Array
+    hidden_bias: Array
+    output: Array
+    output_bias: Array
+    scale: Array
+
+
+@cache
+def load_senses(held_out: bool = True) -> Senses:
+    """Without `held_out`, the look-ups miss the phrases that were kept out of the fitting."""
+    with np.load(FOLDER / "network.npz") as file:
+        arrays = dict(file)
+    for name in ("words", "vectors", "topics"):
+        arrays[name] = np.asarray(np.load(FOLDER / f"{name}.npy", mmap_mode="r"))
+    compounds, names = arrays.pop("compounds_held_out"), arrays.pop("names_held_out")
+    if not held_out:
+        arrays["compounds"] = arrays["compounds"][~compounds]
+        arrays |= {name: arrays[name][~names] for name in ("names", "doubts", "rivals")}
+    return Senses(**arrays)
+
+
+def sense_features(
+    words: pl.DataFrame, start: Rows, end: Rows, terms: pl.Series, senses: Senses | None = None
+) -> dict[str, Array]:
+    """Features of the names `terms`, each in the tokens of `words` from `start` up to `end`.
+
+    - `sense`: the logit that the name, in its phrase, means the place.
+    - `sense_alone`: the same, were the name the whole phrase.
+    - `in_compound`: 1 inside a known compound that is no place.
+    - `unexplained`: how far the neighbours bring `sense` below `sense_alone`.
+    - `rival_words`: log count of words in the photo's other phrases that suit another sense.
+    - `filter_words`, `team_words`: the same for words of photo filters and sport, for any name.
+    """
+    senses = senses or load_senses()
+    found = Surroundings(words, start, end, terms, senses.words)
+    listed = find(senses.names, found.name_keys)
+    doubts = np.where(listed >= 0, senses.doubts[listed], 0)
+    alone, logits = _logits(senses, found.rows, found.traits(doubts))
+    in_compound = found.in_any(senses.compounds)
+    logits = np.where(in_compound, np.minimum(logits, COMPOUND_LOGIT), logits)
+    counts = found.other_phrases(senses.topics)
+    rivals = np.where(listed >= 0, senses.rivals[listed], senses.topics[found.rows[:, 0]])
+    features = {
+        "sense": logits,
+        "sense_alone": alone,
+        "in_compound": in_compound,
+        "unexplained": np.maximum(alone - logits, 0),
+        "rival_words": np.log1p(counts[np.arange(len(counts)), rivals]),
+        "filter_words": np.log1p(counts[:, Topic.FILTER]),
+        "team_words": np.log1p(counts[:, Topic.TEAM]),
+    }
+    return {name: values.astype(np.float32) for name, values in features.items()}
+
+
+def find(stored: Array, wanted: Array) -> Rows:
+    """The place of each wanted key among the stored, or -1."""
+    order, rows = np.argsort(wanted), np.empty(len(wanted), np.int64)
+    # Searching in order is several times quicker.
+    rows[order] = np.minimum(stored.searchsorted(wanted[order]), len(stored) - 1)
+    return np.where(stored[rows] == wanted, rows, -1)
+
+
+class Surroundings:
+    """Names among their neighbours.
+
+    `rows` has the rows of the word vectors for each name, then its left neighbours from the
+    nearest on, then its right ones. The rest of a token that holds a name is a neighbour too.
+    """
+
+    def __init__(
+        self, words: pl.DataFrame, start: Rows, end: Rows, terms: pl.Series, vocabulary: Array
+    ) -> None:
+        start, end = start.astype(np.int64), end.astype(np.int64)
+        texts, names = words["word"].fill_null(words["token"]), Letters(terms)
+        self._letters, self._vocabulary = Letters(texts), vocabulary
+        self._start, self._end, self.name_keys = start, end, names.whole_keys()
+        offsets = self._letters.offsets
+        self._tokens = self._word_rows(offsets[:-1], offsets[1:])
+        opens_phrase = np.diff(words["phrase"].to_numpy().astype(np.int64), prepend=-1) != 0
+        opens_photo = np.diff(words["row"].to_numpy().astype(np.int64), prepend=-1) != 0
+        self._phrases, self._photos = opens_phrase.cumsum() - 1, opens_photo.cumsum() - 1
+        bounds = np.append(np.flatnonzero(opens_phrase), len(words))
+        lowest, highest = bounds[self._phrases[start]], bounds[self._phrases[start] + 1]
+
+        first, last = offsets[start], offsets[end]
+        longer = np.flatnonzero(last - first > np.diff(names.offsets))
+        places = texts.gather(start[longer]).str.find(terms.gather(longer), literal=True)
+        inside = longer[places.is_not_null().to_numpy()]
+        first[inside] += places.drop_nulls().to_numpy()
+        last[inside] = first[inside] + np.diff(names.offsets)[inside]
+
+        self.rows = np.zeros((len(start), 1 + 2 * REACH), np.int64)
+        self.rows[:, 0] = self._known(self.name_keys)
+        # Most tags are a name alone, and need no more.
+        self.accompanied = some = np.flatnonzero(
+            (first > offsets[lowest]) | (last < offsets[highest])
+        )
+        start, end, first, last = start[some], end[some], first[some], last[some]
+        cut_left, cut_right = first > offsets[start], last < offsets[end]
+        steps = np.arange(1, REACH + 1)
+        left = (start + cut_left)[:, None] - steps
+        right = (end - cut_right)[:, None] + steps
+        lowest, highest = lowest[some, None], highest[some, None]
+        self._present = np.hstack([left >= lowest, right <= highest])
+        left, right = np.maximum(left, lowest), np.minimum(right, highest)
+        self._firsts = np.column_stack([first, offsets[left]])
+        self._lasts = np.column_stack([last, offsets[right]])
+        self.rows[some, 1:] = self._tokens[np.hstack([left, right - 1])] * self._present
+        self.rows[some[cut_left], 1] = self._rest(offsets[start][cut_left], first[cut_left])
+        self.rows[some[cut_right], 1 + REACH] = self._rest(last[cut_right], offsets[end][cut_right])
+        self._joined = np.zeros(len(self.rows), bool)
+        self._joined[some] = cut_left | cut_right
+
+    def traits(self, doubts: Array) -> Array:
+        """The network's other inputs: several words, part of a token, and listed as doubtful."""
+        return np.column_stack([self._end - self._start > 1, self._joined, doubts])
+
+    def in_any(self, compounds: Array) -> Array:
+        """Whether the name and one or more neighbours make one of `compounds`."""
+        always = np.ones((len(self._present), 1), bool)
+        left, right = (np.hstack([always, side]) for side in np.hsplit(self._present, 2))
+        windows = left[:, :, None] & right[:, None, :]
+        windows[:, 0, 0] = False
+        name, before, after = np.nonzero(windows)
+        keys = self._letters.keys(self._firsts[name, before], self._lasts[name, after])
+        found = np.zeros(len(self.rows), bool)
+        found[self.accompanied[name[find(compounds, keys) >= 0]]] = True
+        return found
+
+    def other_phrases(self, topics: Array) -> Array:
+        """For each name and Topic, how many words of the photo's other phrases are on it."""
+        topic = topics[self._tokens]
+        topical = np.flatnonzero(topic)
+
+        def counts(groups: Rows) -> Array:
+            cells = groups[topical] * len(Topic) + topic[topical]
+            size = (groups.max(initial=0) + 1) * len(Topic)
+            return np.bincount(cells, minlength=size).reshape(-1, len(Topic))[groups[self._start]]
+
+        return np.asarray(counts(self._photos) - counts(self._phrases))
+
+    def _known(self, keys: Array) -> Rows:
+        rows = find(self._vocabulary, keys)
+        return np.where(rows >= 0, rows + len(Special), Special.UNKNOWN)
+
+    def _word_rows(self, first: Rows, last: Rows) -> Rows:
+        initial = self._letters.bytes[first]
+        number = np.where(last - first == _YEAR_DIGITS, Special.YEAR, Special.NUMBER)
+        is_number = (initial >= ord("0")) & (initial <= ord("9"))
+        return np.where(is_number, number, self._known(self._letters.keys(first, last)))
+
+    def _rest(self, first: Rows, last: Rows) -> Rows:
+        """The rest of a token is read as one word, or failing that by its last word."""
+        whole = self._known(self._letters.keys(first, last))
+        ending = self._known(self._letters.keys(np.maximum(first, last - _LAST_WORD_BYTES), last))
+        return np.where(whole == Special.UNKNOWN, ending, whole)
+
+
+def _logits(senses: Senses, rows: Rows, traits: Array) -> tuple[Array, Array]:
+    """For each name alone, and in its phrase.
+
+    Every sum is of whole numbers that its type holds exactly, so no batch changes a bit.
+    """
+    width = senses.vectors.shape[1]
+    name, neighbours, others = np.split(senses.hidden, [width, width * rows.shape[1]])
+
+    def output(hidden: Array) -> Array:
+        total = np.maximum(hidden, 0, dtype=np.float64) @ senses.output
+        return np.asarray(total * senses.scale + senses.output_bias)
+
+    hidden = senses.vectors.take(rows[:, 0], 0).astype(np.float32) @ name
+    hidden += np.rint(traits * ONE).astype(np.float32) @ others + senses.hidden_bias
+    alone = output(hidden)
+    some = np.flatnonzero(rows[:, 1] | rows[:, 1 + REACH])
+    vectors = senses.vectors.take(rows[some, 1:], 0).reshape(len(some), len(neighbours))
+    logits = alone.copy()
+    logits[some] = output(hidden[some] + vectors.astype(np.float32) @ neighbours)
+    return alone, logits

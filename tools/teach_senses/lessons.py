@@ -1,0 +1,154 @@
+"""The examples that the network is fitted on: written phrases, variations of them, real labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from placer.core.store import Array, Rows
+from placer.text.senses import REACH, Special, Surroundings
+from tools.teach_senses import wordnet
+from tools.teach_senses.labels import located, terms
+from tools.teach_senses.lexicon import Lexicon
+from tools.teach_senses.people import people
+from tools.teach_senses.places import places
+from tools.teach_senses.templates import drawn_places, filled
+from tools.teach_senses.vocabulary import WORDS
+
+LEFT, RIGHT = 1, 1 + REACH  # The columns of a name's nearest neighbours.
+_MANY = 30_000  # Examples of each generated kind.
+_SYNONYMS, _SYNONYM_COSINE = 12, 0.72
+_UNKNOWN_NAMES = 0.15  # Most villages and landmarks have no word vector.
+
+
+@dataclass(frozen=True)
+class Examples:
+    """As in Surroundings, with the chance that each name means the place."""
+
+    rows: Rows
+    traits: Array
+    chances: Array
+
+    def __getitem__(self, chosen: Array) -> "Examples":
+        return Examples(self.rows[chosen], self.traits[chosen], self.chances[chosen])
+
+
+class Lessons:
+    def __init__(self, lexicon: Lexicon, doubts: pl.DataFrame, random: np.random.Generator) -> None:
+        """`doubts` has the `word` and `doubt` of each listed name."""
+        self.lexicon, self.doubts, self.random = lexicon, doubts, random
+
+    def mixture(
+        self, written: pl.DataFrame, patterns: pl.DataFrame, real: pl.DataFrame
+    ) -> list[tuple[float, Examples]]:
+        """Each kind of example, with its share of a batch."""
+        other = written.filter(~pl.col("is_place"), pl.col("text") != pl.col("name"))
+        # With another name, a title or an idiom is often a true label.
+        productive = self.read(other.filter(~pl.col("kind").is_in(["word", "title"])))
+        true = self.renamed(self.read(filled(patterns, 40, self.random)), 0.3)
+        fixed = self.read(
+            filled(patterns.filter(~pl.col("template").str.contains(r"\b[WFPM]\b")), 1, self.random)
+        )
+        explained = np.unique(fixed.rows[:, 1:])
+        synonyms = self.synonyms(explained)
+        nouns = wordnet.nouns().filter(~pl.col("is_instance"), sense=0)
+        things = [wordnet.ANIMAL, wordnet.FOOD, wordnet.PLANT, wordnet.SUBSTANCE, wordnet.ARTIFACT]
+        thing_words = nouns.filter(pl.col("class").is_in(things), ~pl.col("is_sight"))["word"]
+        table = self.lexicon.table
+        common = table.filter(pl.max_horizontal(*WORDS) > 0)["word"]
+        taken = np.union1d(synonyms[explained], self.lexicon.rows(places()["word"]))
+
+        def unexplained(words: pl.Series) -> Rows:
+            return np.setdiff1d(self.lexicon.rows(words), taken)
+
+        sights = unexplained(
+            nouns.filter("is_sight")["word"].filter(
+                nouns.filter("is_sight")["word"].is_in(common.implode())
+            )
+        )
+        taken = np.union1d(taken, sights)
+        listed = self.doubts.select(text="word", name="word", is_place=1 - pl.col("doubt"))
+        return [
+            (0.22, true),
+            (0.08, self.reworded(true, synonyms)),
+            (0.06, self.beside(np.array([Special.NOTHING]), 1, 0)),
+            (0.02, self.beside(sights, 0.85, 0.2)),
+            (0.03, self.beside(self.neighbouring_places(), 0.9, 0.2)),
+            (0.12, self.read(other)),
+            (0.10, self.renamed(self.drawn(productive), 1)),
+            (0.04, self.read(_known_compounds())),
+            (0.04, self.beside(unexplained(thing_words), 0.03, 0.2)),
+            (0.05, self.beside(np.append(unexplained(common), [Special.UNKNOWN] * 5000), 0.1, 0.4)),
+            (0.025, self.beside(unexplained(people("first_names")["word"]), 0.03, 0.9)),
+            (0.025, self.beside(unexplained(people("last_names")["word"]), 0.03, 0.05)),
+            (0.04, self.read(listed)),
+            (0.15, self.read(real)),
+        ]
+
+    def read(self, phrases: pl.DataFrame) -> Examples:
+        """From text, name and, unless all are true, is_place."""
+        words, start, end, names = located(phrases["text"], phrases["name"])
+        found = Surroundings(words, start, end, names, self.lexicon.keys)
+        doubts = names.replace_strict(self.doubts["word"], self.doubts["doubt"], default=0.0)
+        chances = phrases.get_column("is_place", default=pl.Series(np.ones(len(phrases))))
+        return Examples(found.rows, found.traits(doubts.to_numpy()), chances.to_numpy() * 1.0)
+
+    def drawn(self, examples: Examples) -> Examples:
+        return examples[self.random.integers(len(examples.rows), size=_MANY)]
+
+    def names(self, count: int) -> Examples:
+        """Places' names alone. Those that usually mean something else are not drawn."""
+        named = drawn_places("latin", 5000, self.random).with_columns(text="name")
+        pool = self.read(named)
+        pool = pool[pool.traits[:, 2] < 1]
+        names = pool[self.random.integers(len(pool.rows), size=count)]
+        unknown = self.random.random(count) < _UNKNOWN_NAMES
+        names.rows[unknown, 0] = Special.UNKNOWN
+        names.traits[unknown] = np.outer(self.random.random(unknown.sum()) < 0.6, [1, 0, 0])
+        return names
+
+    def renamed(self, examples: Examples, share: float) -> Examples:
+        """With another name in a share of them, so that the neighbours must tell."""
+        chosen = np.flatnonzero(self.random.random(len(examples.rows)) < share)
+        names, rows, traits = self.names(len(chosen)), examples.rows.copy(), examples.traits.copy()
+        rows[chosen, 0], traits[chosen, ::2] = names.rows[:, 0], names.traits[:, ::2]
+        return Examples(rows, traits, examples.chances)
+
+    def beside(self, words: Rows, chance: float, on_left: float) -> Examples:
+        """Names with one of `words` as their only neighbour."""
+        names = self.names(_MANY)
+        side = np.where(self.random.random(_MANY) < on_left, LEFT, RIGHT)
+        names.rows[np.arange(_MANY), side] = self.random.choice(words, _MANY)
+        return Examples(names.rows, names.traits, np.full(_MANY, float(chance)))
+
+    def neighbouring_places(self) -> Rows:
+        named = drawn_places("latin", 5000, self.random)
+        return self.lexicon.rows(pl.concat([named, *[places().filter("is_area")] * 5])["word"])
+
+    def synonyms(self, words: Rows) -> Rows:
+        """For every row of the lexicon, rows of like meaning. Only `words` get others than their own."""
+        meanings = self.lexicon.meanings
+        synonyms = np.repeat(np.arange(len(meanings))[:, None], _SYNONYMS, 1)
+        for some in np.array_split(words, len(words) // 100 + 1):
+            cosines = meanings[some] @ meanings.T
+            nearest = np.argpartition(-cosines, _SYNONYMS, axis=1)[:, :_SYNONYMS]
+            alike = np.take_along_axis(cosines, nearest, 1) > _SYNONYM_COSINE
+            synonyms[some] = np.where(alike, nearest, some[:, None])
+        return synonyms
+
+    def reworded(self, examples: Examples, synonyms: Rows) -> Examples:
+        rows = examples.rows.copy()
+        rows[:, 1:] = synonyms[rows[:, 1:], self.random.integers(_SYNONYMS, size=rows[:, 1:].shape)]
+        return Examples(rows, examples.traits, examples.chances)
+
+
+def _known_compounds() -> pl.DataFrame:
+    """WordNet's compounds that hold the name of a place."""
+    parts = (
+        wordnet.compounds()
+        .filter(pl.col("lemma").str.contains("^[a-z ]+$"))
+        .select(text="lemma", name=pl.col("lemma").str.split(" "), is_place=False)
+        .explode("name", empty_as_null=False)
+    )
+    large = places().filter(pl.col("population") > 100_000)
+    return parts.filter(terms(parts["name"]).is_in(large["word"].implode()))

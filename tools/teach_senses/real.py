@@ -1,0 +1,50 @@
+"""Town names in real titles and tags. One means the town if the photo was taken near it."""
+
+from pathlib import Path
+
+import polars as pl
+
+from placer.core.geo.distance import haversine_km
+from placer.core.store import keys
+from tools.teach_senses.labels import tokenised
+from tools.teach_senses.places import places, towns
+from tools.teach_senses.templates import read
+
+_NEAR_KM, _FAR_KM = 40, 150  # Between them, a name may mean either.
+_MOST_PER_OWNER = 40  # Some owners repeat one text hundreds of times.
+
+
+def real_phrases(path: Path) -> pl.DataFrame:
+    """Text, name, is_place. Only a quarter of the owners teach: the ranker needs the others."""
+    photos = read(path)
+    photos = photos.filter(keys(photos["user"]) % 4 == 0)
+    texts = pl.concat_list(pl.col("tags").fill_null("").str.split(","), "title")
+    phrases = (
+        photos.select("user", "lat", "lon", text=texts)
+        .explode("text", empty_as_null=False)
+        .filter(pl.col("text").str.len_chars().is_between(3, 80), ~pl.col("text").str.contains("="))
+        .unique(["user", "text"], keep="first", maintain_order=True)
+        .with_row_index("row")
+    )
+    words = tokenised(phrases["text"]).with_row_index("start")
+    pair = pl.col("word") + pl.col("word").shift(-1).over("row")
+    pairs = words.with_columns(word=pair).filter(pl.col("word").is_in(towns()["word"].implode()))
+    in_pair = pl.col("start").is_in(pl.concat([pairs["start"], pairs["start"] + 1]).implode())
+    found = (
+        pl.concat([pairs, words.filter(~in_pair)])
+        .filter(~pl.col("word").is_in(places().filter("is_area")["word"].implode()))
+        .join(towns(), on="word")
+        .join(phrases, on="row", suffix="_photo")
+    )
+    km = haversine_km(
+        *(found[name].to_numpy() for name in ("lat", "lon", "lat_photo", "lon_photo"))
+    )
+    return (
+        found.with_columns(km=km)
+        .group_by("user", "text", name="word")
+        .agg(pl.col("km").min())
+        .filter(~pl.col("km").is_between(_NEAR_KM, _FAR_KM))
+        .sort("user", "text", "name")
+        .filter(pl.int_range(pl.len()).over("user") < _MOST_PER_OWNER)
+        .select("text", "name", is_place=pl.col("km") < _NEAR_KM)
+    )
