@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from placer.core.clock import local_offsets
 from placer.core.features import Features
 from placer.core.store import Array, Rows
 from placer.evidence.sightings import SightingTable
@@ -15,7 +16,7 @@ WEIGHTINGS = (*(f"{hours}h" for hours in DECAY_HOURS), "before")
 
 _OWNER_HOURS = 2.0**24  # The length of an owner's stretch: 1,900 years.
 _DAY_SLACK_HOURS = 8.0  # For a date with no time.
-_ZONE_SLACK_HOURS = 1.0  # For a clock whose zone is guessed from the longitude.
+_ZONE_SLACK_HOURS = 1.0  # For a clock with no zone, which may have missed summer time.
 _FREQUENT_PLACES = 12
 
 
@@ -59,12 +60,20 @@ def nearest_in_time(table: SightingTable, photos: Times, each_way: int) -> tuple
     is_own = table["owner"][rows] == photos.owner[:, None]
     chance = table["chance"][rows] * (is_own & table["is_dated"][rows] & photos.is_dated[:, None])
     # A clock with no zone is taken to show the time of the place in question.
-    zone = table["lon"][rows] / 15 * ~photos.is_zoned[:, None]
+    zone, is_local = np.zeros(rows.shape), (chance > 0) & ~photos.is_zoned[:, None]
+    zone[is_local] = _local_offsets(table, rows[is_local])
     later = table["hours"][rows] - photos.hours[:, None] + zone
     gap = np.maximum(np.abs(later), table["slack_hours"][rows] + photos.slack_hours[:, None])
     weights = {f"{decay}h": chance * np.exp(-gap / decay) for decay in DECAY_HOURS}
     weights["before"] = chance * np.exp(-gap / 24) * (later < 0)
     return rows, {name: weight.astype(np.float32) for name, weight in weights.items()}
+
+
+def _local_offsets(table: SightingTable, rows: Rows) -> Array:
+    """The hours by which local time was ahead of UTC at each of these sightings."""
+    distinct, number = np.unique(rows, return_inverse=True)
+    instants = table["hours"][distinct] % _OWNER_HOURS - _OWNER_HOURS / 2
+    return local_offsets(table["lat"][distinct], table["lon"][distinct], instants)[number]
 
 
 class FrequentPlaces:
