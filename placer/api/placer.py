@@ -1,6 +1,6 @@
 """`Placer`: a method with its index, gazetteer and model, opened once for many requests."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -43,7 +43,7 @@ class Placer:
         index: Location | Engine | None = None,
         method: str | Method = DEFAULT_METHOD,
         *,
-        gazetteer: str | Path | None = None,
+        gazetteer: str | Path | Sequence[str | Path] | None = None,
         posts: Input = (),
         reading: Reading | None = None,
         tally: Tally | None = None,
@@ -183,7 +183,7 @@ def answers(estimator: Estimator, photos: pl.DataFrame, top: int, library: bool)
     return spread(estimator.place(photos.filter(is_asked), top), is_asked)
 
 
-def _with_gazetteer(method: Method, gazetteer: str | Path | None) -> Method:
+def _with_gazetteer(method: Method, gazetteer: str | Path | Sequence[str | Path] | None) -> Method:
     if gazetteer is None:
         return method
     if "gazetteer" not in method.names():

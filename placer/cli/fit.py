@@ -15,6 +15,10 @@ def fit(
     narrow: Annotated[Path | None, Option(help="Photos that are dense in a few places.")] = None,
     captioned: Annotated[Path | None, Option(help="Photos by the authors of --posts.")] = None,
     posts: Annotated[Path | None, Option(help="Posts, with a user column.")] = None,
+    gazetteers: Annotated[
+        list[Path] | None,
+        Option("--gazetteer", help="A GeoNames dump or table of places to also fit with. Repeats."),
+    ] = None,
     without: Annotated[
         Path | None, Option(help="A file of owners to leave out, one a line.")
     ] = None,
@@ -33,6 +37,7 @@ def fit(
             narrow=narrow,
             captioned=captioned,
             posts=posts,
+            gazetteers=gazetteers or (),
             without=without.read_text("utf-8-sig").splitlines() if without else (),
             refits=refits,
             effort=effort,

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TypeVar
 
 import polars as pl
@@ -19,10 +20,13 @@ def worker_count() -> int:
 
 def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, in parallel, and only a few items ahead of the consumer."""
-    workers = worker_count()
+    items, workers = iter(items), worker_count()
+    if len(first := list(islice(items, 2))) < 2:  # One item does not repay starting a thread.
+        yield from map(function, first)
+        return
     pending: deque[Future[R]] = deque()
     with ThreadPoolExecutor(workers) as pool:
-        for item in items:
+        for item in chain(first, items):
             pending.append(pool.submit(function, item))
             if len(pending) > workers:
                 yield pending.popleft().result()

@@ -18,6 +18,7 @@ from placer.core.store import Array, Rows
 from placer.evidence.mentions.finding import Mentions
 from placer.gazetteer import Gazetteer
 from placer.methods.contract import Explanation
+from placer.text.senses import Senses, load_senses
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Resources:
     networks: Mapping[str, Network]  # The model's, by name.
     posts: pl.DataFrame  # POSTS, under the `user` of the photos that they belong with.
     home: str | None = None  # For photos that state none.
+    senses: Senses = field(default_factory=load_senses)
 
 
 class Proposals(NamedTuple):

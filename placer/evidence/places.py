@@ -10,25 +10,27 @@ from placer.gazetteer import Gazetteer
 
 
 def place_points(place: Rows, gazetteer: Gazetteer) -> Array:
-    """The `points_km` of these rows of the gazetteer."""
-    return points_km(gazetteer.places["lat"][place], gazetteer.places["lon"][place])
+    """The `points_km` of these rows of the gazetteer, at the spot where their photos gather."""
+    return points_km(gazetteer.places["sight_lat"][place], gazetteer.places["sight_lon"][place])
 
 
 def proposed_places(place: Rows, chance: Array, gazetteer: Gazetteer) -> Proposals:
     """These rows of the gazetteer as proposals."""
-    return Proposals(gazetteer.places["lat"][place], gazetteer.places["lon"][place], chance)
+    return Proposals(
+        gazetteer.places["sight_lat"][place], gazetteer.places["sight_lon"][place], chance
+    )
 
 
 @feature_group("country_{towns,town_size,extent,prior,english}")
 def country_traits(country: Rows, gazetteer: Gazetteer) -> Features:
     """Stand-ins for how much each country is photographed."""
-    towns = gazetteer.places["fame"][country].astype(np.float32)
-    population = gazetteer.places["population"][country].astype(np.float32)
+    towns = np.maximum(gazetteer.of_country("towns", country), 1).astype(np.float32)
+    population = (gazetteer.places["population"][country] * (country >= 0)).astype(np.float32)
     return {
         "country_towns": np.log(towns),
         "country_town_size": np.log1p(population / towns),
-        "country_extent": np.log(gazetteer.places["extent_km"][country]),
-        "country_prior": np.log1p(gazetteer.of_country("cameras", country)),
+        "country_extent": np.log(gazetteer.places["extent_km"][country]) * (country >= 0),
+        "country_prior": np.log1p(gazetteer.of_country("prior", country)),
         "country_english": gazetteer.of_country("languages", country) & 1,
     }
 

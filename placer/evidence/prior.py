@@ -95,7 +95,7 @@ class Prior(Evidence):
         gazetteer = resources.gazetteer
         areas = len(gazetteer.town_map) + np.arange(len(gazetteer.areas))
         countries = areas[gazetteer.places["kind"][areas] == Kind.COUNTRY]
-        towns = gazetteer.places["fame"][countries].astype(int)
+        towns = gazetteer.of_country("towns", countries).astype(int)
         countries = countries[np.argsort(-towns, kind="stable")]
         bits = gazetteer.of_country("languages", countries) >> np.arange(len(LANGUAGES))[:, None]
         speakers = np.argsort(-(bits & 1), axis=1, kind="stable")[:, :_COUNTRIES_PER_LANGUAGE]

@@ -34,7 +34,9 @@ def named_sightings(
     text: Rows, term: pl.Series, place: Rows, chance: Array, source: str, gazetteer: Gazetteer
 ) -> pl.DataFrame:
     """SIGHTINGS at places of the gazetteer."""
-    found = gazetteer.places.take(place, ["lat", "lon", "extent_km"]).with_columns(
+    found = gazetteer.places.take(place, ["sight_lat", "sight_lon", "extent_km"]).with_columns(
+        lat="sight_lat",
+        lon="sight_lon",
         text=text,
         place=place,
         term=term,

@@ -10,7 +10,6 @@ from placer.core.arrays import (
     first_axis_innermost,
     log_chance,
     padded,
-    points_km,
     squared_km,
 )
 from placer.core.features import Features, feature_group, prefixed, prefixed_names, taken
@@ -19,6 +18,7 @@ from placer.evidence.contract import Assessment, Candidates, Evidence, Findings,
 from placer.evidence.footprints import REGION, Footprints, index_traits
 from placer.evidence.mentions.finding import MENTION_FEATURES, Mentions
 from placer.evidence.nearness import SCALES_KM
+from placer.evidence.places import place_points
 from placer.evidence.slots import WITHIN_KM, Meanings, Slots, pooled, strongest
 from placer.gazetteer import Gazetteer
 from placer.methods.contract import Explanation
@@ -50,7 +50,7 @@ def footprint_shape(footprints: Footprints, shares: Array, background: Array) ->
 def as_place_name(name: Rows, chief_points: Array, gazetteer: Gazetteer) -> Features:
     """Whether each term is also a place's name, and how far that place is from its chief spot."""
     places, place = gazetteer.places, gazetteer.names["place"][name]
-    points = points_km(places["lat"][place], places["lon"][place])
+    points = place_points(place, gazetteer)
     features = {
         "is_name": np.ones(len(name)),
         "name_weight": np.log1p(places["weight"][place]),

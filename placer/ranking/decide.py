@@ -5,19 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from placer.core.arrays import best_rows, padded, points_km, sigmoid, squared_km
+from placer.core.arrays import best_rows, padded, points_km, ranks, sigmoid, squared_km
+from placer.core.geo.distance import haversine_km
 from placer.core.store import Array, Rows
 from placer.evidence.contract import Role
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import Kind
 from placer.ranking.chances import ERRORS_KM, error_curves, radius_km
 from placer.ranking.ranked import Ranked
-from placer.schemas import ANSWERS, CHANCE_KM, conform
+from placer.schemas import ANSWERS, CHANCE_KM, conform, spread
 
 _REACH_KM = 100  # An alternative's probability is for a circle of this radius. No two overlap.
 _REASONS_SHOWN = 5
 _LEAST_SHARE = 0.2  # A reason is shown if it has this share of the strongest one's support.
-_LANDMARK_KM = 30  # Up to this radius, an answer at a landmark bears its name.
+_FAINTEST = 0.02  # A reason with less support is never shown.
+_NAMED_KM = 30  # An answer bears a landmark's name up to this radius, beyond thrice its extent.
+_STRUCTS = pl.struct(pl.exclude("photo")).alias("rows")
 
 
 @dataclass(frozen=True)
@@ -40,77 +43,93 @@ def choose(ranked: Ranked, min_chance: float) -> Choice:
     """Picks each photo's best candidate, and says whether it is sure enough to be an answer.
 
     It must have `min_chance` of being within 1,000 km or in an area that the words name, and
-    evidence other than a prior must back it with a quarter of that.
+    the items of some evidence other than a prior must together back it with a quarter of that.
     """
     slot, count = ranked.scores.argmax(axis=1), len(ranked)
     best = np.arange(count), slot
     curves, reasons = error_curves(ranked.logits[best]), ranked.reasons_for(slot)
-    support, role, is_nested = pl.col("support"), pl.col("role"), pl.col("is_nested")
-    shown = (
-        reasons.with_columns(own=support.filter(role != Role.PRIOR).max().over("photo", "term"))
-        .unique(["photo", "term", "source"], keep="first", maintain_order=True)
-        .filter(support >= support.max().over("photo") * _LEAST_SHARE)
-        .filter(~is_nested | is_nested.all().over("photo"))
-    )
+    photo, support, role = (reasons[name].to_numpy() for name in ("photo", "support", "role"))
+    own, in_area = np.zeros((2, count))
+    np.maximum.at(own, photo, reasons["total"].to_numpy() * (role != Role.PRIOR))
+    np.maximum.at(in_area, photo, support * (role == Role.AREA))
     # A country as large as Canada is an answer, though an error of 1,000 km is likely in it.
-    is_likely = curves[:, ERRORS_KM.index(1000)].round(3) >= min_chance
-    is_likely |= _most(reasons.filter(role == Role.AREA), "support", count) >= min_chance
-    is_placed = is_likely & (_most(shown.drop_nulls("own"), "own", count) >= min_chance / 4)
-    return Choice(slot, ranked.lat[best], ranked.lon[best], curves, is_placed, shown)
+    is_likely = np.maximum(curves[:, ERRORS_KM.index(1000)].round(3), in_area) >= min_chance
+    is_placed = is_likely & (own >= min_chance / 4)
+    return Choice(slot, ranked.lat[best], ranked.lon[best], curves, is_placed, _shown(reasons))
 
 
-def _most(reasons: pl.DataFrame, column: str, count: int) -> Array:
-    most = np.zeros(count)
-    np.maximum.at(most, reasons["photo"].to_numpy(), reasons[column].to_numpy())
-    return most
+def _shown(reasons: pl.DataFrame) -> pl.DataFrame:
+    """The reasons that are nearly as strong as their photo's first, and no part of a longer one."""
+    photo, support, is_nested = (reasons[n].to_numpy() for n in ("photo", "support", "is_nested"))
+    is_strong = support >= np.maximum(support[photo.searchsorted(photo)] * _LEAST_SHARE, _FAINTEST)
+    has_whole = np.bincount(photo, is_strong & ~is_nested)[photo] > 0
+    return reasons.filter(is_strong & ~(is_nested & has_whole))
 
 
 def decide(ranked: Ranked, gazetteer: Gazetteer, min_chance: float, top: int) -> pl.DataFrame:
     """ANSWERS, one for each photo, with up to `top` alternatives."""
     choice = choose(ranked, min_chance)
     landmarks = _landmarks(choice, gazetteer)
-    answers = estimates(choice.lat, choice.lon, choice.curves, gazetteer, landmarks).with_columns(
-        photo=np.arange(len(ranked)),
-        status=pl.Series(np.where(choice.is_placed, "placed", "unknown")),
-        term_count=ranked.term_counts,
+    is_first = ranks(choice.reasons["photo"].to_numpy()) < _REASONS_SHOWN
+    evidence = choice.reasons["photo", "term", "source"].filter(is_first)
+    answers = estimates(choice.lat, choice.lon, choice.curves, gazetteer, landmarks).hstack(
+        [
+            pl.Series("status", ["unknown", "placed"]).gather(choice.is_placed.astype(np.uint32)),
+            pl.Series("term_count", ranked.term_counts),
+            _listed(evidence, len(ranked), "evidence"),
+        ]
     )
-    evidence = choice.reasons.group_by("photo").agg(
-        evidence=pl.struct("term", "source").head(_REASONS_SHOWN)
-    )
-    for extra in [evidence, *([_alternatives(ranked, choice, gazetteer, top)] if top else [])]:
-        answers = answers.join(extra, on="photo", how="left", maintain_order="left")
+    if top:
+        others = _alternatives(ranked, choice, gazetteer, top)
+        answers = answers.hstack([_listed(others, len(ranked), "alternatives")])
     return conform(answers, ANSWERS)
+
+
+def _listed(rows: pl.DataFrame, count: int, name: str) -> pl.Series:
+    """For each photo, a list of its `rows`. They are in the order of their column `photo`."""
+    photos, lists = rows.group_by("photo", maintain_order=True).agg(_STRUCTS).get_columns()
+    is_listed = pl.Series(np.bincount(photos.to_numpy(), minlength=count) > 0)
+    return spread(lists.to_frame(name), is_listed).to_series()
 
 
 def estimates(
     lat: Array, lon: Array, curves: Array, gazetteer: Gazetteer, landmarks: Rows | None = None
 ) -> pl.DataFrame:
-    """Place, lat, lon, radius_km and the probabilities, for positions and their error curves."""
+    """Place, lat, lon, radius_km and the probabilities, for positions and their error curves.
+
+    `landmarks` has the row in the gazetteer of one at each position, or -1.
+    """
     lat, lon, radius = lat.round(5), lon.round(5), radius_km(curves)
     place = gazetteer.describe(lat, lon, radius)
-    if landmarks is not None and len(
-        rows := np.flatnonzero((landmarks >= 0) & (radius <= _LANDMARK_KM))
-    ):
-        names = gazetteer.places.take(landmarks[rows], ["name"])
-        longer = names.select(pl.concat_str("name", place[rows], separator=", ", ignore_nulls=True))
-        place = place.scatter(rows, longer.to_series())
+    if landmarks is not None:
+        fits = radius <= _NAMED_KM + 3 * gazetteer.places["extent_km"][landmarks]
+        if len(rows := np.flatnonzero((landmarks >= 0) & fits)):
+            names = gazetteer.places.take(landmarks[rows], ["name"])["name"]
+            place = place.scatter(rows, list(map(_within, names, place[rows])))
     chances = {f"p_{km}km": curves[:, ERRORS_KM.index(km)].round(3) for km in CHANCE_KM}
     radii = pl.Series(radius).round_sig_figs(3)
     return pl.DataFrame({"place": place, "lat": lat, "lon": lon, "radius_km": radii, **chances})
 
 
+def _within(landmark: str, surroundings: str | None) -> str:
+    """The landmark's name before that of its surroundings, with no part said twice."""
+    return ", ".join(dict.fromkeys([landmark, *(surroundings.split(", ") if surroundings else ())]))
+
+
 def _landmarks(choice: Choice, gazetteer: Gazetteer) -> Rows:
-    """For each photo, the named landmark at its position that has the most support, or -1."""
+    """For each photo, the smallest well-supported landmark that holds its position, or -1."""
     photo, place, support = (choice.reasons[n].to_numpy() for n in ("photo", "place", "support"))
-    is_here = gazetteer.places["lat"][place] == choice.lat[photo]
-    rows = np.flatnonzero(
-        (place >= 0) & (gazetteer.places["kind"][place] == Kind.LANDMARK) & is_here
+    kind, lat, lon, extent = (
+        gazetteer.places[n][place] for n in ("kind", "lat", "lon", "extent_km")
     )
-    return padded(place, best_rows(rows, photo[rows], support[rows], len(choice.slot)), -1)
+    holds = haversine_km(lat, lon, choice.lat[photo], choice.lon[photo]) <= extent
+    rows = np.flatnonzero((place >= 0) & (kind == Kind.LANDMARK) & holds)
+    scores = support[rows] / np.log(np.e + extent[rows])
+    return padded(place, best_rows(rows, photo[rows], scores, len(choice.slot)), -1)
 
 
 def _alternatives(ranked: Ranked, choice: Choice, gazetteer: Gazetteer, top: int) -> pl.DataFrame:
-    """Photo, alternatives: the likeliest candidates that are far from the choice and each other."""
+    """The likeliest candidates that are far from the choice and from each other, one a row."""
     reach, photo = ERRORS_KM.index(_REACH_KM), np.arange(len(ranked))
     points = points_km(ranked.lat, ranked.lon)
     chances = sigmoid(ranked.logits[..., reach].astype(np.float64)) * (ranked.scores > -np.inf)
@@ -125,8 +144,6 @@ def _alternatives(ranked: Ranked, choice: Choice, gazetteer: Gazetteer, top: int
         found.append(
             pl.DataFrame({"photo": photo, "lat": lat, "lon": lon, "probability": chance.round(3)})
         )
-    others = pl.concat(found).filter(pl.col("probability") > 0)
-    others = others.with_columns(gazetteer.describe(others["lat"], others["lon"], _LANDMARK_KM))
-    return others.group_by("photo").agg(
-        alternatives=pl.struct("lat", "lon", "place", "probability")
-    )
+    others = pl.concat(found).filter(pl.col("probability") > 0).sort("photo", maintain_order=True)
+    names = gazetteer.describe(others["lat"], others["lon"], _NAMED_KM)
+    return others.select("photo", "lat", "lon", names, "probability")

@@ -30,7 +30,7 @@ def explanation(
     estimate = pl.col("place", "lat", "lon", "radius_km")
     tables = {title: pl.concat(each) for title, each in parts.items()} | {
         "Candidates, the best first": estimates(lat, lon, error_curves(logits), gazetteer),
-        "What backs the best one": reasons.unique(["term", "source"], maintain_order=True),
+        "What backs the best one": reasons,
         "Answer": answer.select("status", pl.when(status="placed").then(estimate)),
     }
     rounded = pl.col("^chance|support|weight$").round(3)

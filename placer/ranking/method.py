@@ -26,8 +26,8 @@ class Best(Method):
     reads_library: ClassVar[bool] = True
     evidence: ClassVar[tuple[type[Evidence], ...]] = KINDS
 
-    gazetteer: Path | None = parameter(
-        None, "A GeoNames dump, whose places are added to the built-in ones."
+    gazetteer: tuple[Path, ...] | None = parameter(
+        None, "A GeoNames dump or a table of places, to add to the built-in ones. Repeats."
     )
     home: str | None = parameter(None, "Where the owner lives, for photos that do not say.")
     min_chance: float = parameter(
@@ -37,7 +37,7 @@ class Best(Method):
 
     def prepare(self, engine: Engine | None, posts: pl.DataFrame, tally: Tally) -> BestEstimator:
         model = load_model(self.ranker, self.evidence)
-        resources = Resources(open_gazetteer(self.gazetteer, tally), model, posts, self.home)
+        resources = Resources(open_gazetteer(self.gazetteer or (), tally), model, posts, self.home)
         if posts.height:
             tally.on_progress(f"Finding places in {posts.height:,} posts")
         return BestEstimator(self.evidence, resources, engine, self.min_chance)

@@ -15,6 +15,7 @@ REASONS = pl.Schema(
         "photo": pl.Int64(),
         "slot": pl.Int64(),
         "support": pl.Float64(),
+        "total": pl.Float64(),  # The support of all the items that were found with this one.
         "role": pl.Int64(),  # These three are as in `Support`.
         "is_nested": pl.Boolean(),
         "place": pl.Int64(),
@@ -23,7 +24,13 @@ REASONS = pl.Schema(
     }
 )
 
-_LEAST_SUPPORT = 0.04
+_LEAST_SUPPORT = 0.005  # Of one item. Many such may add up to a reason.
+_BY_TERM = (
+    pl.col("slot", "total").max(),
+    pl.col("support").sum().clip(upper_bound=pl.max("total")).clip(upper_bound=1),
+    pl.col("role").min(),
+    pl.col("is_nested", "place").first(),
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,9 @@ class Ranked:
             column[photos, 0] = values
             return np.concatenate([array, column], axis=1)
 
-        added = reasons.with_columns(slot=self.scores.shape[1]).select(REASONS.names())
+        added = reasons.with_columns(slot=self.scores.shape[1], total="support").select(
+            REASONS.names()
+        )
         return type(self)(
             widened(self.lat, lat),
             widened(self.lon, lon),
@@ -86,10 +95,17 @@ class Ranked:
         )
 
     def reasons_for(self, slots: Rows) -> pl.DataFrame:
-        """The REASONS of one slot of each photo, by photo and then by falling support."""
+        """The REASONS of one slot of each photo, one for each term, the strongest first."""
         photo, slot = (self.reasons[name].to_numpy() for name in ("photo", "slot"))
-        chosen = self.reasons.filter(slots[photo] == slot)
-        return chosen.sort("photo", "support", descending=[False, True], maintain_order=True)
+        return (
+            self.reasons.filter(slots[photo] == slot)
+            .lazy()
+            .sort("support", descending=True, maintain_order=True)
+            .group_by("photo", "term", "source", maintain_order=True)
+            .agg(_BY_TERM)
+            .sort("photo", "support", descending=[False, True], maintain_order=True)
+            .collect()
+        )
 
 
 def reasons_of(supports: Sequence[Support]) -> pl.DataFrame:
@@ -101,7 +117,8 @@ def reasons_of(supports: Sequence[Support]) -> pl.DataFrame:
             np.broadcast_to(trait, support.rows.shape)[photo, item]
             for trait in (int(support.role), support.is_nested, support.place)
         )
-        numbers.append((photo, slot, support.strength[photo, item, slot], *traits))
+        strength, total = support.strength[photo, item, slot], support.strength.sum(axis=1)
+        numbers.append((photo, slot, strength, total[photo, slot], *traits))
         labels.append(support.labels[support.rows[photo, item]])
     columns = map(np.concatenate, zip(*numbers, strict=True))
     found = pl.DataFrame(dict(zip(REASONS, columns, strict=False)))

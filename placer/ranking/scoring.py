@@ -15,6 +15,7 @@ from placer.ranking.calibration import calibrated
 from placer.ranking.candidates import choose_candidates
 from placer.ranking.ranked import Ranked, reasons_of
 from placer.text.phrases import photo_phrases
+from placer.text.senses import Senses
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Scorer:
     def gather(self, photos: pl.DataFrame, index: IndexFootprints) -> Gathered:
         """Asks every kind of evidence for its findings, their proposals and their assessments."""
         gazetteer = self._resources.gazetteer
-        mentions = photo_mentions(photos, gazetteer, index)
+        mentions = photo_mentions(photos, gazetteer, index, self._resources.senses)
         findings = [each for kind in self._evidence for each in kind.find(photos, mentions)]
         proposals = [each for found in findings for each in found.proposals()]
         candidates = choose_candidates(proposals, photos.height, gazetteer)
@@ -63,6 +64,9 @@ class Scorer:
         )
 
 
-def photo_mentions(photos: pl.DataFrame, gazetteer: Gazetteer, index: IndexFootprints) -> Mentions:
+def photo_mentions(
+    photos: pl.DataFrame, gazetteer: Gazetteer, index: IndexFootprints, senses: Senses
+) -> Mentions:
     """The mentions in all the text of these PHOTOS."""
-    return find_mentions(photo_phrases(photos), photos.height, gazetteer, index, photos["people"])
+    phrases = photo_phrases(photos)
+    return find_mentions(phrases, photos.height, gazetteer, index, senses, photos["people"])

@@ -5,11 +5,13 @@ from enum import IntEnum
 import numpy as np
 import polars as pl
 
+from placer.core.store import spans
 from placer.text import bags
 from placer.text import tokens as text
 
 MAX_TAGS = 200
 MAX_CHARACTERS = 1000  # Of one phrase.
+MAX_RUN_WORDS = 4  # A name of more words is found only where it is a whole phrase.
 
 
 class Field(IntEnum):
@@ -24,6 +26,7 @@ class Field(IntEnum):
 
 _MARK = r"[,;:|()@#!?\n]"
 _TOKEN = rf"\p{{L}}[\p{{L}}\p{{M}}'’ʻʼ\u00ad\u200c\u200d]*|\d+|{_MARK}"
+_LONG_NAME = r"^(?:[^\s,;]+ ){3,8}[^\s,;]+$"  # Such a phrase may be one name, as any tag may.
 # Kinds of neighbouring word that tell a place name from another use of the same word.
 CUES = {
     "at": "in at @ near around outside over en em im bei à na nel",
@@ -40,6 +43,34 @@ CUES = {
     "year": " ".join(map(str, range(1900, 2100))),
 }
 _CUE_OF_WORD = {word: cue for cue, words in enumerate(CUES.values(), 1) for word in words.split()}
+
+# Expressions are built once: for a single photo, that takes as long as running them.
+_TEXT, _TOKEN_TEXT = pl.col("text"), pl.col("token")
+_TOKENS = (
+    text.without_links(_TEXT)
+    .str.replace_all(r"(\p{Ll})(\p{Lu})", "${1} ${2}")
+    .str.replace_all(r"['’]s\b", " s")
+    .str.replace_all(r"([a-z]{4})\. ", "${1};")
+    .str.extract_all(_TOKEN)
+)
+_SPLIT = (
+    _TOKENS.alias("tokens"),
+    text.term(pl.when(pl.col("is_whole") | _TEXT.str.contains(_LONG_NAME)).then(_TEXT))
+    .str.head(bags.MAX_TERM_CHARACTERS)
+    .alias("tag"),
+    _TEXT.str.contains(":.*=").alias("is_machine_tag"),
+)
+_TRAITS = (
+    pl.when(~_TOKEN_TEXT.str.contains(rf"^(?:\d{{4}}|{_MARK})"))
+    .then(text.words(_TOKEN_TEXT).list.join(""))
+    .alias("word"),
+    _TOKEN_TEXT.str.contains(r"^\d").alias("is_number"),
+    _TOKEN_TEXT.str.contains(r"^\p{Lu}").alias("capital"),
+    _TOKEN_TEXT.str.contains(r"^[A-Z]{2,}$").alias("upper"),
+    _TOKEN_TEXT.str.to_lowercase()
+    .replace_strict(_CUE_OF_WORD, default=0, return_dtype=pl.UInt8)
+    .alias("cue"),
+)
 
 
 def photo_phrases(photos: pl.DataFrame) -> pl.DataFrame:
@@ -62,48 +93,32 @@ def plain_phrases(texts: pl.Series, field: Field) -> pl.DataFrame:
 
 
 def tokenise(phrases: pl.DataFrame) -> pl.DataFrame:
-    """One row a token, numbered by `start`, with its phrase's number, row, field and `length`.
+    """One row a token, with its phrase's number, row, field and `length` in tokens.
 
-    `word` is the folded token, or null for a mark, a year or a frame counter. A tag's first token
-    has the whole tag's term in `tag`. `cue` counts the CUES from 1.
+    `word` is the folded token. It is null for a mark, a year or a frame counter, and in a machine
+    tag such as "foursquare:venue=12". The first token of a tag or a long name has the whole
+    phrase's term in `tag`. `cue` counts the CUES from 1.
     """
     texts, number = bags.numbered(phrases["text"].str.head(MAX_CHARACTERS))
-    spaced = (
-        text.without_links(pl.col("text"))
-        .str.replace_all(r"(\p{Ll})(\p{Lu})", "${1} ${2}")
-        .str.replace_all(r"['’]s\b", " s")
-        .str.replace_all(r"([a-z]{4})\. ", "${1};")
-    )
-    is_tag = pl.col("field") == int(Field.TAG)
-    tagged = np.bincount(number, phrases["field"].to_numpy() == Field.TAG, len(texts)) > 0
-    split = texts.to_frame().select(
-        token=spaced.str.extract_all(_TOKEN),
-        tag=text.term(pl.when(pl.Series(tagged)).then(pl.col("text"))).str.head(
-            bags.MAX_TERM_CHARACTERS
-        ),
-        is_machine_tag=pl.col("text").str.contains(":.*="),
-    )
-    found = (
-        phrases.select("row", "field")
-        .hstack(split[number])
-        .filter(pl.col("tag").is_not_null() | ~is_tag)
-        .with_columns(phrase=pl.int_range(pl.len()), length=pl.col("token").list.len())
-        .explode("token", empty_as_null=False)
-        .with_row_index("start")
-    )
-    distinct, number = bags.numbered(found["token"])
-    is_first = pl.col("phrase").diff().ne_missing(0)
-    return found.hstack(_traits(distinct)[number]).with_columns(
-        tag=pl.when(is_tag & is_first).then("tag"), is_machine_tag=is_tag & pl.col("is_machine_tag")
-    )
-
-
-def _traits(distinct: pl.Series) -> pl.DataFrame:
-    token, word = pl.col("token"), text.words(pl.col("token")).list.join("")
-    return distinct.to_frame().select(
-        word=pl.when(~token.str.contains(rf"^(?:\d{{4}}|{_MARK})")).then(word),
-        is_number=token.str.contains(r"^\d"),
-        capital=token.str.contains(r"^\p{Lu}"),
-        upper=token.str.contains(r"^[A-Z]{2,}$"),
-        cue=token.str.to_lowercase().replace_strict(_CUE_OF_WORD, default=0, return_dtype=pl.UInt8),
-    )
+    is_tag = phrases["field"].to_numpy() == Field.TAG
+    is_whole = np.bincount(number, is_tag, len(texts)) > 0
+    split = pl.DataFrame({"text": texts, "is_whole": is_whole}).select(_SPLIT)
+    kept = np.flatnonzero(split["tag"].is_not_null().to_numpy()[number] | ~is_tag)
+    number, is_tag = number[kept], is_tag[kept]
+    lengths = split["tokens"].list.len().to_numpy().astype(np.int64)
+    ends, length = np.cumsum(lengths)[number], lengths[number]
+    phrase = np.arange(len(kept)).repeat(length)
+    # Each distinct text is cut once, and each distinct token folded once.
+    distinct, token = bags.numbered(split["tokens"].explode(empty_as_null=False))
+    traits = distinct.to_frame("token").with_columns(_TRAITS)[token[spans(ends - length, ends)]]
+    is_machine = is_tag & split["is_machine_tag"].to_numpy()[number]
+    opens_tag = (is_tag | (length > MAX_RUN_WORDS))[phrase] & (np.diff(phrase, prepend=-1) != 0)
+    columns = {
+        "row": phrases["row"].gather(kept[phrase]),
+        "field": phrases["field"].gather(kept[phrase]),
+        "phrase": phrase,
+        "length": length[phrase],
+        "tag": split["tag"].gather(number[phrase]).scatter(np.flatnonzero(~opens_tag), None),
+        "word": traits.drop_in_place("word").scatter(np.flatnonzero(is_machine[phrase]), None),
+    }
+    return traits.hstack(pl.DataFrame(columns))

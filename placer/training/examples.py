@@ -21,6 +21,7 @@ from placer.gazetteer.kinds import AREAS, Kind
 from placer.ranking.chances import ERRORS_KM
 from placer.ranking.model import Model
 from placer.ranking.scoring import Scorer, photo_mentions
+from placer.text.senses import load_senses
 from placer.training.scenarios import Scenario
 
 _PHOTOS_AT_ONCE = 1000
@@ -76,10 +77,10 @@ def meaning_examples(scenario: Scenario) -> Iterator[tuple[str, Examples]]:
     gazetteer, index = scenario.gazetteer, IndexFootprints(scenario.engine)
     places = gazetteer.places
     for photos in scenario.weighted().iter_slices(_PHOTOS_AT_ONCE):
-        mentions = photo_mentions(photos, gazetteer, index)
+        mentions = photo_mentions(photos, gazetteer, index, load_senses(held_out=False))
         named = find_toponyms(mentions, gazetteer)
         truth, place = photos[mentions.photo[named.mention]], named.target
-        errors = _errors(truth, places["lat"][place], places["lon"][place])
+        errors = _errors(truth, places["sight_lat"][place], places["sight_lon"][place])
         town = gazetteer.nearest_towns(truth["lat"].to_numpy(), truth["lon"].to_numpy())
         is_inside = np.any([places[level][town] == place for level in AREAS], axis=0)
         is_near = errors < _TOWN_KM + 2 * places["extent_km"][place]
@@ -97,7 +98,8 @@ def candidate_examples(
     scenario: Scenario, kinds: Iterable[type[Evidence]], model: Model
 ) -> Iterator[Examples]:
     """Examples for the ranking network. `model` needs only the kinds' classifiers."""
-    scorer = Scorer(kinds, Resources(scenario.gazetteer, model, scenario.posts))
+    senses = load_senses(held_out=False)
+    scorer = Scorer(kinds, Resources(scenario.gazetteer, model, scenario.posts, senses=senses))
     index = IndexFootprints(scenario.engine)
     for photos in scenario.weighted().iter_slices(_PHOTOS_AT_ONCE):
         gathered = scorer.gather(photos, index)

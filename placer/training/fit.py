@@ -34,6 +34,7 @@ def fit(
     narrow: Input | None = None,
     captioned: Input | None = None,
     posts: Input | None = None,
+    gazetteers: Sequence[str | Path] = (),
     without: Collection[str] = (),
     refits: bool = False,
     effort: float = 1.0,
@@ -48,6 +49,7 @@ def fit(
         narrow: Geotagged photos that are dense in a few places.
         captioned: Geotagged photos by the authors of `posts`.
         posts: Posts, with a column `user`.
+        gazetteers: GeoNames dumps or tables of places. Some of the fit is repeated with each.
         without: Owners to leave out.
         refits: Whether to also score `captioned` by five more fits, each without a fifth of them.
         effort: Scales the number of examples and of steps.
@@ -73,7 +75,10 @@ def fit(
         None if narrow is None else _geotagged(narrow, "--narrow", without, _FEWEST_OWNERS, tally)
     )
     authored, texts = _authors(captioned, posts, without, tally)
-    gazetteer = open_gazetteer(tally=tally)
+    gazetteer, *larger = (
+        open_gazetteer(added, tally, downloaded=False)
+        for added in [(), *([Path(path)] for path in gazetteers)]
+    )
 
     def estimator(model: Model, engine: Engine | None, posts: pl.DataFrame) -> BestEstimator:
         return BestEstimator(evidence, Resources(gazetteer, model, posts), engine, Best.min_chance)
@@ -81,7 +86,7 @@ def fit(
     with TemporaryDirectory(prefix="placer-") as scratch:
         tally.on_progress("Building indexes without the owners that will query them")
         maker = ScenarioMaker(gazetteer, Path(scratch), rng, min(effort, 1))
-        scenarios, engine = list(maker.of_photos(broad, dense)), maker.indexed(broad)
+        scenarios, engine = list(maker.of_photos(broad, dense, larger)), maker.indexed(broad)
         tally.on_progress("Fitting the classifiers")
         fitted = Fit(scenarios, evidence, rng, effort)
         tally.on_progress("Fitting the ranking network")

@@ -1,7 +1,7 @@
 """The scenarios that one model is fitted on. No query's owner is in the index that it meets."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import mkdtemp
@@ -11,12 +11,13 @@ import numpy as np
 import polars as pl
 
 from placer.api.indexing import index
+from placer.core.clock import hours_of, local_offsets
 from placer.core.engine import Engine
 from placer.core.store import keys
 from placer.engines.locations import open_engine
 from placer.gazetteer import Gazetteer
 from placer.schemas import POSTS, conform
-from placer.training.typed import invented_homes, invented_photos
+from placer.training.typed import invented_homes, invented_photos, written_photos
 
 _MAX_QUERIES = 60_000  # From one corpus.
 
@@ -78,8 +79,13 @@ class ScenarioMaker:
         index(photos, folder)
         return open_engine(folder)
 
-    def of_photos(self, broad: pl.DataFrame, narrow: pl.DataFrame | None) -> Iterator[Scenario]:
-        """`broad` is like the photos that users bring. `narrow` is dense in a few places."""
+    def of_photos(
+        self, broad: pl.DataFrame, narrow: pl.DataFrame | None, larger: Sequence[Gazetteer] = ()
+    ) -> Iterator[Scenario]:
+        """`broad` is like the photos that users bring, and `narrow` dense in a few places.
+
+        Some scenarios are repeated with each of the `larger` gazetteers.
+        """
         # Random samples of Flickr state an accuracy. Collections of sights and archives, whose
         # positions are far more exact, do not. The networks are told which is which, and when
         # they serve they take every photo for a random one.
@@ -97,18 +103,35 @@ class ScenarioMaker:
         yield self._scenario(
             "home", homes.with_columns(home=invented_homes(homes, self.gazetteer, self.rng)), 2
         )
-        yield self._scenario("invented", self._invented(30_000), 10)
-        yield self._scenario("invented, broad", self._invented(4000), 2, self.indexed(broad))
+        yield self._scenario("invented", self._invented(40_000), 12)
+        yield self._scenario("written", self._written(8), 5)
+        engine = self.indexed(broad)
+        yield self._scenario("invented, broad", self._invented(4000), 2, engine)
+        yield self._scenario("written, broad", self._written(2), 1, engine)
+        for gazetteer in larger:
+            yield from replace(self, gazetteer=gazetteer)._of_gazetteer(broad, narrow, asked)
         yield from self._as_posts(broad if narrow is None else pl.concat([broad, narrow]))
         if narrow is not None:
             yield from self._of_narrow(broad, narrow, asked)
+
+    def _of_gazetteer(
+        self, broad: pl.DataFrame, narrow: pl.DataFrame | None, asked: pl.DataFrame
+    ) -> Iterator[Scenario]:
+        yield self._scenario("none", self._varied(asked), 9)
+        yield from self._folded("broad", broad, self._some(asked, 5000), 2, 3)
+        yield self._scenario("invented", self._invented(8000), 2.5)
+        yield self._scenario("written", self._written(2), 1.2)
+        if narrow is not None:
+            inside = self._queries(narrow.filter(pl.col("tags").list.len() > 0), 10)
+            yield self._scenario("none, narrow photos", self._varied(self._some(inside, 8000)), 4)
+            yield from self._folded("narrow", narrow, self._some(inside, 3000), 2, 2)
 
     def _of_narrow(
         self, broad: pl.DataFrame, narrow: pl.DataFrame, asked: pl.DataFrame
     ) -> Iterator[Scenario]:
         inside = self._queries(narrow.filter(pl.col("tags").list.len() > 0), 10)
         yield from self._folded("narrow", narrow, inside, 6, 24, thinned=0.04)
-        yield self._scenario("none, narrow photos", self._varied(self._some(inside, 3000)), 1.5)
+        yield self._scenario("none, narrow photos", self._varied(self._some(inside, 6000)), 3)
         others = narrow.join(broad.select("user"), on="user", how="anti")
         engine = self.indexed(others)
         yield self._scenario("narrow, broad photos", self._varied(asked), 13, engine)
@@ -119,6 +142,7 @@ class ScenarioMaker:
         asking = pl.concat([self._some(asked, 7000), self._some(outside, 2500)], how="diagonal")
         yield self._scenario("half narrow", self._varied(asking), 7, half)
         yield self._scenario("invented, narrow", self._invented(2500), 1, engine)
+        yield self._scenario("written, narrow", self._written(1), 0.5, engine)
         # Large and broad at once, as an index of millions is.
         both = pl.concat([self._some(asked, 6000), self._some(inside, 3000)], how="diagonal")
         yield from self._folded("both", pl.concat([broad, narrow]), both, 3, 5)
@@ -206,6 +230,10 @@ class ScenarioMaker:
             weight=1.0
         )
 
+    def _written(self, repeats: int) -> pl.DataFrame:
+        photos = written_photos(math.ceil(repeats * self.size), self.gazetteer, self.rng)
+        return photos.with_columns(weight=1.0)
+
     def _varied(self, photos: pl.DataFrame, thinned: float = 0.12) -> pl.DataFrame:
         """People label less than a corpus does, and type a title where tags would go."""
 
@@ -229,9 +257,7 @@ class ScenarioMaker:
         """Most cameras know no time zone."""
         offset = pl.col("utc_offset_minutes")
         change = pl.Series(self.rng.random(photos.height) < 0.6) & offset.is_not_null()
-        local = pl.col("taken") + pl.duration(
-            minutes=(pl.col("lon") / 15).round().cast(pl.Int64) * 60 - offset
-        )
+        local = pl.col("taken") + pl.duration(minutes=_local_minutes(photos) - offset)
         return photos.with_columns(
             pl.when(change).then(local).otherwise("taken").alias("taken"),
             pl.when(~change).then(offset),
@@ -239,7 +265,7 @@ class ScenarioMaker:
 
 
 def _posted(photos: pl.DataFrame) -> pl.DataFrame:
-    offset = pl.col("utc_offset_minutes").fill_null((pl.col("lon") * 4).cast(pl.Int16))
+    offset = pl.col("utc_offset_minutes").fill_null(_local_minutes(photos))
     posts = photos.select(
         "user",
         "precision",
@@ -249,3 +275,9 @@ def _posted(photos: pl.DataFrame) -> pl.DataFrame:
         text="title",
     )
     return conform(posts, POSTS)
+
+
+def _local_minutes(photos: pl.DataFrame) -> pl.Series:
+    """By how many minutes local time was ahead of UTC, about when each photo was taken."""
+    columns = photos.select("lat", "lon", hours_of(pl.col("taken")).fill_null(0))
+    return pl.Series(60 * local_offsets(*(each.to_numpy() for each in columns))).cast(pl.Int16)

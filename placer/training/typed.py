@@ -1,91 +1,83 @@
-"""Queries and homes made up from the gazetteer, for what the real photos show too seldom."""
+"""Labels as people type them, made up from the gazetteer: real photos show them too seldom."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 from wordfreq import top_n_list
 
-from placer.core.store import Array
-from placer.evidence.toponyms.lookup import plausibility, renown
+from placer.core.store import Array, Rows
+from placer.evidence.toponyms.lookup import renown
 from placer.gazetteer import Gazetteer, sources
-from placer.gazetteer.kinds import Form
+from placer.gazetteer.kinds import AREAS, Form, Kind
+from placer.gazetteer.records import built_in_records
 from placer.schemas import PHOTOS, conform
+from placer.text.tokens import term
 
-_DECOYS = {"stray", "peer", "phrase", "person"}  # Names of other towns than the photo's.
-_LARGE_WEIGHT = 150
-# How a query names its place, and how often.
+PHRASES = Path(__file__).with_name("phrases")
+
+# For each way to draw a place: what a label names, and how often.
 _FORMS = {
-    ("town",): 4,
-    ("alias",): 2,
-    ("town", "state"): 4,
-    ("town", "country"): 2,
-    ("town", "state", "country"): 1,
-    ("town", "county"): 0.5,
-    ("state",): 1,
-    ("state", "country"): 0.5,
-    ("country",): 1.5,
-    ("stray", "town"): 2.5,
-    ("phrase", "town"): 1.5,
-    ("peer", "town"): 0.4,
-    ("town", "peer"): 0.4,
-    ("phrase",): 0.8,
-    ("person",): 0.3,
-    (): 4,
-}
-_SIGHTS = ("", "", " Bridge", " Park", " Hotel", " Road")
-_LINKS, _SIGHT_LINKS = (", ", " ", " in ", " at "), (", ", " ", " at the ")
+    "well-known town": {
+        "name": 6, "name state": 1.5, "name country": 2, "name state country": 1, "name county": 0.3,
+        "state": 1, "state country": 0.5, "country": 1.5, "": 3,
+    },
+    "any town": {"name": 0.3, "name state": 1.5, "name state country": 0.5, "name country": 0.5},
+    "lesser town of its name": {"name state": 1.5, "name state country": 0.4, "name county": 0.2},
+    "landmark": {"name": 5, "name town": 1.5, "name country": 0.7, "name state": 0.4},
+}  # fmt: skip
+_OTHER_NAME = 0.3  # The share of places that go by another of their names.
 _WITH_YEAR = 0.12  # As albums are named.
-_MISLEADING = 0.03  # The share that name a place where the photo was not taken.
+_MISLEADING = 0.015  # The share that name a place where the photo was not taken.
 _AT_HOME = 0.45  # An assumption: no corpus at hand states its owners' homes.
 _KM_PER_DEGREE = 111
-_all_towns = cache(sources.towns)
+_SIGHT = "sight_lat", "sight_lon"
 
 
 def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
-    """Typed queries: "town, state", a country alone, names in any script, and plain words."""
-    forms = list(_FORMS)
-    shares = np.array(list(_FORMS.values()))
-    chosen = [forms[n] for n in rng.choice(len(forms), count, p=shares / shares.sum())]
-    # Someone who adds the state is likelier to mean a small town.
-    towns = np.where(
-        [len(form) > 1 and not _DECOYS & {*form} for form in chosen],
-        np.where(
-            rng.random(count) < 0.4,
-            _lesser_namesakes(count, gazetteer, rng),
-            _towns(count, 0.6, gazetteer, rng),
-        ),
-        _visited(count, gazetteer, rng),
-    )
-    names, words = _names(towns, gazetteer, rng), _plain_words(gazetteer)
-    # Sights and streets share their names with small towns elsewhere.
-    strays, peers = (
-        gazetteer.places.take(rows, ["name", "weight"])
-        for rows in (_towns(count, 0.3, gazetteer, rng), _visited(count, gazetteer, rng))
-    )
-    is_large = pl.Series(gazetteer.places["weight"][towns] > _LARGE_WEIGHT)
-    names = names.with_columns(
-        stray=pl.when(is_large).then(strays["name"]),
-        peer=pl.when(is_large & (peers["weight"] > _LARGE_WEIGHT)).then(peers["name"]),
-        phrase=_phrase_names(count, gazetteer, rng) + pl.Series(rng.choice(_SIGHTS, count)),
-        person=peers["name"] + "'s " + pl.Series(rng.choice(words, count)),
-    )
-    rows = []
-    for form, name in zip(chosen, names.iter_rows(named=True), strict=True):
+    """PHOTOS labelled with a place and some of its areas, among ordinary words or alone."""
+    forms = [(draw, form, n) for draw, each in _FORMS.items() for form, n in each.items()]
+    draws, parts, shares = map(np.array, zip(*forms, strict=True))
+    chosen = rng.choice(len(forms), count, p=shares / shares.sum())
+    place = np.zeros(count, int)
+    for draw, weights in _weights(gazetteer).items():
+        place[draws[chosen] == draw] = _drawn((draws[chosen] == draw).sum(), weights, rng)
+    words, texts = _ordinary_words(gazetteer), []
+    for form, names in zip(parts[chosen], _names(place, gazetteer, rng).to_dicts(), strict=True):
+        named = dict.fromkeys(filter(None, map(names.get, form.split())))
+        text = str(rng.choice([", ", ", ", " "])).join(named)
         filler = " ".join(
-            words[n] for n in rng.integers(len(words), size=rng.integers(0 if form else 1, 3))
+            rng.choice(words, rng.choice([0, 0, 1, 2]) if text else rng.integers(1, 4))
         )
-        links = _SIGHT_LINKS if {"stray", "phrase"} & {*form} else _LINKS
-        rows.append(_typed([name[part] for part in form if name[part]], filler, links, rng))
-    towns = np.where(rng.random(count) < _MISLEADING, rng.permutation(towns), towns)
-    photos = pl.DataFrame(rows, {"tags": PHOTOS["tags"], "title": pl.String}, orient="row")
-    return conform(photos.hstack(_near(towns, gazetteer, rng)), PHOTOS)
+        link = str(rng.choice([", ", " in ", " at "])) if filler and text else ""
+        year = str(rng.integers(1970, 2030)) * (rng.random() < _WITH_YEAR)
+        texts.append(" ".join([filler + link + text, year][:: rng.choice([1, -1])]).strip())
+    return _labelled(pl.Series(texts), place, gazetteer, rng)
+
+
+def written_photos(repeats: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
+    """PHOTOS labelled with the phrases that the scorer of word senses has not seen.
+
+    One that means a place was taken at the best-known place of its name, and any other anywhere.
+    """
+    files = sorted(PHRASES.glob("*.tsv"))
+    phrases = pl.concat(pl.read_csv(path, separator="\t", quote_char=None) for path in files)
+    phrases = pl.concat([phrases.filter("held_out")] * repeats)
+    name, _ = gazetteer.find(phrases.select(term(pl.col("name")).fill_null("")).to_series())
+    phrases, place = phrases.filter(name >= 0), gazetteer.names["place"][name[name >= 0]]
+    is_area = gazetteer.places["kind"][place] > Kind.LANDMARK
+    hubs = gazetteer.hubs(place[is_area])
+    place[is_area] = hubs[np.arange(len(hubs)), rng.integers(hubs.shape[1], size=len(hubs))]
+    anywhere = _drawn(len(place), _weights(gazetteer)["well-known town"], rng)
+    place = np.where(phrases["is_place"].to_numpy(), place, anywhere)
+    return _labelled(phrases["text"], place, gazetteer, rng)
 
 
 def invented_homes(
     photos: pl.DataFrame, gazetteer: Gazetteer, rng: np.random.Generator
 ) -> pl.Series:
-    """For each photo a town near it, one in its country, or that of any other photo."""
+    """For each photo the name of a town near it, of one in its country, or of any photo's."""
     lat, lon, count = photos["lat"].to_numpy(), photos["lon"].to_numpy(), photos.height
     lat = np.clip(lat + rng.normal(0, 0.08, count) * rng.lognormal(0, 1, count), -90, 90)
     own = gazetteer.town_map["city"][gazetteer.nearest_towns(lat, lon)]
@@ -99,97 +91,101 @@ def invented_homes(
     names = _names(towns, gazetteer, rng).with_columns(form=rng.integers(5, size=count))
     form = pl.col("form")
     parts = (
-        pl.when(form < 4).then("town"),
+        pl.when(form < 4).then("name"),
         pl.when(form < 2).then("state"),
         pl.when(form > 2).then("country"),
     )
     return names.select(pl.concat_str(parts, separator=", ", ignore_nulls=True)).to_series()
 
 
-def _plain_words(gazetteer: Gazetteer) -> list[str]:
-    """Common words, but for those that mostly name a place: "nice" stays, and "venice" goes."""
+def _weights(gazetteer: Gazetteer) -> dict[str, Array]:
+    """For each way to draw a place, a weight for every row of the gazetteer."""
+    places, names = gazetteer.places, gazetteer.names
+    rows = np.arange(len(places))
+    is_town, weight = rows < len(gazetteer.town_map), places["weight"].astype(np.float64)
+    lesser = np.zeros(len(places))
+    is_lesser = (names["form"] == Form.MAIN) & (names["share"] < 0.3)
+    lesser[names["place"][is_lesser]] = names["share"][is_lesser].astype(np.float64) ** -0.4
+    # People type the listed places far more often than their share of all towns' renown.
+    known = renown(rows, gazetteer) ** 0.75 * np.where(places["rank"] > 0, 4, 1)
+    return {
+        "well-known town": is_town * known,
+        "any town": is_town * weight**0.6,
+        "lesser town of its name": is_town * weight * lesser,
+        "landmark": (places["kind"] == Kind.LANDMARK) * known,
+    }
+
+
+def _drawn(count: int, weights: Array, rng: np.random.Generator) -> Rows:
+    return rng.choice(len(weights), count, p=weights / weights.sum())
+
+
+def _ordinary_words(gazetteer: Gazetteer) -> Array:
+    """Common English words, but for the names of areas and of listed places."""
     words = pl.Series(top_n_list("en", 9000)[150:])
-    names, lexemes = gazetteer.find(words)
-    weights = gazetteer.places["weight"][gazetteer.names["place"][names]]
-    is_place = (names >= 0) & (plausibility(weights, gazetteer.zipfs(lexemes)[:, 0]) > 0.5)
-    return words.filter(~is_place).to_list()
+    name, _ = gazetteer.find(words)
+    place, places = gazetteer.names["place"][name], gazetteer.places
+    is_place = (name >= 0) & ((places["rank"][place] > 0) | (places["kind"][place] > Kind.COUNTY))
+    return words.filter(~is_place).to_numpy()
 
 
-def _phrase_names(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.Series:
-    """Small towns' names that are ordinary phrases too, as Golden Gate and Santa Claus are."""
-    small = np.flatnonzero(gazetteer.places["weight"][: len(gazetteer.town_map)] < 30)
-    name, common = pl.col("name"), top_n_list("en", 9000)
-    is_common = name.str.to_lowercase().str.split(" ").list.eval(pl.element().is_in(common))
-    towns = gazetteer.places.take(small, ["name", "weight"])
-    towns = towns.filter(name.str.contains(" "), is_common.list.all())
-    weights = towns["weight"].to_numpy().astype(np.float64)
-    return towns["name"].gather(rng.choice(towns.height, count, p=weights / weights.sum()))
+@cache
+def _other_names() -> pl.DataFrame:
+    """Id, aliases: GeoNames' names of towns in other scripts, or with accents."""
+    foreign = pl.col("aliases").list.filter(pl.element().str.contains(r"[^\x00-\x7f]"))
+    towns = sources.towns().select(foreign, id="geonames:" + pl.col("geonameid").cast(pl.String))
+    return towns.select("id", "aliases")
 
 
-def _towns(count: int, power: float, gazetteer: Gazetteer, rng: np.random.Generator) -> Array:
-    weights = gazetteer.places["weight"][: len(gazetteer.town_map)].astype(np.float64) ** power
-    return rng.choice(len(weights), count, p=weights / weights.sum())
-
-
-def _visited(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> Array:
-    weights = renown(np.arange(len(gazetteer.town_map)), gazetteer)
-    return rng.choice(len(weights), count, p=weights / weights.sum())
-
-
-def _lesser_namesakes(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> Array:
-    """Towns whose name usually means a greater place."""
-    names = gazetteer.names
-    rows = np.flatnonzero(
-        (names["form"] == Form.MAIN)
-        & (names["place"] < len(gazetteer.town_map))
-        & (names["share"] < 0.3)
-    )
-    own = gazetteer.places["weight"][names["place"][rows]].astype(np.float64)
-    weights = own * names["share"][rows].astype(np.float64) ** -0.4
-    return rng.choice(names["place"][rows], count, p=weights / weights.sum())
-
-
-def _names(towns: Array, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
+def _names(place: Rows, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
+    """A name for each place, and the names of its town, county, state and country."""
     places = gazetteer.places
-    names = places.take(towns, ["name", "lat", "lon"]).rename({"name": "town"})
-    for level in ("county", "state", "country"):
-        area = places[level][towns]
-        names = names.with_columns(
-            pl.when(pl.Series(area >= 0))
-            .then(places.take(np.maximum(area, 0), ["name"])["name"])
-            .alias(level)
-        )
-    aliases = pl.col("aliases").list.filter(pl.element().str.contains(r"[^\x00-\x7f]"))
-    known = _all_towns().select("lat", "lon", aliases).unique(["lat", "lon"], keep="first")
-    pick = (pl.Series(rng.random(len(towns))) * pl.col("aliases").list.len()).cast(pl.Int64)
-    joined = names.join(known, on=["lat", "lon"], how="left", maintain_order="left")
-    return joined.with_columns(
-        alias=pl.col("aliases").list.get(pick, null_on_oob=True).fill_null(pl.col("town"))
-    ).drop("aliases")
-
-
-def _typed(
-    names: list[str], filler: str, links: tuple[str, ...], rng: np.random.Generator
-) -> tuple[list[str], str | None]:
-    """Tags and title: people type commas or not, and capitals or not."""
-    text = str(rng.choice([", ", ", ", " "])).join(names)
-    if filler:
-        text = filler + str(rng.choice(links)) + text if text else filler
-    if rng.random() < _WITH_YEAR:
-        year = rng.integers(1970, 2030)
-        text = f"{text} {year}" if rng.random() < 0.6 else f"{year} {text}"
-    if rng.random() < 0.2:
-        return [], text
-    return [tag.replace(" ", "") if rng.random() < 0.15 else tag for tag in text.split(",")], None
-
-
-def _near(towns: Array, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
-    places = gazetteer.places
-    degrees = (
-        (1 + places["extent_km"][towns] / 5) * rng.lognormal(0.2, 1.3, len(towns)) / _KM_PER_DEGREE
+    town = gazetteer.nearest_towns(places["lat"][place], places["lon"][place])
+    around = {"town": gazetteer.town_map["city"][town]} | {n: places[n][place] for n in AREAS}
+    names = places.take(place, ["id", "name", *_SIGHT]).with_columns(
+        pl.when(pl.Series(rows >= 0)).then(places.take(rows.clip(0), ["name"])["name"]).alias(level)
+        for level, rows in around.items()
     )
-    bearing, lat = rng.uniform(0, 2 * np.pi, len(towns)), places["lat"][towns]
-    lon = places["lon"][towns] + degrees * np.sin(bearing) / np.cos(np.radians(lat))
+    listed = pl.concat(built_in_records()).select(
+        sight_lat="lat", sight_lon="lon", listed=pl.concat_list("name", "aliases")
+    )
+    joined = names.join(_other_names(), on="id", how="left", maintain_order="left").join(
+        listed.unique(_SIGHT, keep="none"), on=_SIGHT, how="left", maintain_order="left"
+    )
+    is_listed = pl.Series((places["rank"][place] > 0) & (rng.random(len(place)) < 0.8))
+    others = pl.coalesce(pl.when(is_listed).then("listed"), "aliases")
+    pick = (pl.Series(rng.random(len(place))) * others.list.len()).cast(pl.Int64)
+    other = pl.when(pl.Series(rng.random(len(place)) < _OTHER_NAME)).then(
+        others.list.get(pick, null_on_oob=True)
+    )
+    return joined.select(*around, name=pl.coalesce(other, "name"))
+
+
+def _labelled(
+    texts: pl.Series, place: Rows, gazetteer: Gazetteer, rng: np.random.Generator
+) -> pl.DataFrame:
+    """PHOTOS near each place, with its text as their title or tags, in capitals or not."""
+    count, text = len(texts), pl.col("text")
+    place = np.where(rng.random(count) < _MISLEADING, rng.permutation(place), place)
+    is_title, is_lower, is_joined = (pl.Series(rng.random(count) < p) for p in (0.45, 0.25, 0.1))
+    text = pl.when(is_lower).then(text.str.to_lowercase()).otherwise(text)
+    tags = pl.when(is_joined).then(text.str.replace_all(" ", "")).otherwise(text).str.split(",")
+    labels = texts.to_frame("text").select(
+        title=pl.when(is_title).then(text), tags=pl.when(~is_title).then(tags)
+    )
+    return conform(labels.hstack(_near(place, gazetteer, rng)), PHOTOS)
+
+
+def _near(place: Rows, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
+    """A position for a photo of each place. Four in five lie within about its extent."""
+    lat, lon, extent, kind = (
+        gazetteer.places[name][place] for name in ("sight_lat", "sight_lon", "extent_km", "kind")
+    )
+    km = np.where(kind == Kind.TOWN, 3 + extent / 1.5, 0.3 + extent)
+    spread = np.where(extent > 10, 0.7, 1.1)  # Few photos of a wide area lie far outside it.
+    degrees = km * np.exp(spread * rng.normal(-0.84, 1, len(place))) / _KM_PER_DEGREE
+    bearing = rng.uniform(0, 2 * np.pi, len(place))
+    lon = lon + degrees * np.sin(bearing) / np.cos(np.radians(lat.clip(-85, 85)))
     return pl.DataFrame(
         {"lat": np.clip(lat + degrees * np.cos(bearing), -90, 90), "lon": (lon + 180) % 360 - 180}
     )

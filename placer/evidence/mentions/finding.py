@@ -10,12 +10,18 @@ from placer.core.arrays import padded
 from placer.core.features import Features, feature_group, taken
 from placer.core.store import Array, Rows
 from placer.evidence.footprints import Footprints, IndexFootprints
-from placer.evidence.mentions.occurrences import find_occurrences, is_nested, without_people
+from placer.evidence.mentions.occurrences import (
+    Occurrences,
+    find_occurrences,
+    is_nested,
+    without_people,
+)
 from placer.evidence.mentions.wording import commonness, language_leads, spelling
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import Form
 from placer.text.bags import numbered
 from placer.text.phrases import Field, tokenise
+from placer.text.senses import Senses, sense_features
 
 _ORDINARY_ZIPF = 2.2  # A word that is commoner in English is not searched for names inside it.
 _FIELD_NAMES = pl.Series([field.name.lower() for field in Field])
@@ -50,49 +56,65 @@ def find_mentions(
     photo_count: int,
     gazetteer: Gazetteer,
     index: IndexFootprints,
+    senses: Senses,
     people: pl.Series | None = None,
 ) -> Mentions:
     """`phrases` has row, text and field. `people` lists each photo's names, which are no places."""
     words = _looked_up(tokenise(phrases), gazetteer)
     found = find_occurrences(words, gazetteer)
     if people is not None and people.list.len().sum():
-        found = without_people(found, people)
+        found = without_people(found, words, people)
 
-    terms, term = numbered(found["term"])
+    photo, field, phrase = (
+        words[each].to_numpy().astype(int) for each in ("row", "field", "phrase")
+    )
+    terms, term = numbered(found.term)
     names, lexemes = gazetteer.find(terms)
     footprints, footprint_of = index.look_up(terms)
-    languages = language_leads(found, lexemes[term], photo_count, gazetteer)
+    languages = language_leads(found, photo[found.start], lexemes[term], photo_count, gazetteer)
     known = np.flatnonzero(((names >= 0) | (footprint_of >= 0))[term])
     found, term = found[known], term[known]
 
     is_name = (names >= 0) & (gazetteer.names["form"][names] != Form.CODE)
     is_shared = padded(footprints.owners, footprint_of) > 1.5
-    written = spelling(found, words) | setting(found, words, is_name[term], is_shared[term])
-    firsts, features = _merged(found["row"].to_numpy().astype(np.int64) << 32 | term, written)
+    written = spelling(found, words) | setting(found, photo, is_name[term], is_shared[term])
+    written |= word_sense(found, words, names[term] >= 0, senses)
+    firsts, features = _merged(photo[found.start] << 32 | term, written)
     found, term = found[firsts], term[firsts]
 
-    features |= commonness(found["term"], lexemes[term], gazetteer)
-    photo, field, start, end = (
-        found[name].to_numpy().astype(np.int64) for name in ("row", "field", "start", "end")
-    )
-    where = photo, field, words["phrase"].to_numpy()[start], start, end
-    what = found["term"], names[term], footprint_of[term], features
+    features |= commonness(found.term, lexemes[term], gazetteer)
+    where = photo[found.start], field[found.start], phrase[found.start], found.start, found.end
+    what = found.term, names[term], footprint_of[term], features
     return Mentions(*where, *what, photo_count, footprints, index, languages)
 
 
 @feature_group("inside_name inside_term stands_free photo_words")
-def setting(found: pl.DataFrame, words: pl.DataFrame, is_name: Array, is_shared: Array) -> Features:
-    """Whether each occurrence lies in a longer place name, or in a term that several owners use."""
-    inside_name = is_nested(found, is_name, words.height)
+def setting(found: Occurrences, photo: Rows, is_name: Array, is_shared: Array) -> Features:
+    """Whether each occurrence lies in a longer place name, or in a term that several owners use.
+
+    `photo` is that of each token.
+    """
+    inside_name = is_nested(found, is_name, len(photo))
     return {
         "inside_name": inside_name,
-        "inside_term": is_nested(found, is_shared, words.height),
-        "stands_free": ~inside_name & found["share"].is_null().to_numpy(),
-        "photo_words": np.log1p(np.bincount(words["row"]))[found["row"].to_numpy()],
+        "inside_term": is_nested(found, is_shared, len(photo)),
+        "stands_free": ~inside_name & ~found.is_part,
+        "photo_words": np.log1p(np.bincount(photo))[photo[found.start]],
     }
 
 
-MENTION_FEATURES = spelling.names + setting.names + commonness.names
+@feature_group("sense sense_alone in_compound unexplained {rival,filter,team}_words")
+def word_sense(found: Occurrences, words: pl.DataFrame, is_name: Array, senses: Senses) -> Features:
+    """Whether each place name means the place in its phrase. Other terms have zeros."""
+    names = found[rows := np.flatnonzero(is_name)]
+    of_names = sense_features(words, names.start, names.end, names.term, senses)
+    features = {name: np.zeros(len(is_name), np.float32) for name in of_names}
+    for name, values in of_names.items():
+        features[name][rows] = values
+    return features
+
+
+MENTION_FEATURES = spelling.names + setting.names + word_sense.names + commonness.names
 
 
 def _looked_up(words: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
@@ -106,9 +128,7 @@ def _looked_up(words: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
         "may_hold_names": (english < _ORDINARY_ZIPF) | (names >= 0),
         "opens_names": (lexemes >= 0) & gazetteer.words["opens_names"][lexemes],
     }
-    # A machine tag such as "foursquare:venue=12" is one term, and has no words.
-    word = pl.when(~pl.col("is_machine_tag")).then("word")
-    return words.with_columns(word, **taken(traits, number))
+    return words.hstack(pl.DataFrame(taken(traits, number)))
 
 
 def _merged(keys: Rows, features: Features) -> tuple[Rows, Features]:

@@ -1,88 +1,114 @@
 """Every stretch of text that may be a term: whole tags, runs of words, pairs of tags, parts."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import polars as pl
 
-from placer.core.store import Array
+from placer.core.arrays import ranks
+from placer.core.store import Array, Rows, spans
 from placer.evidence.mentions.parts import find_parts
 from placer.gazetteer import Gazetteer
 from placer.text import bags
 from placer.text import tokens as text
-from placer.text.phrases import Field
-
-MAX_RUN_WORDS = 4
+from placer.text.phrases import MAX_RUN_WORDS, Field
 
 _MAX_OPENERS = 8  # Tags of one photo that are paired with its others.
-_COLUMNS = "row", "field", "start", "end", "term"
-
-
-def find_occurrences(words: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
-    """One row for each stretch of `words` that may be a term, in the order of the text.
-
-    The columns are row, field, start, end, term and is_pair, and for a part of a word also share
-    and rest_known.
-    """
-    word, phrase, start = pl.col("word"), pl.col("phrase"), pl.col("start")
-    tags = words.filter(pl.col("tag").is_not_null()).with_columns(
-        end=start + pl.col("length"), term="tag"
-    )
-    is_single = ~pl.col("is_number") & (word.str.len_chars() > 1)
-    singles = words.filter(is_single).with_columns(end=start + 1, term=word)
-    runs = [
-        words.with_columns(
-            end=start + length,
-            term=pl.when(phrase == phrase.shift(1 - length)).then(
-                pl.concat_str(word.shift(-step) for step in range(length))
-            ),
-        )
+_WORD, _PHRASE = pl.col("word"), pl.col("phrase")
+# The terms that start at each token: its whole tag, itself, and each longer run of words.
+_TERMS = (
+    pl.col("tag"),
+    pl.when(~pl.col("is_number") & (_WORD.str.len_chars() > 1)).then(_WORD),
+    *(
+        pl.when(_PHRASE.shift(1 - length) == _PHRASE)
+        .then(pl.concat_str(_WORD.shift(-step) for step in range(length)))
+        .alias(f"run of {length}")
         for length in range(2, MAX_RUN_WORDS + 1)
-    ]
-    parts = find_parts(singles.filter("may_hold_names")["word"].unique(), gazetteer)
-    parts = singles.drop("term").join(parts, on="word", maintain_order="left_right")
-    found = [
-        *(run.select(_COLUMNS) for run in (tags, singles, *runs)),
-        _pairs(tags.filter(length=1), gazetteer),
-        parts.select(*_COLUMNS, "share", "rest_known"),
-    ]
-    joined = pl.concat(found, how="diagonal").drop_nulls("term").sort("start", maintain_order=True)
-    return joined.with_columns(pl.col("is_pair").fill_null(False))
+    ),
+)
 
 
-def _pairs(tags: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
-    """Two tags of one photo that make a name: Flickr splits "tel aviv", and sorts it apart."""
-    openers = tags.filter("opens_names").filter(pl.int_range(pl.len()).over("row") < _MAX_OPENERS)
-    pairs = openers.select(_COLUMNS).join(
-        tags.select(_COLUMNS), on="row", maintain_order="left_right"
-    )
-    pairs = pairs.with_columns(term=pl.col("term") + pl.col("term_right"), is_pair=True)
-    names, _ = gazetteer.find(pairs["term"])
-    pairs = pairs.filter((names >= 0) & (gazetteer.names["words"][names] > 1))
-    seconds = pairs.with_columns(start="start_right", end="end_right")
-    return pl.concat([pairs, seconds]).select(*_COLUMNS, "is_pair")
+@dataclass(frozen=True)
+class Occurrences:
+    """Stretches of a batch's tokens, each with its term."""
+
+    term: pl.Series
+    start: Rows
+    end: Rows
+    is_pair: Array  # Whether it is one of two tags that make the term together.
+    share: Array  # For a part of a word, its share of the letters; else 0.
+    rest_known: Array  # Whether the other letters of that word are a known word or name.
+
+    @property
+    def is_part(self) -> Array:
+        return self.share > 0
+
+    def __getitem__(self, rows: Rows) -> Self:
+        _, *arrays = vars(self).values()
+        return type(self)(self.term.gather(rows), *(array[rows] for array in arrays))
 
 
-def without_people(found: pl.DataFrame, people: pl.Series) -> pl.DataFrame:
+def find_occurrences(words: pl.DataFrame, gazetteer: Gazetteer) -> Occurrences:
+    """The occurrences in a table of tokens, in the order of the text."""
+    terms, tokens = words.select(_TERMS).get_columns(), np.arange(words.height)
+    lengths = words["length"].to_numpy(), *range(1, MAX_RUN_WORDS + 1)
+    found: list[tuple[pl.Series, Rows, Rows, bool, Array | float, Array | bool]] = []
+    for term, length in zip(terms, lengths, strict=True):
+        start = term.is_not_null().to_numpy().nonzero()[0]
+        found.append((term.drop_nulls(), start, (tokens + length)[start], False, 0.0, False))
+    (_, tags, ends, *_), (_, singles, *_) = found[:2]
+
+    term, start = _pairs(words, tags[ends == tags + 1], gazetteer)
+    found.append((term, start, start + 1, True, 0.0, False))
+    searched = singles[words["may_hold_names"].to_numpy()[singles]]
+    word, term, share, rest_known = find_parts(words["word"].gather(searched), gazetteer)
+    found.append((term, searched[word], searched[word] + 1, False, share, rest_known))
+
+    columns = zip(*(np.broadcast_arrays(*arrays) for _, *arrays in found), strict=True)
+    joined = Occurrences(pl.concat(each[0] for each in found), *map(np.concatenate, columns))
+    return joined[np.argsort(joined.start, kind="stable")]
+
+
+def _pairs(words: pl.DataFrame, tags: Rows, gazetteer: Gazetteer) -> tuple[pl.Series, Rows]:
+    """The names that two one-word `tags` of a photo make, once at each of the two tokens.
+
+    Flickr splits "tel aviv" into two tags, and sorts them apart.
+    """
+    photo = words["row"].to_numpy()
+    first = tags[words["opens_names"].to_numpy()[tags]]
+    first = first[ranks(photo[first].astype(int)) < _MAX_OPENERS]
+    starts, ends = (photo[tags].searchsorted(photo[first], side) for side in ("left", "right"))
+    first, second = first.repeat(ends - starts), tags[spans(starts, ends)]
+    terms = words["tag"].gather(first) + words["tag"].gather(second)
+    names, _ = gazetteer.find(terms)
+    kept = np.flatnonzero((names >= 0) & (gazetteer.names["words"][names] > 1))
+    return terms.gather(np.tile(kept, 2)), np.concatenate([first[kept], second[kept]])
+
+
+def without_people(found: Occurrences, words: pl.DataFrame, people: pl.Series) -> Occurrences:
     """The occurrences that name none of their photo's `people`.
 
     In a sentence, any word of a person's name means that person. A tag must be all of it.
     """
     names, name = bags.items(people, "name"), pl.col("name")
     whole = names.select("row", term=text.term(name))
-    words = names.select("row", term=text.words(name)).explode("term", empty_as_null=False)
-    pair = pl.struct("row", "term")
-    is_whole, is_word = (pair.is_in(named.to_struct().implode()) for named in (whole, words))
-    in_sentence = pl.col("field") != int(Field.TAG)
-    named = found.filter(is_whole & pl.col("share").is_null() | is_word & in_sentence)
-    tokens = named.select(pl.int_ranges("start", "end").explode(empty_as_null=False)).to_series()
-    return found.filter(~pl.col("start").cast(pl.Int64).is_in(tokens.implode()))
+    single = names.select("row", term=text.words(name)).explode("term", empty_as_null=False)
+    pairs = pl.DataFrame({"row": words["row"].gather(found.start), "term": found.term}).to_struct()
+    is_whole, is_word = (
+        pairs.is_in(each.to_struct().implode()).to_numpy() for each in (whole, single)
+    )
+    in_sentence = words["field"].to_numpy()[found.start] != Field.TAG
+    is_named = is_whole & ~found.is_part | is_word & in_sentence
+    taken = spans(found.start[is_named], found.end[is_named])
+    return found[np.flatnonzero(~np.isin(found.start, taken))]
 
 
-def is_nested(found: pl.DataFrame, counts: Array, token_count: int) -> Array:
+def is_nested(found: Occurrences, counts: Array, token_count: int) -> Array:
     """Whether a longer occurrence that `counts` holds each one: "new mexico" hides "mexico"."""
-    start, is_part = found["start"].to_numpy(), found["share"].is_not_null().to_numpy()
     # A pair of tags is a little longer than its word, and a part a little shorter.
-    end = found["end"].to_numpy().astype(np.int64) * 4 + found["is_pair"].to_numpy() - is_part
-    reach = np.zeros(token_count, np.int64)
-    np.maximum.at(reach, start[counts & ~is_part], end[counts & ~is_part])
+    start, end = found.start, found.end * 4 + found.is_pair - found.is_part
+    reach, is_outer = np.zeros(token_count, np.int64), counts & ~found.is_part
+    np.maximum.at(reach, start[is_outer], end[is_outer])
     from_before = np.append(0, np.maximum.accumulate(reach))
     return np.asarray((from_before[start] >= end) | (reach[start] > end))

@@ -1,8 +1,12 @@
 """Names and words inside longer ones: yosemitefalls, 東京タワー."""
 
+import numpy as np
 import polars as pl
 
+from placer.core.arrays import best_rows
+from placer.core.store import Array, Rows, spans
 from placer.gazetteer import Gazetteer
+from placer.text.bags import numbered
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
 
@@ -10,63 +14,63 @@ _MIN_LETTERS = 4  # Of a part, in a script that has spaces.
 _MAX_LETTERS = 40  # Of a word that is searched.
 _MAX_UNSPACED = 8  # Characters of a part, in a script that has none.
 
+# For each part: its word, its first and last letter as in a slice, and whether the rest is known.
+Parts = tuple[Rows, Rows, Rows, Array]
 
-def find_parts(words: pl.Series, gazetteer: Gazetteer) -> pl.DataFrame:
-    """Word, term, share, rest_known: the known names and words inside the distinct `words`.
 
-    `share` is the part's share of the letters, and `rest_known` whether the others are known too.
+def find_parts(words: pl.Series, gazetteer: Gazetteer) -> tuple[Rows, pl.Series, Array, Array]:
+    """The known names and words inside `words`.
+
+    Gives each part's row in `words`, its term, its share of the letters, and whether the other
+    letters are known too.
     """
-    length = pl.col("word").str.len_chars().cast(pl.Int64)
-    frame = words.to_frame("word").with_columns(length=length)
-    unspaced = pl.col("word").str.contains(_UNSPACED)
-    joined = frame.filter(~unspaced, length.is_between(_MIN_LETTERS + 3, _MAX_LETTERS))
-    found = [_ends(joined, gazetteer)]
-    if (runs := frame.filter(unspaced, length > 2)).height:
-        found.append(_insides(runs, gazetteer))
-    share = pl.col("term").str.len_chars() / length
-    return (
-        pl.concat(found)
-        .with_columns(share=share)
-        .unique(["word", "term"], keep="first")
-        .sort("word", "term")
-    )
+    distinct, number = numbered(words)
+    letters = distinct.str.len_chars().to_numpy().astype(np.int64)
+    is_unspaced = distinct.str.contains(_UNSPACED).to_numpy()
+    is_joined = ~is_unspaced & (letters >= _MIN_LETTERS + 3) & (letters <= _MAX_LETTERS)
+    found = [_at_ends(distinct, letters, np.flatnonzero(is_joined), gazetteer)]
+    if len(unspaced := np.flatnonzero(is_unspaced & (letters > 2))):
+        found.append(_anywhere(distinct, letters, unspaced, gazetteer))
+    word, start, end, rest_known = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(word, kind="stable")
+    firsts, lasts = (word[order].searchsorted(number, side) for side in ("left", "right"))
+    part, row = order[spans(firsts, lasts)], np.arange(len(words)).repeat(lasts - firsts)
+    share = (end - start) / letters[word]
+    return row, _cut(distinct, word, start, end).gather(part), share[part], rest_known[part]
 
 
-def _ends(words: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
+def _at_ends(words: pl.Series, letters: Rows, among: Rows, gazetteer: Gazetteer) -> Parts:
     """At each end of each word: the longest name, and the longest word with a known rest."""
-    word, cut = pl.col("word"), pl.col("cut")
-    cuts = words.with_columns(cut=pl.int_ranges(2, pl.col("length") - 1)).explode(
-        "cut", empty_as_null=False
-    )
-    heads = _looked_up(cuts.select("word", term=word.str.head(cut)), gazetteer).reverse()
-    tails = _looked_up(cuts.select("word", term=word.str.slice(cut)), gazetteer)
-    found = []
-    for end, rest in (heads, tails.reverse()), (tails, heads.reverse()):
-        parts = end.with_columns(rest_known=rest["is_name"] | rest["is_word"])
-        parts = parts.filter(pl.col("term").str.len_chars() >= _MIN_LETTERS)
-        for wanted in pl.col("is_name"), pl.col("is_word") & pl.col("rest_known"):
-            found.append(parts.filter(wanted).filter(word.is_first_distinct()))  # noqa: PERF401
-    return pl.concat(found).select("word", "term", "rest_known")
+    word, cut = among.repeat(letters[among] - 3), spans(np.full(len(among), 2), letters[among] - 1)
+    # The heads come first and then the tails, so the rest of a part is half the array away.
+    start, end = np.append(0 * cut, cut), np.append(cut, letters[word])
+    group, word = np.append(2 * word, 2 * word + 1), np.tile(word, 2)
+    is_name, is_word = (rows >= 0 for rows in gazetteer.find(_cut(words, word, start, end)))
+    rest_known, length = np.roll(is_name | is_word, len(cut)), end - start
+    longest = []
+    for is_wanted in is_name, is_word & rest_known:
+        rows = np.flatnonzero(is_wanted & (length >= _MIN_LETTERS))
+        longest.append(best_rows(rows, group[rows], length[rows], 2 * len(words)))
+    part = np.setdiff1d(longest, -1)
+    return word[part], start[part], end[part], rest_known[part]
 
 
-def _insides(words: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
+def _anywhere(words: pl.Series, letters: Rows, among: Rows, gazetteer: Gazetteer) -> Parts:
     """The names and words in unspaced text, but for those in a longer one: 東京都 hides 京都."""
-    start, end = pl.col("start"), pl.col("end")
-    pieces = (
-        words.with_columns(start=pl.int_ranges(pl.col("length").clip(0, _MAX_LETTERS) - 1))
-        .explode("start", empty_as_null=False)
-        .with_columns(
-            end=pl.int_ranges(pl.min_horizontal(start + _MAX_UNSPACED, "length"), start + 1, -1)
-        )
-        .explode("end", empty_as_null=False)
-        .with_columns(term=pl.col("word").str.slice(start, end - start))
-    )
-    pieces = _looked_up(pieces, gazetteer)
-    outermost = end > end.cum_max().shift(fill_value=0).over("word")
-    found = pl.concat(pieces.filter(kind).filter(outermost) for kind in ("is_name", "is_word"))
-    return found.filter(pl.col("term") != pl.col("word")).select("word", "term", rest_known=True)
+    starts = np.minimum(letters[among], _MAX_LETTERS) - 1
+    lengths = np.arange(_MAX_UNSPACED, 1, -1)
+    word, start = among.repeat(starts), spans(0 * starts, starts)
+    piece, length = np.nonzero(start[:, None] + lengths <= letters[word, None])
+    word, start, end = word[piece], start[piece], start[piece] + lengths[length]
+    outermost = []
+    for rows in gazetteer.find(_cut(words, word, start, end)):
+        known = np.flatnonzero(rows >= 0)
+        reach = word[known] << 16 | end[known]
+        outermost.append(known[reach > np.append(0, np.maximum.accumulate(reach))[:-1]])
+    part = np.union1d(*outermost)
+    part = part[(end - start < letters[word])[part]]
+    return word[part], start[part], end[part], np.ones(len(part), bool)
 
 
-def _looked_up(pieces: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
-    names, words = gazetteer.find(pieces["term"])
-    return pieces.with_columns(is_name=names >= 0, is_word=words >= 0)
+def _cut(words: pl.Series, word: Rows, start: Rows, end: Rows) -> pl.Series:
+    return words.gather(word).str.slice(pl.Series(start), pl.Series(end - start))

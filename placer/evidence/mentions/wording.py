@@ -6,13 +6,19 @@ import polars as pl
 from placer.core.arrays import padded
 from placer.core.features import Features, feature_group, taken
 from placer.core.store import Array, Rows
-from placer.evidence.mentions.occurrences import MAX_RUN_WORDS
+from placer.evidence.mentions.occurrences import Occurrences
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import LANGUAGES
-from placer.text.phrases import CUES, Field
+from placer.text.phrases import CUES, MAX_RUN_WORDS, Field
 
 _UNLISTED_ZIPF = 2.0  # In English, for a word that its list lacks.
 _LEAST_LEAD = 0.5  # Zipf units. A smaller difference between two lists is noise.
+_TERM = pl.col("term")
+_SHAPE = (
+    _TERM.str.len_bytes(),
+    _TERM.str.contains("[0-9]").alias("has_digit"),
+    (_TERM.str.len_bytes() > _TERM.str.len_chars()).alias("not_latin"),
+)
 
 
 @feature_group(
@@ -21,17 +27,16 @@ _LEAST_LEAD = 0.5  # Zipf units. A smaller difference between two lists is noise
     "{rarer,commoner}_end",
     *(f"{{after,before}}_{cue}" for cue in CUES),
 )
-def spelling(found: pl.DataFrame, words: pl.DataFrame) -> Features:
+def spelling(found: Occurrences, words: pl.DataFrame) -> Features:
     """How each occurrence is written: its field, length, capitals and neighbouring cues."""
-    start, end = (found[name].to_numpy().astype(np.int64) for name in ("start", "end"))
+    start, end, is_part, is_pair = found.start, found.end, found.is_part, found.is_pair
     phrase, capital, upper, cue, english = (
         words[name].to_numpy() for name in ("phrase", "capital", "upper", "cue", "english")
     )
     before = np.where(np.append(phrase, -1)[start - 1] == phrase[start], start - 1, -1)
     after = np.where(np.append(phrase, -1)[end] == phrase[start], end, -1)
-    is_part, is_pair = found["share"].is_not_null().to_numpy(), found["is_pair"].to_numpy()
-    in_tag = found["field"].to_numpy() == Field.TAG
-    capital = capital & (words["field"].to_numpy() != Field.TAG)  # Flickr keeps no case in tags.
+    is_tag = words["field"].to_numpy() == Field.TAG
+    in_tag, capital = is_tag[start], capital & ~is_tag  # Flickr keeps no case in tags.
     length = words["length"].to_numpy()[start]
     cue_before, cue_after = padded(cue, before), padded(cue, after)
     features = {
@@ -40,8 +45,8 @@ def spelling(found: pl.DataFrame, words: pl.DataFrame) -> Features:
         "in_text": ~in_tag & ~is_part,
         "is_pair": is_pair,
         "is_part": is_part,
-        "part_share": found["share"].fill_null(0).to_numpy(),
-        "part_rest_known": found["rest_known"].fill_null(False).to_numpy(),
+        "part_share": found.share,
+        "part_rest_known": found.rest_known,
         "words": np.minimum(end - start, MAX_RUN_WORDS),
         "share_of_phrase": (end - start) / length,
         "text_words": np.log(length) * ~in_tag,
@@ -82,27 +87,24 @@ def commonness(terms: pl.Series, lexemes: Rows, gazetteer: Gazetteer) -> Feature
     for ending in ("plural", "possessive", "participle"):
         inflected = np.where(distinct >= 0, gazetteer.words[ending][distinct] / 10, 0)
         features[ending] = np.where(inflected > 0, np.maximum(inflected - english + 4, 0), 0)
-    size = terms.str.len_bytes()
-    return taken(features, number) | {
-        "letters": np.log(size.to_numpy()),
-        "has_digit": terms.str.contains("[0-9]").to_numpy(),
-        "not_latin": (size > terms.str.len_chars()).to_numpy(),
-    }
+    size, has_digit, not_latin = (each.to_numpy() for each in terms.to_frame("term").select(_SHAPE))
+    shape = {"letters": np.log(size), "has_digit": has_digit, "not_latin": not_latin}
+    return taken(features, number) | shape
 
 
 def language_leads(
-    found: pl.DataFrame, lexemes: Rows, photo_count: int, gazetteer: Gazetteer
+    found: Occurrences, photo: Rows, lexemes: Rows, photo_count: int, gazetteer: Gazetteer
 ) -> Array:
     """By photo and language: how much commoner the words are in it than in English.
 
     A word that is rarer there counts for nothing, since many people tag in two languages.
     """
-    size = pl.col("term").str.len_bytes()
-    is_whole = pl.col("share").is_null() | (size > pl.col("term").str.len_chars())
-    is_word = found.select((pl.col("end") - pl.col("start") == 1) & is_whole & (size > 2))
-    used = is_word.to_series().to_numpy() & (lexemes >= 0)
-    pairs = pl.Series(found["row"].to_numpy()[used].astype(np.int64) << 32 | lexemes[used])
-    photo, lexeme = np.divmod(pairs.unique().sort().to_numpy(), 1 << 32)
+    used = np.flatnonzero((found.end - found.start == 1) & (lexemes >= 0))
+    terms = found.term.gather(used).to_frame("term")
+    size, _, not_latin = (each.to_numpy() for each in terms.select(_SHAPE))
+    used = used[(~found.is_part[used] | not_latin) & (size > 2)]
+    pairs = pl.Series(photo[used] << 32 | lexemes[used]).unique().sort()
+    photo, lexeme = np.divmod(pairs.to_numpy(), 1 << 32)
     distinct, number = np.unique(lexeme, return_inverse=True)
     zipfs = gazetteer.zipfs(distinct)
     leads = (zipfs - np.maximum(zipfs[:, :1], _UNLISTED_ZIPF) - _LEAST_LEAD)[number]

@@ -2,20 +2,23 @@
 
 import numpy as np
 
-from placer.core.arrays import best_rows, padded
+from placer.core.arrays import best_rows, closeness, padded, squared_km, top_rows
 from placer.core.features import Features, feature_group
 from placer.core.store import Array, Rows
 from placer.evidence.mentions.finding import Mentions
+from placer.evidence.places import place_points
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import AREAS, Kind
 from placer.text.phrases import Field
+
+_ANCHORS = 4  # Of a photo's likeliest towns and landmarks, which the others are measured against.
 
 
 @feature_group(
     "{county,state,country}_{named,shared,twin} {any,other}_{county,state,country}_named",
     "followed_by_area follows_town holds_town any_town_named rival_weight next_names_area",
 )
-def context(
+def named_areas(
     mentions: Mentions, mention: Rows, place: Rows, belief: Array, gazetteer: Gazetteer
 ) -> Features:
     """Whether other mentions name each place's areas, towns in them, or places elsewhere.
@@ -63,6 +66,26 @@ def context(
         "any_town_named": padded(belief, rival),
         "rival_weight": padded(weighted, rival),
         "next_names_area": area_at[end] * ~is_last,
+    }
+
+
+@feature_group("near_named beside_named far_named")
+def named_nearby(
+    mentions: Mentions, mention: Rows, place: Rows, belief: Array, gazetteer: Gazetteer
+) -> Features:
+    """The belief in another mention's town or landmark that is near, beside or far from each."""
+    photo, start, end = mentions.photo[mention], mentions.start[mention], mentions.end[mention]
+    points, extent = place_points(place, gazetteer), gazetteer.places["extent_km"][place]
+    towns = np.flatnonzero(gazetteer.places["kind"][place] <= Kind.LANDMARK)
+    top = top_rows(photo[towns], belief[towns], mentions.photo_count, _ANCHORS)
+    anchor = padded(towns, top, -1).T[:, photo]
+    is_other = (start[anchor] >= end) | (end[anchor] <= start)
+    theirs = padded(belief, anchor).astype(np.float32) * is_other
+    squares, reach = squared_km(points[:, anchor], points[:, None]), extent[anchor] + extent
+    return {
+        "near_named": (theirs * closeness(squares, 20 + 2 * reach)).max(axis=0),
+        "beside_named": (theirs * closeness(squares, 1 + reach)).max(axis=0),
+        "far_named": (theirs - theirs * closeness(squares, 100 + 2 * reach)).max(axis=0),
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from placer.core.arrays import closeness, log_chance, squared_km
+from placer.core.arrays import closeness, log_chance, padded, squared_km
 from placer.core.features import Features, feature_group, prefixed, prefixed_names
 from placer.core.store import Array, Rows
 from placer.evidence.contract import Assessment, Candidates, Evidence, Findings, Proposals, Role
@@ -41,6 +41,23 @@ def named_towns(towns: Slots, squares: Array, extent: Array, near: Array) -> Fea
         "around": log_chance((right * near - here).max(axis=1)),
         "elsewhere": (right - right * near).max(axis=1),
         "alone_elsewhere": (alone - alone * near).max(axis=1),
+    }
+
+
+@feature_group("at_{landmark,ranked} {sure,compound}_near")
+def kinds_named(towns: Slots, squares: Array, near: Array, gazetteer: Gazetteer) -> Features:
+    """Whether a candidate is at a named landmark or listed place, and how sure the sense is."""
+    places, target, right = gazetteer.places, towns.target[..., None], towns.right[..., None]
+    at = right * closeness(squares, 0.3 + places["extent_km"][target] / 4)
+    sense, in_compound = (
+        padded(towns.mentions.features[name], towns.mention)[..., None]
+        for name in ("sense", "in_compound")
+    )
+    return {
+        "at_landmark": (at * (places["kind"][target] == Kind.LANDMARK)).max(axis=1),
+        "at_ranked": (at * places["rank"][target]).max(axis=1),
+        "sure_near": (right * near * np.maximum(sense, 0)).max(axis=1),
+        "compound_near": (near * in_compound).max(axis=1),
     }
 
 
@@ -111,8 +128,10 @@ class NamedTowns(_Named):
         squares = squared_km(candidates.points[:, :, None], points[..., None])
         extent = self.gazetteer.places["extent_km"][towns.target][..., None]
         near = closeness(squares, 30 + 2 * extent)
-        features = prefixed("towns", named_towns(towns, squares, extent, near))
-        return towns.assessment(features, towns.right[..., None] * near, Role.WORDS, towns.target)
+        features = named_towns(towns, squares, extent, near)
+        features |= kinds_named(towns, squares, near, self.gazetteer)
+        support = towns.right[..., None] * near
+        return towns.assessment(prefixed("towns", features), support, Role.WORDS, towns.target)
 
 
 class NamedAreas(_Named):
@@ -137,7 +156,7 @@ class NamedAreas(_Named):
 
 
 class Toponyms(Evidence):
-    features = prefixed_names(("towns",), named_towns.names) + prefixed_names(
+    features = prefixed_names(("towns",), named_towns.names + kinds_named.names) + prefixed_names(
         ("areas",), enclosing_areas.names + position_in_areas.names
     )
     classifiers = {"toponyms": TOPONYM_FEATURES}

@@ -11,29 +11,35 @@ from placer.evidence.mentions.finding import MENTION_FEATURES, Mentions, find_me
 from placer.evidence.nearness import SCALES_KM
 from placer.evidence.places import country_traits, language_fit, place_points
 from placer.evidence.slots import Meanings
-from placer.evidence.toponyms.context import context
+from placer.evidence.toponyms.context import named_areas, named_nearby
 from placer.gazetteer import Gazetteer
-from placer.gazetteer.kinds import AREAS, Form, Kind
+from placer.gazetteer.kinds import Category, Form, Kind, Origin
 from placer.text.phrases import Field, plain_phrases
+from placer.text.senses import load_senses
 
 PLACES_PER_MENTION = 5
 
+_FAMOUS_RANK = 3
+# How many times likelier each kind of context makes a place. It only decides which are kept.
+_BACKING = {
+    "county_named": 1000,
+    "state_named": 300,
+    "near_named": 300,
+    "country_named": 30,
+    "state_shared": 30,
+}
 _CODE_ZIPF = 2  # A code in capitals, such as "OR", is about as common as a small town's name.
 
 
 def find_toponyms(mentions: Mentions, gazetteer: Gazetteer) -> Meanings:
     """Each mention's best-known places, and those whose area another mention names."""
-    mention, name = gazetteer.namesakes(mentions.name)
+    mention, name = gazetteer.candidates(mentions.name)
     place, share = gazetteer.names["place"][name], gazetteer.names["share"][name]
     of_name = name_traits(mentions, mention, name, gazetteer)
-    around = context(mentions, mention, place, of_name["plausible"] * np.sqrt(share), gazetteer)
-    backing = (
-        1
-        + 300 * around["state_named"]
-        + 1000 * around["county_named"]
-        + 30 * around["country_named"]
-        + 30 * around["state_shared"]
-    )
+    belief = of_name["plausible"] * np.sqrt(share)
+    around = named_areas(mentions, mention, place, belief, gazetteer)
+    around |= named_nearby(mentions, mention, place, belief, gazetteer)
+    backing = 1 + sum(factor * around[name] for name, factor in _BACKING.items())
     order = best_first(mention, share * backing)
     kept = order[ranks(mention[order]) < PLACES_PER_MENTION]
     mention, name, place = mention[kept], name[kept], place[kept]
@@ -51,7 +57,8 @@ def find_toponyms(mentions: Mentions, gazetteer: Gazetteer) -> Meanings:
 
 def toponyms_in(texts: pl.Series, field: Field, gazetteer: Gazetteer) -> tuple[Mentions, Meanings]:
     """The mentions and toponym candidates of plain texts, by the gazetteer alone."""
-    mentions = find_mentions(plain_phrases(texts, field), len(texts), gazetteer, NO_INDEX)
+    phrases = plain_phrases(texts, field)
+    mentions = find_mentions(phrases, len(texts), gazetteer, NO_INDEX, load_senses())
     return mentions, find_toponyms(mentions, gazetteer)
 
 
@@ -75,11 +82,15 @@ def name_traits(mentions: Mentions, mention: Rows, name: Rows, gazetteer: Gazett
     as_phrase = np.maximum(written["english"], written["rarer_end"] - 1)
     zipf = np.where(written["words"] > 1, as_phrase, written["english"])[mention]
     zipf = np.where(written["upper"][mention] & (form == Form.CODE), _CODE_ZIPF, zipf)
-    known = renown(place, gazetteer) * np.where(form == Form.MAIN, 1, 0.1)
+    known = renown(place, gazetteer) * np.where(_is_usual(form), 1, 0.1)
     as_town = known * (places["kind"][place] <= Kind.LANDMARK)
     share = as_town / (np.bincount(mention, as_town)[mention] + 1)
     plausible = plausibility(places["weight"][place], zipf)
     plausible *= np.where(written["stands_free"][mention], 1, 0.2)
+    # Fame alone makes a listed place's usual name believable, however common the word is.
+    is_famous = (places["rank"][place] >= _FAMOUS_RANK) & _is_usual(form)
+    sense = sigmoid(written["sense"][mention]) * written["stands_free"][mention]
+    plausible = np.maximum(plausible, is_famous * sense)
     return {
         "plausible": plausible,
         "renown_share": share,
@@ -87,35 +98,59 @@ def name_traits(mentions: Mentions, mention: Rows, name: Rows, gazetteer: Gazett
     }
 
 
+def _is_usual(form: Array) -> Array:
+    """Whether people commonly write each name for its place."""
+    return np.asarray((form == Form.MAIN) | (form >= Form.COMMON))
+
+
 @feature_group(
-    "form_{main,alternate,shortened,code} share log_share toponyms name_words split_name"
+    "form_{main,alternate,shortened,code,common} share log_share toponyms name_words split_name"
 )
 def name_form(words: Array, name: Rows, gazetteer: Gazetteer) -> Features:
     """How each name belongs to its place, and how many other places share it."""
     names = gazetteer.names
-    form, share = names["form"][name], names["share"][name]
+    # Training photos hold too few inflected names, which are as good as the common ones.
+    form, share = np.minimum(names["form"][name], Form.COMMON), names["share"][name]
     return {
-        **{f"form_{each.name.lower()}": form == each for each in Form},
+        **{f"form_{each.name.lower()}": form == each for each in Form if each <= Form.COMMON},
         "share": share,
         "log_share": np.log(share + 1e-5),
-        "toponyms": np.log(names["namesakes"][name].astype(np.float32)),
+        "toponyms": np.log(names["candidates"][name].astype(np.float32)),
         "name_words": np.minimum(names["words"][name], 4),
         "split_name": words > names["words"][name],
     }
 
 
-@feature_group("is_{county,state,country} population fame weight extent")
+@feature_group(
+    "is_{landmark,county,state,country} population fame rank weight extent from_{dump,table}",
+    "is_{building,venue,business,quarter,park,mountain,water,island,region}",
+)
 def place_traits(place: Rows, gazetteer: Gazetteer) -> Features:
-    """What kind of place each is, how large and how famous."""
-    places = gazetteer.places
-    kind, fame = places["kind"][place], places["fame"][place].astype(np.float32)
-    population = places["population"][place].astype(np.float32)
+    """What kind of place each is, how large and how famous, and where it is listed."""
+    kind, category, origin, population, fame, rank, weight, extent = (
+        gazetteer.places[name][place]
+        for name in (
+            "kind",
+            "category",
+            "origin",
+            "population",
+            "fame",
+            "rank",
+            "weight",
+            "extent_km",
+        )
+    )
     return {
-        **{f"is_{level}": kind == area for level, area in AREAS.items()},
-        "population": np.log1p(np.where(kind == Kind.LANDMARK, 300 * fame, population)),
+        **{f"is_{each.name.lower()}": kind == each for each in Kind if each != Kind.TOWN},
+        **{f"is_{each.name.lower()}": category == each for each in Category if each},
+        "population": np.log1p(population.astype(np.float32)),
         "fame": np.log(fame),
-        "weight": np.log(places["weight"][place]),
-        "extent": np.log(places["extent_km"][place]),
+        # The places in a user's own table were chosen one by one, as the built-in ones were.
+        "rank": np.where(origin == Origin.TABLE, _FAMOUS_RANK, rank),
+        "weight": np.log(weight),
+        "extent": np.log(extent),
+        "from_dump": origin == Origin.DUMP,
+        "from_table": origin == Origin.TABLE_WITH_FAME,
     }
 
 
@@ -147,7 +182,8 @@ def index_features(mentions: Mentions, toponyms: Meanings, gazetteer: Gazetteer)
 TOPONYM_FEATURES = (
     MENTION_FEATURES
     + name_traits.names
-    + context.names
+    + named_areas.names
+    + named_nearby.names
     + name_form.names
     + place_traits.names
     + country_traits.names
