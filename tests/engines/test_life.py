@@ -213,3 +213,13 @@ def test_a_killed_erasure_cannot_be_rolled_back_and_can_be_repeated(location, tm
         assert not stored_anywhere(location, "ann")
     assert (served[0], served[-1]) == (["ann", "cyd"], ["cyd"])
     assert not stored_anywhere(location, "ann")
+
+
+def test_the_commands_roll_back_and_delete_only_a_named_index(location, cli, monkeypatch):
+    placer.index(photos(ann=3), location)
+    placer.index(photos(bob=4), location)
+    monkeypatch.setenv("PLACER_INDEX", str(location))
+    code, _, messages = cli("rollback")
+    assert (code, "of 3 photos" in messages) == (0, True)
+    assert (cli("delete")[0], owners(location)) == (2, {"ann"})
+    assert (cli("delete", "--index", location)[0], generation_count(location)) == (0, 0)

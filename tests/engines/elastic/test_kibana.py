@@ -2,6 +2,7 @@
 
 import json
 import re
+from base64 import b64encode
 from email import message_from_bytes
 
 import pytest
@@ -124,3 +125,14 @@ def test_nothing_is_installed_without_a_server_index(cli, relay, url, tmp_path):
     assert cli("kibana", "--index", url, "--kibana", relay.url)[0] == 1
     assert cli("kibana", "--index", tmp_path, "--kibana", relay.url)[0] == 2
     assert relay.requests == []
+
+
+@pytest.mark.parametrize(("own", "sent"), [("", b"ann:index"), ("bob:kibana@", b"bob:kibana")])
+def test_kibana_gets_the_index_urls_credentials_unless_it_has_its_own(
+    cli, relay, old_url, own, sent
+):
+    relay.on("saved_objects", lambda _: (200, {"success": True}))
+    index, kibana = relay.to(old_url).replace("//", "//ann:index@"), relay.url.replace("//", f"//{own}")
+    code, output, _ = cli("kibana", "--index", index, "--kibana", kibana)
+    assert (code, "@" in output) == (0, False)
+    assert relay.requests[-1].headers["authorization"] == f"Basic {b64encode(sent).decode()}"
