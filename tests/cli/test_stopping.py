@@ -64,6 +64,20 @@ def test_the_next_run_removes_what_a_killed_one_left(waiting, cli, monkeypatch):
     assert [*scratch.iterdir(), *out.iterdir()] == [out / "placed.csv"]
 
 
+def test_ctrl_c_during_the_slow_imports_ends_the_run_quietly():
+    program = (
+        "import runpy, signal, sys\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "def stop(event, arguments):\n"
+        "    if event == 'import' and arguments[0] in ('numpy', 'polars', 'typer'):\n"
+        "        signal.raise_signal(signal.SIGINT)\n"
+        "sys.addaudithook(stop)\n"
+        "runpy.run_module('placer')"
+    )
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert (ended.returncode, ended.stderr) == (130, b"")
+
+
 def test_a_scratch_folder_is_private_and_stays_while_in_use(tmp_path):
     with scratch_folder(tmp_path) as folder:
         remove_abandoned(tmp_path)

@@ -18,8 +18,8 @@ from scipy.sparse import csr_array
 from placer.core.engine import Engine, Floats, grid_partition
 from placer.core.geo.grid import Grid
 from placer.core.tally import Tally
-from placer.papers.serdyukov.method import Serdyukov
 from placer.papers.serdyukov.neighbours import neighbour_links
+from placer.papers.serdyukov.parameters import SerdyukovParameters
 
 Numbers = npt.NDArray[np.integer[Any]]
 
@@ -41,7 +41,7 @@ class TermModels:
 class CellModel:
     """Cells go by their region numbers."""
 
-    def __init__(self, method: Serdyukov, engine: Engine, tally: Tally) -> None:
+    def __init__(self, method: SerdyukovParameters, engine: Engine, tally: Tally) -> None:
         self.method, self.engine, self.tally = method, engine, tally
         self.partition = grid_partition(method.grid)
         self.regions = engine.regions(self.partition)

@@ -9,7 +9,7 @@ from placer.core.engine import Engine
 from placer.core.tally import Tally
 from placer.methods.contract import Explanation
 from placer.papers.serdyukov import model
-from placer.papers.serdyukov.method import Serdyukov
+from placer.papers.serdyukov.parameters import SerdyukovParameters
 from placer.schemas import ANSWERS, conform
 from placer.text import bags
 
@@ -22,7 +22,7 @@ _LIFTS = pl.Schema(
 
 
 class GridPlacer:
-    def __init__(self, method: Serdyukov, engine: Engine, tally: Tally) -> None:
+    def __init__(self, method: SerdyukovParameters, engine: Engine, tally: Tally) -> None:
         self.method, self.engine = method, engine
         self.model = model.CellModel(method, engine, tally)
         self.centres = self.model.regions.select(
