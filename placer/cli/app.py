@@ -10,10 +10,11 @@ import typer
 from placer.cli.apply import apply, undo
 from placer.cli.console import say
 from placer.cli.evaluate import evaluate
-from placer.cli.index import index
+from placer.cli.index import delete, index, rollback
 from placer.cli.inspect import info, term
 from placer.cli.kibana import kibana
 from placer.cli.place import explain, place
+from placer.cli.serve import serve
 from placer.cli.split import split
 from placer.cli.tune import tune
 from placer.core.scratch import remove_abandoned
@@ -30,8 +31,11 @@ app.command()(explain)
 app.command()(apply)
 app.command()(undo)
 app.command()(index)
+app.command()(rollback)
+app.command()(delete)
 app.command()(term)
 app.command()(info)
+app.command()(serve)
 app.command()(kibana)
 app.command()(evaluate)
 app.command()(split)
