@@ -23,9 +23,12 @@ PHOTOS = pl.Schema(
         "title": pl.String(),
         "caption": pl.String(),
         "albums": pl.List(pl.String()),  # Albums and folders, the most specific first.
-        "camera": pl.String(),
+        "file_words": pl.String(),  # Those of the file's name.
+        "camera": pl.String(),  # With its serial number, where the file has one.
         "is_video": pl.Boolean(),
         "is_screenshot": pl.Boolean(),
+        "is_received": pl.Boolean(),  # From someone else: its time may be that of its arrival.
+        "is_scan": pl.Boolean(),  # `taken` is null, unless the owner has dated the original.
         "home": pl.String(),
         "home_lat": pl.Float64(),
         "home_lon": pl.Float64(),

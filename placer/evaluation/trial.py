@@ -26,7 +26,7 @@ from placer.schemas import PHOTOS, conform
 _ANSWER_COLUMNS = ("lat", "lon", "accuracy")
 _HIDDEN_COLUMNS = {
     "posts": (),
-    "words": ("tags", "title", "caption", "albums"),
+    "words": ("tags", "title", "caption", "albums", "file_words"),
     "homes": ("home", "home_lat", "home_lon"),
 }
 

@@ -13,7 +13,12 @@ from placer.readers.files.archives import unpack
 from placer.readers.files.kinds import is_picture
 from placer.readers.files.opening import File
 from placer.readers.files.sources import InputFiles, Member
+from placer.readers.pictures.choices import FIRST_HOME_SCANNERS
 from placer.schemas import PHOTOS
+
+_TEXTS = ("title", "caption", "camera")
+_FLAGS = ("is_screenshot", "is_received", "is_scan")
+_TIME = ("taken", "utc_offset_minutes", "precision")
 
 
 def read_libraries(sources: Sequence[InputFiles], tally: Tally) -> list[pl.DataFrame | None]:
@@ -78,10 +83,6 @@ def _with_embedded(photos: pl.DataFrame, tally: Tally) -> pl.DataFrame:
         return photos
     embedded = pl.concat([PHOTOS.to_frame(), *_read_pictures(Path(paths[0].anchor), paths, tally)])
 
-    def own_else_embedded(key: str, *others: str) -> list[pl.Expr]:
-        is_known = pl.col(key).is_not_null()
-        return [pl.when(is_known).then(name).otherwise(f"{name}_right") for name in (key, *others)]
-
     def both(name: str) -> pl.Expr:
         added = pl.col(f"{name}_right").fill_null([])
         return pl.concat_list(name, added).list.unique(maintain_order=True)
@@ -89,16 +90,45 @@ def _with_embedded(photos: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     return (
         photos.join(embedded, on="path", how="left", maintain_order="left")
         .with_columns(
-            *own_else_embedded("lat", "lon", "accuracy"),
-            *own_else_embedded("taken", "utc_offset_minutes", "precision"),
-            *(pl.coalesce(name, f"{name}_right") for name in ("title", "caption", "camera")),
+            *_own_else_embedded("lat", "lon", "accuracy"),
+            *_times(),
+            *(pl.coalesce(name, f"{name}_right") for name in _TEXTS),
             both("tags"),
             both("location_tags"),
             both("people"),
-            pl.col("is_screenshot") | pl.col("is_screenshot_right").fill_null(False),
+            *(pl.col(name) | pl.col(f"{name}_right").fill_null(False) for name in _FLAGS),
         )
         .select(PHOTOS.names())
     )
+
+
+def _own_else_embedded(key: str, *others: str) -> list[pl.Expr]:
+    is_known = pl.col(key).is_not_null()
+    return [pl.when(is_known).then(name).otherwise(f"{name}_right") for name in (key, *others)]
+
+
+def _times() -> list[pl.Expr]:
+    """The export's time, but on the camera's own clock where the two are the same moment.
+
+    An export dates a scan by the scanner's clock, unless the owner has put that right.
+    """
+    own, inside = pl.col("taken"), pl.col("taken_right")
+    ahead = (inside - own).dt.total_seconds() / 60 + pl.col("utc_offset_minutes")
+    zone = (ahead / 15).round() * 15
+    is_zone = ((ahead - zone).abs() < 0.1) & (zone.abs() <= 14 * 60)
+    is_same = is_zone & (pl.col("precision_right") == "second")
+    offset = pl.coalesce("utc_offset_minutes_right", zone.cast(pl.Int16, strict=False))
+    same = (inside, offset, pl.col("precision_right"))
+    is_undated_scan = pl.col("is_scan_right") & (own.dt.year() >= FIRST_HOME_SCANNERS)
+    return [
+        pl.when(is_undated_scan)
+        .then(f"{name}_right")
+        .when(is_same)
+        .then(on_camera)
+        .otherwise(usual)
+        .alias(name)
+        for name, on_camera, usual in zip(_TIME, same, _own_else_embedded(*_TIME), strict=True)
+    ]
 
 
 def _count_others(members: list[Member], tally: Tally) -> None:

@@ -22,6 +22,7 @@ class Field(IntEnum):
     CAPTION = 2
     ALBUM = 3
     POST = 4
+    FILE_NAME = 5
 
 
 _MARK = r"[,;:|()@#!?\n]"
@@ -74,13 +75,15 @@ _TRAITS = (
 
 
 def photo_phrases(photos: pl.DataFrame) -> pl.DataFrame:
-    """Row, text, field: the phrases of each photo, in the order of `Field`."""
-    # A screenshot in a trip's folder was not taken there.
-    albums = pl.when(pl.col("is_screenshot").ne_missing(True)).then("albums").list.head(MAX_TAGS)
+    """Row, text, field: the phrases of each photo, with its albums last."""
+    # A screenshot in a trip's folder, or named after the trip, was not taken there.
+    of_photo = pl.when(pl.col("is_screenshot").ne_missing(True))
+    albums = of_photo.then("albums").list.head(MAX_TAGS)
     texts = {
         Field.TAG: bags.items(photos["tags"].list.head(MAX_TAGS), "text"),
         Field.TITLE: photos.select(text="title").with_row_index("row"),
         Field.CAPTION: photos.select(text="caption").with_row_index("row"),
+        Field.FILE_NAME: photos.select(text=of_photo.then("file_words")).with_row_index("row"),
         Field.ALBUM: bags.items(photos.select(albums).to_series(), "text"),
     }
     phrases = pl.concat(part.with_columns(field=int(field)) for field, part in texts.items())

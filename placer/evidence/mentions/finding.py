@@ -24,7 +24,7 @@ from placer.text.phrases import Field, tokenise
 from placer.text.senses import Senses, sense_features
 
 _ORDINARY_ZIPF = 2.2  # A word that is commoner in English is not searched for names inside it.
-_FIELD_NAMES = pl.Series([field.name.lower() for field in Field])
+_FIELD_NAMES = pl.Series([field.name.lower().replace("_", " ") for field in Field])
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ from placer.readers.exports.takeout_names import (
 from placer.readers.files.kinds import is_picture
 from placer.readers.files.sources import InputFiles, Member, skipping
 from placer.readers.owners import GUEST
+from placer.readers.pictures.origins import is_inbox
 from placer.readers.tables.records import WRONG_SHAPE, Row, Skip, dig, mapped, read_json
+from placer.readers.values.file_names import read_file_name
 
 _MOST_LISTED = 10  # Files that a note names. The results have a row for each.
 
@@ -60,6 +62,8 @@ def _fields(photo: Row) -> Row:
     places = (photo.get("geoData"), photo.get("geoDataExif"))  # The first has the user's edits.
     place = next((place for place in places if _is_position(place)), None)
     origin = photo.get("googlePhotosOrigin") or {}
+    name = read_file_name(PurePosixPath(str(photo.get("title") or "")).stem)
+    is_received = name.is_received or is_inbox(_phone_folder(photo))
     return {
         "file": photo.get("title"),
         "is_partners": "fromPartnerSharing" in origin,
@@ -73,12 +77,18 @@ def _fields(photo: Row) -> Row:
         "albums": [],
         "is_video": is_video(PurePosixPath(str(photo.get("title")))),
         "is_screenshot": _is_screenshot(photo),
+        "is_received": is_received,
+        "is_scan": name.is_scan,
+        "file_words": None if is_received else name.words,
     }
 
 
 def _is_screenshot(photo: Row) -> bool:
-    folder = dig(photo, "googlePhotosOrigin", "mobileUpload", "deviceFolder", "localFolderName")
-    return bool(re.search(r"(?i)screen[ _-]?shot", f"{photo.get('title')} {folder}"))
+    return bool(re.search(r"(?i)screen[ _-]?shot", f"{photo.get('title')} {_phone_folder(photo)}"))
+
+
+def _phone_folder(photo: Row) -> str:
+    return str(dig(photo, "googlePhotosOrigin", "mobileUpload", "deviceFolder", "localFolderName"))
 
 
 def _is_position(place: object) -> bool:

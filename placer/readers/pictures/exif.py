@@ -89,6 +89,7 @@ def read_exif(tags: Mapping[str, Any]) -> Metadata:
         notes=[text("XPSubject"), text("XPComment"), text("UserComment")],
         # The serial number tells two phones of one model apart.
         camera=" ".join(filter(None, map(text, ("Make", "Model", "SerialNumber")))),
+        software=text("Software"),
         times=[text("DateTimeOriginal") + text("OffsetTimeOriginal")],
         digitised=text("CreateDate"),
         position=position_from(angle("GPSLatitude"), angle("GPSLongitude")),

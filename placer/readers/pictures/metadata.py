@@ -40,7 +40,8 @@ class Metadata:
     title: str = ""
     caption: str = ""
     notes: list[str] = field(default_factory=list)  # Headlines, subjects and comments.
-    camera: str = ""
+    camera: str = ""  # Make, model and serial number.
+    software: str = ""
     times: list[str] = field(default_factory=list)  # Of capture, the most trusted first.
     digitised: str = ""  # The same for a camera's file, but years later for a scan.
     position: Position | None = None

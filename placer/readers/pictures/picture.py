@@ -48,8 +48,7 @@ class Picture:
         inside = [time for block in self.embedded.blocks for time in block.times]
         beside = [time for block in self.sidecars.values() for time in block.times]
         is_copy = {*map(_to_the_second, beside)} <= {"", *map(_to_the_second, inside)}
-        times = inside + beside if is_copy else beside + inside
-        return times + [block.digitised for block in self.blocks]
+        return inside + beside if is_copy else beside + inside
 
 
 def open_pictures(

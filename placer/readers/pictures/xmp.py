@@ -38,6 +38,10 @@ _HIERARCHIES = {
     "{http://ns.microsoft.com/photo/1.0}LastKeywordXMP": "/",
     **{catalogue + "CatalogSets": "|" for catalogue in _CATALOGUES},
 }
+_SERIALS = (
+    "{http://cipa.jp/exif/1.0/}BodySerialNumber",
+    "{http://ns.adobe.com/exif/1.0/aux/}SerialNumber",
+)
 _PEOPLE = [_IPTC_EXT + "PersonInImage", *(catalogue + "People" for catalogue in _CATALOGUES)]
 _PLACES = [IPTC + "Location", *(PHOTOSHOP + name for name in ("City", "State", "Country"))]
 _PLACE_FIELDS = ("Sublocation", "City", "ProvinceState", "CountryName")
@@ -85,7 +89,8 @@ def parse(packet: bytes) -> etree._Element:
 
 def read_xmp(packet: bytes) -> Metadata:
     found = _Properties(parse(packet))
-    camera = found.text(TIFF + "Make"), found.text(TIFF + "Model")
+    serial = next(filter(None, map(found.text, _SERIALS)), "")
+    camera = found.text(TIFF + "Make"), found.text(TIFF + "Model"), serial
     paths = [
         path.split(divider) for name, divider in _HIERARCHIES.items() for path in found.items(name)
     ]
@@ -99,6 +104,7 @@ def read_xmp(packet: bytes) -> Metadata:
         caption=found.text(DC + "description"),
         notes=[found.text(PHOTOSHOP + "Headline"), found.text(EXIF + "UserComment")],
         camera=" ".join(filter(None, camera)),
+        software=found.text(XMP + "CreatorTool"),
         times=[found.text(EXIF + "DateTimeOriginal"), found.text(PHOTOSHOP + "DateCreated")],
         digitised=found.text(XMP + "CreateDate"),
         position=position_from(found.angle("GPSLatitude"), found.angle("GPSLongitude")),

@@ -24,9 +24,9 @@ def clean_photos(raw: pl.DataFrame, label: str, reading: Reading, tally: Tally) 
     for name in _present(raw, "tags", "location_tags", "people", "albums"):
         separator = "\x1f" if name == "albums" else reading.tag_separator
         clean[name] = texts.tag_lists(_without_errors(raw[name], origin), separator)
-    for name in _present(raw, "is_video", "is_screenshot"):
+    for name in _present(raw, "is_video", "is_screenshot", "is_received", "is_scan"):
         clean[name] = raw[name].cast(pl.String).str.contains(r"(?i)^\s*(?:true|yes|y|1)\s*$")
-    for name in _present(raw, "camera", *_NAMED_PLACES):
+    for name in _present(raw, "camera", "file_words", *_NAMED_PLACES):
         clean[name] = _text(raw[name], origin)
     if "accuracy" in raw:
         accuracy = numbers.to_number(raw["accuracy"])
