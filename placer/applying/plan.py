@@ -12,6 +12,7 @@ from placer.applying.answers import Answer
 from placer.applying.pin import ACCEPTED, MOVED, REJECTED, Pin
 from placer.applying.seed import seeded
 from placer.applying.settings import Applying
+from placer.applying.steadiness import steadied
 from placer.core.tally import Tally
 from placer.readers.files.kinds import CAMERA_RAW, MANAGED, is_managed
 from placer.readers.pictures import marker
@@ -171,6 +172,7 @@ class Planner:
 
 def _pin(answer: Answer, blocks: list[Metadata]) -> Pin:
     """What to write, given what placer wrote before and what the user has made of that."""
+    answer = steadied(answer, blocks)
     estimates = list(dict.fromkeys(found for block in blocks for found in block.estimates))
     present = [block.position for block in blocks if block.position]
     is_accepted = any(block.decision == ACCEPTED for block in blocks)
