@@ -31,7 +31,9 @@ class HauffParameters(Parameters):
     prior: tuple[Literal["population", "climate"], ...] = parameter(
         (), "A prior over regions: population or climate. Repeats."
     )
-    gazetteer: Path | None = parameter(None, "A GeoNames file, for the population prior.")
+    gazetteer: tuple[Path, ...] | None = parameter(
+        None, "A GeoNames dump, for the population prior. Repeats."
+    )
     climate: Path | None = parameter(None, "GHCN-Monthly files, for the climate prior.")
     home: str | None = parameter(None, "The owner's home, for photos that state none.")
 

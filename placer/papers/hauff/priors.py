@@ -63,14 +63,15 @@ def _log_weibull(values: Floats) -> Floats:
     return np.asarray((WEIBULL_SHAPE - 1) * np.log(scaled) - scaled**WEIBULL_SHAPE)
 
 
-def _towns(geonames: Path | None, tally: Tally) -> pl.DataFrame:
+def _towns(dumps: tuple[Path, ...] | None, tally: Tally) -> pl.DataFrame:
     is_large = pl.col("population") >= MIN_POPULATION
-    if geonames is None:
+    if not dumps:
         return open_gazetteer(downloaded=False).towns().filter(is_large)
     return pl.concat(
-        places.filter(is_large, feature_class="P").select("lat", "lon", "population")
-        for places in read_geonames(geonames, tally)
-    )
+        places.filter(is_large, feature_class="P").select("geonameid", "lat", "lon", "population")
+        for dump in dumps
+        for places in read_geonames(dump, tally)
+    ).unique("geonameid", keep="first", maintain_order=True)
 
 
 def _inside(regions: pl.DataFrame, points: pl.DataFrame) -> Array:

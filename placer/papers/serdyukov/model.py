@@ -142,9 +142,8 @@ class CellModel:
         if self.method.gazetteer:
             from placer.gazetteer.records import main_terms
 
-            names = (
-                pl.concat([names, main_terms(self.method.gazetteer, self.tally)]).unique().sort()
-            )
+            added = (main_terms(path, self.tally) for path in self.method.gazetteer)
+            names = pl.concat([names, *added]).unique().sort()
         starts = range(0, max(len(names), 1), MAX_LOOKUPS)
         return pl.concat(self.known(names.slice(start, MAX_LOOKUPS)) for start in starts)
 

@@ -34,5 +34,7 @@ class SerdyukovParameters(Parameters):
         low=0,
         high=1e9,
     )
-    gazetteer: Path | None = parameter(None, "For tb: a GeoNames file of more place names.")
+    gazetteer: tuple[Path, ...] | None = parameter(
+        None, "For tb: a GeoNames dump or a table of more place names. Repeats."
+    )
     title_fallback: bool = parameter(True, "Query a photo that has no tags with its title words.")
