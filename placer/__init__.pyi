@@ -1,3 +1,4 @@
+from .api.downloading import download, downloads, remove_downloads
 from .api.indexing import delete, index, rollback
 from .api.inspection import info, term
 from .api.placer import Placer
@@ -37,11 +38,14 @@ __all__ = [
     "Tuning",
     "apply",
     "delete",
+    "download",
+    "downloads",
     "evaluate",
     "explain",
     "index",
     "info",
     "place",
+    "remove_downloads",
     "rollback",
     "split",
     "term",

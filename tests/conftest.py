@@ -27,6 +27,14 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_downloads(tmp_path_factory):
+    """Fixtures of a module or the session are made before each test's own folder is set."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PLACER_STATE", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _away_from_the_users_own(monkeypatch, tmp_path_factory):
     for name in ("INDEX", "USER", "PASSWORD", "API_KEY", "CA_FILE", "ALLOW_HTTP"):

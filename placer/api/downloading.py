@@ -9,7 +9,7 @@ import polars as pl
 from placer.core.scratch import scratch_folder
 from placer.core.tally import Tally
 from placer.errors import UsageError
-from placer.gazetteer.cache import open_built, remove_superseded
+from placer.gazetteer.cache import open_built, remove_builds_of
 from placer.gazetteer.downloads import (
     GEONAMES,
     WORLD,
@@ -59,9 +59,12 @@ def download(
             dump.chmod(0o600)
         # A dump that cannot be built would stop every later run, so the build comes first.
         open_built(sorted(kept + fetched, key=lambda dump: dump.name), (), tally)
+        remove_builds_of(stored)
         for dump in fetched:
             dump.replace(folder / dump.name)
-    _remove([dump for dump in stored if dump not in kept and dump.name not in names])
+    for dump in stored:
+        if dump not in kept and dump.name not in names:
+            dump.unlink()
     return downloads()
 
 
@@ -71,7 +74,9 @@ def remove_downloads(countries: str | Sequence[str] = ()) -> pl.DataFrame:
     names = dump_names(_listed(countries)) if countries else list(stored)
     if missing := [name for name in names if name not in stored]:
         raise UsageError(f"{missing[0]} is not among the downloads: `placer info` lists them")
-    _remove([stored[name] for name in names])
+    remove_builds_of(list(stored.values()))
+    for name in names:
+        stored[name].unlink()
     return downloads()
 
 
@@ -87,9 +92,3 @@ def downloads() -> pl.DataFrame:
 
 def _listed(countries: str | Sequence[str]) -> Sequence[str]:
     return [countries] if isinstance(countries, str) else countries
-
-
-def _remove(dumps: list[Path]) -> None:
-    for dump in dumps:
-        dump.unlink(missing_ok=True)
-    remove_superseded()

@@ -9,6 +9,7 @@ import typer
 
 from placer.cli.apply import apply, undo
 from placer.cli.console import say
+from placer.cli.download import download
 from placer.cli.evaluate import evaluate
 from placer.cli.index import delete, index, rollback
 from placer.cli.inspect import info, term
@@ -30,6 +31,7 @@ app.command()(place)
 app.command()(explain)
 app.command()(apply)
 app.command()(undo)
+app.command()(download)
 app.command()(index)
 app.command()(rollback)
 app.command()(delete)

@@ -1,13 +1,20 @@
 """`placer download`"""
 
+from collections import Counter
 from typing import Annotated
 
 import typer
 
 from placer.api import downloading
 from placer.cli.console import reporting, say, show
+from placer.core.tally import Tally
 from placer.errors import UsageError
-from placer.gazetteer.downloads import GEONAMES
+from placer.gazetteer.downloads import GEONAMES, downloaded_dumps
+from placer.methods.contract import Method
+from placer.ranking.method import Best
+
+# So many unknown photos, and such a share of those without a position, are worth a download.
+_MANY_UNKNOWN, _MANY_UNKNOWN_SHARE = 20, 0.25
 
 
 def download(
@@ -40,3 +47,14 @@ def download(
         say("Nothing is downloaded: placer uses its built-in places.")
     else:
         show("Downloaded places, from GeoNames (CC BY 4.0)", stored)
+
+
+def suggest_download(statuses: Counter[str], method: Method, tally: Tally) -> None:
+    """Mention the command if many photos stayed unknown with the built-in places alone."""
+    unknown = statuses["unknown"]
+    are_many = unknown >= max(_MANY_UNKNOWN, _MANY_UNKNOWN_SHARE * (unknown + statuses["placed"]))
+    if are_many and isinstance(method, Best) and not method.gazetteer and not downloaded_dumps():
+        tally.note(
+            "If the unknown photos name small places, add those of their countries from GeoNames, "
+            "as in `placer download GB IE`"
+        )

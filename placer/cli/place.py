@@ -10,6 +10,7 @@ import typer
 from placer.api.inputs import Input, refuse_file_names
 from placer.api.placer import Placer
 from placer.cli.console import reporting, show
+from placer.cli.download import suggest_download
 from placer.cli.options import (
     Library,
     MethodName,
@@ -81,6 +82,7 @@ def place(
                 f"Placed {statuses['placed']:,}; {statuses['unknown']:,} unknown; "
                 f"{statuses['known']:,} had a position"
             )
+            suggest_download(statuses, placer.method, tally)
         elif statuses["unknown"] and not always:
             tally.note("--always gives an unknown its best guess, and with --top its alternatives")
 

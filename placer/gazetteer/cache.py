@@ -4,8 +4,10 @@ A folder's name has four digests: of the built-in sources, of the downloads, of 
 user gave, and of the state of those files.
 """
 
+import os
 import re
 import shutil
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -23,6 +25,7 @@ from placer.gazetteer.packages import LANDMARKS, package_file
 
 FORMAT = 4  # Raise it with any change to what is built.
 MAX_OWN_BUILDS = 8  # Of those with the user's own files, which may be long gone, the newest stay.
+UNUSED_DAYS = 30  # Another installed release may still open its build, so none goes at once.
 
 # The sizes of these files tell the packages' releases apart, far sooner than their metadata.
 _SOURCES = {
@@ -51,6 +54,8 @@ def open_built(dumps: Sequence[Path], paths: Sequence[Path], tally: Tally) -> Ga
             raise PlacerError(f"{path} is not a file: give a GeoNames dump or a table of places")
     where = _digest([path.resolve() for path in paths])
     folder = cache_folder() / f"places-{_version()}-{_state(dumps)}-{where}-{_state(paths)}"
+    with suppress(OSError):  # The cache may be read-only.
+        os.utime(folder)
     with suppress(*_DAMAGE):
         return Gazetteer(folder)
     try:
@@ -63,22 +68,22 @@ def open_built(dumps: Sequence[Path], paths: Sequence[Path], tally: Tally) -> Ga
         ) from error
 
 
-def remove_superseded(newest: Path | None = None) -> None:
-    """Remove the builds of other releases, of past downloads, and of files that have changed."""
-    none, own_builds = _digest([]), []
-    current = [(_version(), downloads) for downloads in (none, _state(downloaded_dumps()))]
-    for folder in cache_folder().glob("*-*"):
-        if folder == newest or not _FOLDER.fullmatch(folder.name):
-            continue
-        digests = folder.name.split("-")[1:]
-        has_changed = newest and newest.name.split("-")[1:-1] == digests[:-1]
-        if tuple(digests[:2]) not in current or has_changed:
-            shutil.rmtree(folder, ignore_errors=True)
-        elif digests[-1] != none:
-            own_builds.append(folder)
-    own_builds.sort(key=lambda folder: folder.stat().st_mtime_ns, reverse=True)
-    for folder in own_builds[MAX_OWN_BUILDS:]:
+def remove_builds_of(dumps: Sequence[Path]) -> None:
+    """Remove every build that holds exactly these downloads, before they change or go."""
+    for folder in cache_folder().glob(f"places-*-{_state(dumps)}-*-*") if dumps else ():
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_stale(newest: Path) -> None:
+    """Remove the builds of files that have since changed, and those that nobody opens any more."""
+    builds = [path for path in newest.parent.iterdir() if _FOLDER.fullmatch(path.name)]
+    builds.sort(key=lambda folder: folder.stat().st_mtime, reverse=True)
+    own = [folder for folder in builds if not folder.name.endswith(_digest([]))]
+    for folder in builds:
+        has_changed = folder.name.rpartition("-")[0] == newest.name.rpartition("-")[0]
+        is_unused = time.time() - folder.stat().st_mtime > UNUSED_DAYS * 86_400
+        if folder != newest and (has_changed or is_unused or folder in own[MAX_OWN_BUILDS:]):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @cache
@@ -114,4 +119,4 @@ def _build_once(folder: Path, paths: Sequence[Path], tally: Tally, is_private: b
             build(unfinished, paths, tally)
             shutil.rmtree(folder, ignore_errors=True)
             unfinished.rename(folder)
-        remove_superseded(folder)
+        _remove_stale(folder)
