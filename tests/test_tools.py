@@ -1,4 +1,7 @@
-"""The scripts that make the benchmark's input."""
+"""The benchmark, and the scripts that make its input."""
+
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -33,3 +36,15 @@ def test_the_generated_library_is_read_whole(tmp_path):
     results = placer.place(tmp_path / "Pictures", posts=tmp_path / "twitter.zip", tally=tally)
     assert tally.read == {"photos": 30, "posts": 60}
     assert (results["status"] == "known").sum() == 3
+
+
+@pytest.mark.slow
+def test_the_benchmark_prints_one_table_though_a_part_fails(tmp_path):
+    (tmp_path / "library-20").touch()  # No library can be made there.
+    options = ["--part", "library", "--part", "apply", "--photos", "1280", "--rounds", "1"]
+    command = [sys.executable, "-m", "tools.benchmarks", tmp_path, *options]
+    ended = subprocess.run(command, capture_output=True, encoding="utf-8")
+    header, _, row = (line.split("|")[1:-1] for line in ended.stdout.splitlines())
+    assert (len(row), row[:2]) == (len(header), [" apply ", " 1,280 "])
+    assert "× the time" in row[-1]
+    assert (ended.returncode, ended.stderr.splitlines()[-1]) == (1, "Failed: library")

@@ -46,4 +46,4 @@ def test_it_does_not_start_if_it_could_not_answer(cli, options, exit_code, cure)
 def test_the_benchmark_prints_both_ratios(examples, tmp_path, capsys):
     placer.index(examples / "test.tsv", tmp_path)
     http_rates.rates(str(tmp_path), examples / "train.tsv.gz", "hauff", seconds=0.1, rounds=1)
-    assert capsys.readouterr().out.count("× the rate above") == 2
+    assert capsys.readouterr().out.count("× the rate") == 2

@@ -23,7 +23,7 @@ import placer
 from placer.api.inputs import photo_batches
 from placer.server.app import GENERATION_HEADER
 from placer.writers.contract import rounded
-from tools.benchmarks.timing import PLACER, timed
+from tools.benchmarks.timing import PLACER, Timing, print_rates, timed
 
 CLIENTS, BATCH = 32, 1000
 SAMPLES = 6  # Of the service's memory, in each half of a soak.
@@ -92,7 +92,7 @@ def as_bodies(photos: pl.DataFrame, size: int) -> list[bytes]:
 
 @app.command()
 def rates(
-    index: str, queries: Path, method: str = "best", seconds: float = 5, rounds: int = 3
+    index: str, queries: Path, method: str = "best", seconds: float = 3, rounds: int = 3
 ) -> None:
     """Batches beside the Python call, and 32 clients beside one. QUERIES has 1,000 or more rows."""
     photos = read_queries(queries)
@@ -114,10 +114,11 @@ def rates(
         }
         # The first round loads compiled code and warms caches.
         runs = [[rate() for rate in rivals.values()] for _ in range(rounds + 1)][1:]
-    medians = [median(column) for column in zip(*runs, strict=True)]
-    for row, (name, rate) in enumerate(zip(rivals, medians, strict=True)):
-        ratio = f"{rate / medians[row - 1]:.2f}× the rate above" if row % 2 else ""
-        print(f"{name:<28}{rate:>11,.0f} /s   {ratio}")
+        peak = service.resident_mib()
+    medians = [Timing(1 / median(column), peak) for column in zip(*runs, strict=True)]
+    timings = list(zip(rivals, medians, strict=True))
+    for pair in timings[:2], timings[2:]:
+        print_rates(dict(pair), pair[0][0])
 
 
 @app.command()

@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
+from timeit import timeit
 from typing import TYPE_CHECKING
 
 import typer
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 SMOOTHING = 10_000.0
 TANTIVY_HEAP_BYTES = 1 << 30
+WARM_PASSES = 4  # A server is warm once so many passes in a row have gained under 3%.
 
 app = typer.Typer(pretty_exceptions_enable=False)
 
@@ -96,6 +98,17 @@ def msearch(url: str, queries: Path) -> None:
 
     bags, photos = _bags(url, queries)
     _report(lambda: plain_msearch(url, bags, SMOOTHING), photos)
+
+
+@app.command()
+def warm(url: str, queries: Path) -> None:
+    """Search until the server gets no quicker: Java compiles its hot code as it runs."""
+    from tools.benchmarks.server_peers import plain_msearch
+
+    bags, _ = _bags(url, queries)
+    times: list[float] = []
+    while len(times) <= WARM_PASSES or min(times[-WARM_PASSES:]) < 0.97 * min(times[:-WARM_PASSES]):
+        times.append(timeit(lambda: plain_msearch(url, bags, SMOOTHING), number=1))
 
 
 @app.command()

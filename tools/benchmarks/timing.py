@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from tempfile import TemporaryFile
 
@@ -14,6 +14,7 @@ Command = Sequence[object]
 PLACER = (sys.executable, "-m", "placer")
 RIVAL = (sys.executable, "-m", "tools.benchmarks.rivals")
 REPORT = "seconds per unit:"  # A command that prints this has timed its own work.
+COLUMNS = ("placer", "Figure", "Peak MiB", "Peer", "Its figure", "Ratio")
 
 
 @dataclass(frozen=True)
@@ -51,27 +52,32 @@ def alternate(commands: Mapping[str, Command], rounds: int) -> dict[str, Timing]
     }
 
 
+def run_module(name: str, *arguments: object) -> None:
+    """Run a module of this package in its own process, and print what it prints."""
+    command = [sys.executable, "-m", f"tools.benchmarks.{name}", *map(str, arguments)]
+    ended = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8")
+    print(ended.stdout, end="")
+    if ended.returncode:
+        sys.exit(f"{' '.join(command)} failed")
+
+
 def print_times(timings: Mapping[str, Timing], peer: str) -> None:
-    for name, timing in timings.items():
-        ratio = timing.seconds / timings[peer].seconds
-        _print(
-            name,
-            f"{timing.seconds:,.2f} s",
-            timing,
-            "" if name == peer else f"{ratio:.2f}× the time",
-        )
+    """Print a row of COLUMNS for each but the peer."""
+    _print_rows(timings, peer, lambda seconds: seconds, "{:,.2f} s", "time")
 
 
 def print_rates(timings: Mapping[str, Timing], peer: str) -> None:
+    """The same for timings of one unit of work each."""
+    _print_rows(timings, peer, lambda seconds: 1 / seconds, "{:,.0f} /s", "rate")
+
+
+def _print_rows(
+    timings: Mapping[str, Timing], peer: str, value: Callable[[float], float], form: str, kind: str
+) -> None:
+    theirs = value(timings[peer].seconds)
     for name, timing in timings.items():
-        ratio = timings[peer].seconds / timing.seconds
-        _print(
-            name,
-            f"{1 / timing.seconds:,.0f} /s",
-            timing,
-            "" if name == peer else f"{ratio:.2f}× the rate",
-        )
-
-
-def _print(name: str, figure: str, timing: Timing, ratio: str) -> None:
-    print(f"{name:<28}{figure:>14}{timing.peak_mib:>9,.0f} MiB   {ratio}", flush=True)
+        if name != peer:
+            ours, peak = value(timing.seconds), f"{timing.peak_mib:,.0f}"
+            ratio = f"{ours / theirs:,.2f}× the {kind}"
+            cells = name, form.format(ours), peak, peer, form.format(theirs), ratio
+            print("|", " | ".join(cells), "|", flush=True)

@@ -1,0 +1,59 @@
+"""The generated inputs of one size. Each is made when a part first needs it, and then kept."""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.benchmarks.timing import PLACER, Command, timed
+
+_PHOTOS_A_PICTURE = 64  # The paper's 3.2 million photos then give a library of 50,000.
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path
+    photos: int  # Of the corpus. Every other input grows with it.
+    rounds: int
+    server: Callable[[], str]  # Gives the search server's URL, and starts it if need be.
+
+    @property
+    def pictures(self) -> int:
+        return self.photos // _PHOTOS_A_PICTURE
+
+    def corpus(self, *, queries: int = 0) -> Path:
+        """The training photos, or that many other photos of the same world."""
+        path = self.folder / f"corpus-{self.photos}-{queries}.tsv"
+        if not path.exists():
+            make = sys.executable, "-m", "tools.make_corpus"
+            timed([*make, path, "--photos", self.photos, "--queries", queries])
+        return path
+
+    def building(self) -> Command:
+        return [*PLACER, "index", self.corpus(), "--index", self._index_folder]
+
+    def index(self) -> Path:
+        return Path(self._built(str(self._index_folder)))
+
+    def url(self) -> str:
+        return f"{self.server()}/placer-benchmark-{self.photos}"
+
+    def server_index(self) -> str:
+        return self._built(self.url())
+
+    def library(self) -> tuple[Path, Path]:
+        """A folder of pictures, and an archive of their owner's posts."""
+        folder = self.folder / f"library-{self.pictures}"
+        if not (folder / "twitter.zip").exists():
+            timed([sys.executable, "-m", "tools.make_library", folder, "--photos", self.pictures])
+        return folder / "Pictures", folder / "twitter.zip"
+
+    @property
+    def _index_folder(self) -> Path:
+        return self.folder / f"index-{self.photos}"
+
+    def _built(self, index: str) -> str:
+        if subprocess.run([*PLACER, "info", "--index", index], capture_output=True).returncode:
+            timed([*PLACER, "index", self.corpus(), "--index", index])
+        return index
