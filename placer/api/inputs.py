@@ -27,11 +27,15 @@ def paths(source: str | Path | Sequence[str | Path]) -> list[Path]:
     return [Path(name).expanduser() for name in names]
 
 
+def input_files(*sources: object) -> list[Path]:
+    """The paths that `sources` name. A table, a cluster or None names none."""
+    listed = (source if isinstance(source, list | tuple) else [source] for source in sources)
+    return paths([item for items in listed for item in items if isinstance(item, str | Path)])
+
+
 def parameter_files(settings: Mapping[str, Any]) -> list[Path]:
     """The files and folders that any method's parameters name in `settings`."""
-    values = (settings[name] for name in path_parameters() if name in settings)
-    listed = (value if isinstance(value, list | tuple) else [value] for value in values)
-    return paths([item for items in listed for item in items if isinstance(item, str | Path)])
+    return input_files(*(settings[name] for name in path_parameters() if name in settings))
 
 
 @cache

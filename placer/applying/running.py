@@ -41,7 +41,7 @@ def run_apply(
     table = read_table(results, settings, tally)
     planner = Planner(settings, listings(), tally)
     writer = Writer("" if isinstance(results, pl.DataFrame) else str(Path(results).absolute()))
-    rows, failures = [], _report_missing(table, tally)
+    rows, failures = [], _report_missing(table, settings, tally)
     with journal.exclusively(tally) if write else nullcontext():
         try:
             wanted: dict[Path, Answer | None] = {answer.picture: answer for answer in table.answers}
@@ -62,9 +62,9 @@ def run_apply(
     return pl.DataFrame(rows, CHANGES, orient="row"), failures, run
 
 
-def _report_missing(table: Table, tally: Tally) -> int:
+def _report_missing(table: Table, settings: Applying, tally: Tally) -> int:
     """Gives the number of failures. Some pictures may have been deleted, but hardly all."""
-    if table.missing:
+    if table.missing and not settings.library:
         tally.note("If pictures were moved or renamed, give their folder as --library.")
     return 0 if table.answers else table.missing
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import polars as pl
 
 from placer.core.tally import Tally
+from placer.errors import PlacerError
 
 _CLEAR_LINE = "\r\x1b[K"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -24,14 +25,22 @@ def say(message: str) -> None:
 
 @contextmanager
 def reporting() -> Iterator[Tally]:
-    """A tally that shows progress on a terminal, and is printed at the end."""
+    """A tally that shows progress on a terminal, and is printed at the end.
+
+    A failure prints it too if anything was skipped, since that may be the cause.
+    """
     tally = Tally(_progress) if sys.stderr.isatty() else Tally()
+    lines = []
     try:
         yield tally
+        lines = tally.lines()
+    except PlacerError:
+        lines = tally.lines() if tally.skipped else []
+        raise
     finally:
         tally.on_progress("")
-    for line in tally.lines():
-        say(line)
+        for line in lines:
+            say(line)
 
 
 def _progress(message: str) -> None:

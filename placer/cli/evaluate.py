@@ -14,7 +14,6 @@ from placer.cli.options import (
     Settings,
     with_settings,
 )
-from placer.cli.overwriting import refuse_overwriting
 from placer.errors import UsageError
 from placer.evaluation.comparison import Scoring
 from placer.evaluation.evaluating import run_experiment
@@ -24,6 +23,7 @@ from placer.indexing.settings import IndexSettings
 from placer.methods.registry import METHODS
 from placer.readers.options import Reading
 from placer.writers.output import open_output
+from placer.writers.overwriting import refuse_overwriting
 
 
 @with_settings(Scoring, *METHODS.values(), IndexSettings, Reading)

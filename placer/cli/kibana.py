@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from placer.cli.options import Index
-from placer.cli.overwriting import refuse_overwriting
 from placer.errors import UsageError
+from placer.writers.overwriting import refuse_overwriting
 
 
 def kibana(

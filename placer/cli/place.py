@@ -19,12 +19,12 @@ from placer.cli.options import (
     Settings,
     with_settings,
 )
-from placer.cli.overwriting import refuse_overwriting
 from placer.core.tally import Tally
 from placer.errors import UsageError
 from placer.methods.registry import METHODS
 from placer.readers.options import Reading
 from placer.writers.formats import open_writer
+from placer.writers.overwriting import refuse_overwriting
 
 Texts = Annotated[
     list[str] | None,

@@ -14,7 +14,6 @@ import typer
 from placer.api.inputs import parameter_files
 from placer.cli.console import reporting, show
 from placer.cli.options import Posts, Settings, with_settings
-from placer.cli.overwriting import refuse_overwriting
 from placer.errors import UsageError
 from placer.evaluation import tuning
 from placer.evaluation.runs import parameter_names
@@ -24,6 +23,7 @@ from placer.methods.registry import METHODS
 from placer.readers.options import Reading
 from placer.schemas import CHANCE_KM
 from placer.writers.output import open_output
+from placer.writers.overwriting import refuse_overwriting
 
 SHOWN_SETTINGS = 10
 _SHOWN_MEASURES = ("objective", *(f"within_{km}km" for km in CHANCE_KM), "median_km")

@@ -41,6 +41,16 @@ class Tally:
         if message not in self.notes:
             self.notes.append(message)
 
+    def add(self, other: "Tally", role: str) -> None:
+        """Take over another account. Its "photos" are counted apart, as "`role` photos"."""
+        self.read.update({f"{role} {kind}": count for kind, count in other.read.items()})
+        self.dates |= {f"{role} {kind}": span for kind, span in other.dates.items()}
+        self.skipped.update(other.skipped)
+        for reason, examples in other.examples.items():
+            self.examples[reason] = [*self.examples[reason], *examples][:EXAMPLES_PER_REASON]
+        for message in other.notes:
+            self.note(message)
+
     def lines(self) -> list[str]:
         lines = []
         for kind, count in self.read.items():

@@ -9,7 +9,14 @@ from typing import Any
 
 import polars as pl
 
-from placer.api.inputs import Input, owned_posts, parameter_files, photo_batches, uses_library
+from placer.api.inputs import (
+    Input,
+    input_files,
+    owned_posts,
+    parameter_files,
+    photo_batches,
+    uses_library,
+)
 from placer.api.placer import Placer
 from placer.core.engine import Engine, grid_partition
 from placer.core.tally import Tally
@@ -55,8 +62,9 @@ def evaluate(
     export, tests `best` with library evidence, by hiding positions whole days at a time.
     """
     methods = [methods] if isinstance(methods, str | Method) else methods
-    return run_experiment(
-        plan(methods, runs, results or {}, baseline, settings or {}),
+    experiment = plan(methods, runs, results or {}, baseline, settings or {})
+    report = run_experiment(
+        experiment,
         test,
         index=index,
         train=train,
@@ -66,6 +74,8 @@ def evaluate(
         reading=reading or Reading(),
         tally=tally or Tally(),
     )
+    read = [*input_files(test, train, posts, index), *experiment.files()]
+    return replace(report, sources=tuple(path.absolute() for path in read))
 
 
 def run_experiment(
@@ -145,11 +155,12 @@ class _Indexes:
         for name, run in runs.items():
             settings = replace(IndexSettings.pick(run.settings), grids=tuple(grids))
             if settings not in self._built:
-                # The photos are counted once, however often they are read.
-                tally = Tally(self._tally.on_progress) if self._built else self._tally
+                tally = Tally(self._tally.on_progress)
                 batches = photo_batches(self._train, self._reading, tally, need=("lat", "lon"))
                 built = temporary_index(batches, settings, tally)
                 self._built[settings] = self._stack.enter_context(built)
+                if len(self._built) == 1:  # The photos are counted once, however often read.
+                    self._tally.add(tally, "training")
             engines[name] = self._built[settings]
         return engines
 

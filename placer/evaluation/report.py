@@ -19,6 +19,7 @@ from placer.evaluation.findings import Findings
 from placer.evaluation.measures import score
 from placer.schemas import PHOTOS, conform
 from placer.writers.output import open_output
+from placer.writers.overwriting import refuse_overwriting
 
 FORMATS = ("table", "json", "html", "latex")
 _SUFFIXES = {".txt": "table", ".json": "json", ".html": "html", ".htm": "html", ".tex": "latex"}
@@ -36,6 +37,8 @@ class Report(Findings):
     """A report prints as tables. `runs[name].photos` has each test photo's id, answer and
     `error_km`.
     """
+
+    sources: tuple[Path, ...] = ()  # The files that were read, which `save` never overwrites.
 
     @classmethod
     def of(
@@ -99,6 +102,7 @@ class Report(Findings):
 
     def save(self, path: str | Path, format_name: str | None = None) -> None:
         """Write the report in the format that the suffix names, unless one is given."""
+        refuse_overwriting(self.sources, [Path(path)])
         text = self.render(choose_format(Path(path), format_name))
         with open_output(Path(path)) as output:
             output.write(text)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from placer.api.inputs import Input, owned_posts, photo_batches
+from placer.api.inputs import Input, input_files, owned_posts, parameter_files, photo_batches
 from placer.core.parameters import Parameters, parameter, refuse_unknown
 from placer.core.tally import Tally
 from placer.errors import PlacerError, UsageError
@@ -28,6 +28,7 @@ from placer.papers.serdyukov import Serdyukov
 from placer.readers.options import Reading
 from placer.schemas import PHOTOS
 from placer.writers.output import open_output
+from placer.writers.overwriting import refuse_overwriting
 
 Values = Mapping[str, Sequence[Any]]
 
@@ -75,6 +76,7 @@ class Tuning:
     settings: dict[str, Any]  # The best: `method`, and parameters of it and of the index.
     trials: pl.DataFrame
     about: str
+    sources: tuple[Path, ...] = ()  # The files that were read, which `save` never overwrites.
 
     def to_toml(self) -> str:
         """A settings file. JSON spells these values as TOML does."""
@@ -83,6 +85,7 @@ class Tuning:
         return f"# {self.about}\n{''.join(lines)}"
 
     def save(self, path: str | Path) -> None:
+        refuse_overwriting(self.sources, [Path(path)])
         with open_output(Path(path)) as output:
             output.write(self.to_toml())
 
@@ -133,7 +136,9 @@ def tune(
         f"The best of {total:,} settings by {objective}, on {photos.height:,} "
         f"photos of {photos['user'].n_unique():,} held-out owners (seed {search.seed})."
     )
-    return _outcome(method, tried, list(vary), search, about)
+    named = (file for chosen, _ in tried for file in parameter_files(chosen))
+    read = {path.absolute() for path in (*input_files(train, validation, posts), *named)}
+    return replace(_outcome(method, tried, list(vary), search, about), sources=tuple(sorted(read)))
 
 
 def _grid(method: str, vary: Values | None, fixed: Mapping[str, Any]) -> Values:

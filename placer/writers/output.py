@@ -1,7 +1,6 @@
 """Where results go: standard output, or a file that appears only once it is whole."""
 
 import os
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -32,7 +31,7 @@ class Output:
 def open_output(path: Path | None) -> Iterator[Output]:
     """Open `path`, or standard output. If the block fails, an earlier file stays as it was.
 
-    A new file is private. One that replaces another takes its permissions.
+    The file is private, whoever could read the one that it replaces.
     """
     if path is None:
         sys.stdout.flush()
@@ -61,8 +60,6 @@ def _begin(path: Path, stack: ExitStack) -> tuple[BinaryIO, Callable[[], None]]:
     draft = stack.enter_context(scratch_folder(target.parent)) / "draft"
     draft.touch(PRIVATE)
     stream = draft.open("wb")
-    with suppress(OSError):  # There may be no old file, or no modes on this file system.
-        shutil.copymode(target, draft)
 
     def commit() -> None:
         os.fsync(stream)

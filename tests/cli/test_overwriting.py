@@ -116,3 +116,19 @@ def test_results_with_more_columns_are_still_results_unless_they_hold_words(cli,
     (tmp_path / "merged.csv").write_text(f"{header},tags\na,,f,known,1,2,,,,,tram\n")
     assert "placer's own results" in cli("index", "placed.csv", "--index", "index")[2]
     assert "Indexed 1 photos" in cli("index", "merged.csv", "--index", "index")[2]
+
+
+def test_saving_from_python_overwrites_no_input(tmp_path, monkeypatch):
+    report = placer.evaluate("tabs", results={"theirs": "theirs.csv"})
+    tuning = placer.tune(
+        "tabs", vary={"smoothing": [1]}, search=placer.Search(validation_share=0.5)
+    )
+    monkeypatch.chdir("posts")
+    for name in ("tabs/photos.csv", "theirs.csv", "pictures/a.jpg"):
+        with pytest.raises(placer.PlacerError, match="would be lost"):
+            report.save(tmp_path / name, "json")
+    with pytest.raises(placer.PlacerError, match="would be lost"):
+        tuning.save(tmp_path / "tabs/photos.csv")
+    assert (tmp_path / "tabs/photos.csv").read_text() == TABLE
+    for _ in range(2):
+        report.save(tmp_path / "tabs/report.json")

@@ -198,3 +198,9 @@ def test_the_digests_follow_the_inputs_and_the_report_repeats(test_set, index):
     first = report(test_set)
     assert first.render("json") == report(test_set).render("json")
     assert first.record["inputs"]["test"] != report(test_set.slice(1)).record["inputs"]["test"]
+
+
+def test_test_photos_and_training_photos_are_counted_apart():
+    photos = pl.DataFrame({"user": list("abcde"), "lat": range(1, 6), "lon": 2, "tags": "tram"})
+    placer.evaluate(photos[:2], train=photos[2:], methods="hauff", tally=(tally := placer.Tally()))
+    assert tally.lines()[:2] == ["Read 2 photos", "Read 3 training photos"]

@@ -67,10 +67,17 @@ def test_takeout_pictures_find_their_json(folder, photos, tally, pictures, sidec
 
 
 def test_takeout_files_with_no_partner_are_counted_and_listed(folder, photos, tally):
-    top = folder(["a.jpg", "a-e.jpg"], {"a.jpg.json": takeout(), "b.jpg.json": takeout("b.jpg")})
-    assert photos(top).height == 3
-    assert f"pictures with no JSON file: 1 ({top / 'a-e.jpg'})" in tally.notes[0]
-    assert f"JSON files with no picture: 1 ({top / 'b.jpg.json'})" in tally.notes[1]
+    lone = ["a-e.jpg", *(f"lone{number:02}.jpg" for number in range(30))]
+    documents = {"a.jpg.json": takeout(), "x/b.jpg.json": takeout("b.jpg")}
+    top = folder(["a.jpg", *lone, "x/c.jpg"], documents)
+    assert photos(top).height == 34
+    assert tally.notes == [
+        f"Takeout pictures with no JSON file in {top}: {', '.join(lone)}",
+        f"Takeout pictures with no JSON file in {top / 'x'}: c.jpg",
+        "Takeout pictures with no JSON file: 32 in all. Is a part of the export missing?",
+        f"Takeout JSON files with no picture in {top / 'x'}: b.jpg.json",
+        "Takeout JSON files with no picture: 1 in all. Is a part of the export missing?",
+    ]
 
 
 def located(*places):
@@ -210,3 +217,10 @@ def test_a_compressed_bomb_is_refused_before_its_first_row(saved, tally, monkeyp
 
 def test_a_row_of_units_may_name_metres(saved, photos):
     assert photos(saved("id,lat,lon,accuracy (m)\n,deg,deg,m\na,1,2,4\n"))["id"].to_list() == ["a"]
+
+
+def test_an_index_of_estimates_alone_fails_and_says_why(cli, saved, tmp_path):
+    table = saved('lat,lon,tags,GPSProcessingMethod\n1,2,a,"placer estimate 1.000000,2.000000"\n')
+    code, _, message = cli("index", table, "--index", tmp_path / "index")
+    assert code == 1
+    assert "Skipped 1: position that placer estimated" in message

@@ -157,9 +157,10 @@ def test_a_failed_run_leaves_the_old_file(tmp_path, format_name):
     assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "old")]
 
 
-def test_replacing_keeps_the_link_and_the_mode(tmp_path):
+def test_replacing_keeps_the_link_and_makes_the_file_private(tmp_path):
     real, link = tmp_path / "real.csv", tmp_path / "link.csv"
-    real.touch(0o600)
+    real.touch()
+    real.chmod(0o664)
     link.symlink_to(real)
     write(link, [UNKNOWN])
     assert link.is_symlink()

@@ -4,6 +4,8 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import PurePosixPath
 from typing import Any
 from unicodedata import normalize
@@ -22,8 +24,6 @@ from placer.readers.owners import GUEST
 from placer.readers.pictures.origins import is_inbox
 from placer.readers.tables.records import WRONG_SHAPE, Row, Skip, dig, mapped, read_json
 from placer.readers.values.file_names import read_file_name
-
-_MOST_LISTED = 10  # Files that a note names. The results have a row for each.
 
 
 def read(source: InputFiles, tally: Tally) -> Export:
@@ -50,9 +50,9 @@ def read(source: InputFiles, tally: Tally) -> Export:
     tally.skip("copy of a photo: in an album, edited, or in the bin", count=len(used) - shown)
     paired = {member for found in pictures.values() for member in found}
     lone = [m.label for m in source.members if is_picture(m.path) and m not in paired]
-    _note_unpaired("pictures with no JSON file", lone, tally)
+    _note_unpaired("Takeout pictures with no JSON file", lone, tally)
     lone = [photo["id"] for photo in photos.values() if not photo.get("has_picture")]
-    _note_unpaired("JSON files with no picture", lone, tally)
+    _note_unpaired("Takeout JSON files with no picture", lone, tally)
     return Export(list(photos.values()), used)
 
 
@@ -161,6 +161,8 @@ def _folder(member: Member) -> str:
 
 
 def _note_unpaired(what: str, labels: list[str], tally: Tally) -> None:
+    """Lists them all, a line to a folder. The count comes last, so a long list leaves it seen."""
+    for folder, files in groupby(sorted(map(os.path.split, labels)), itemgetter(0)):
+        tally.note(f"{what} in {folder or '.'}: {', '.join(name for _, name in files)}")
     if labels:
-        listed = ", ".join(labels[:_MOST_LISTED]) + ", …" * (len(labels) > _MOST_LISTED)
-        tally.note(f"Takeout {what}: {len(labels):,} ({listed}). Is a part of the export missing?")
+        tally.note(f"{what}: {len(labels):,} in all. Is a part of the export missing?")

@@ -1,4 +1,4 @@
-"""No command overwrites a file that it reads."""
+"""No output overwrites a file that was read to make it."""
 
 import os
 import re
