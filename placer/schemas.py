@@ -1,5 +1,7 @@
 """The tables that pass between readers, methods and writers."""
 
+from functools import cache
+
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
@@ -55,6 +57,9 @@ ALTERNATIVE = pl.Struct(
     {"lat": pl.Float64(), "lon": pl.Float64(), "place": pl.String(), "probability": pl.Float64()}
 )
 
+# Why a placed photo waits for review. A method gives the last two, and `core.unreviewed` the rest.
+HELD = pl.Enum(["wide", "unsure", "suggested", "contradicted"])
+
 _ESTIMATE: dict[str, pl.DataType] = {
     "status": pl.Enum(["known", "placed", "unknown"]),
     "lat": pl.Float64(),
@@ -67,11 +72,18 @@ _ESTIMATE: dict[str, pl.DataType] = {
 }
 
 # What a method gives. An `unknown` still holds its best guess; `term_count` is after filtering.
-ANSWERS = pl.Schema({**_ESTIMATE, "term_count": pl.UInt32()})
+ANSWERS = pl.Schema({**_ESTIMATE, "term_count": pl.UInt32(), "held": HELD})
 
 # What a user gets. `path` is a file: URI, and `fingerprint` lets `apply` recognise that picture.
 RESULTS = pl.Schema(
-    {"id": pl.String(), "path": pl.String(), **_ESTIMATE, "fingerprint": pl.String()}
+    {
+        "id": pl.String(),
+        "path": pl.String(),
+        **_ESTIMATE,
+        "write": pl.Boolean(),  # Whether `apply` writes it without a review.
+        "held": HELD,
+        "fingerprint": pl.String(),
+    }
 )
 
 
@@ -91,12 +103,20 @@ def spread(frame: pl.DataFrame, is_filled: pl.Series) -> pl.DataFrame:
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     """Give `frame` exactly the schema's columns. Absent lists are empty, absent flags false."""
 
-    def column(name: str, dtype: pl.DataType) -> pl.Expr:
-        values = (pl.col(name) if name in frame.columns else pl.lit(None)).cast(dtype)
-        if isinstance(dtype, pl.List):
-            values = values.fill_null([])
-        elif dtype == pl.Boolean:
-            values = values.fill_null(False)
-        return values.alias(name)
+    given, columns = frame.schema, []
+    for name, dtype in schema.items():
+        if name not in given:
+            columns.append(_absent(name, dtype).new_from_index(0, frame.height))
+            continue
+        column = frame[name] if given[name] == dtype else frame[name].cast(dtype)
+        if column.has_nulls() and (empty := _absent(name, dtype)[0]) is not None:
+            column = column.fill_null([] if isinstance(dtype, pl.List) else empty)
+        columns.append(column)
+    return pl.DataFrame(columns)
 
-    return frame.with_columns(column(*field) for field in schema.items()).select(schema.names())
+
+@cache
+def _absent(name: str, dtype: pl.DataType) -> pl.Series:
+    """One row of a column that a table lacks."""
+    value: object = [] if isinstance(dtype, pl.List) else False if dtype == pl.Boolean else None
+    return pl.Series(name, [value], dtype)

@@ -5,30 +5,39 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from placer.core.unreviewed import held, is_written
 from placer.gazetteer import open_gazetteer
 from placer.readers.pictures.fingerprint import fingerprints
 from placer.schemas import CHANCE_KM, RESULTS, conform
 from placer.text.bags import items
 
 _NAME_RADIUS_KM = 5.0  # For naming a position that has no radius.
-_GUESS = ["lat", "lon", "place", "radius_km", *(f"p_{km}km" for km in CHANCE_KM)]
+_GUESS = ["lat", "lon", "place", "radius_km", *(f"p_{km}km" for km in CHANCE_KM), "alternatives"]
+
+
+def _columns(is_shown: pl.Expr) -> list[pl.Expr]:
+    """The columns of RESULTS, with the guess only where it `is_shown`."""
+    guess = {name: pl.when(is_shown).then(name) for name in _GUESS}
+    guess |= {axis: pl.coalesce(f"own_{axis}", guess[axis]) for axis in ("lat", "lon")}
+    plain = pl.col("id", "path", "evidence"), pl.col("status").fill_null("known")
+    return [*plain, is_written(), held(), *(each.alias(name) for name, each in guess.items())]
+
+
+_ALWAYS, _PLACED = _columns(pl.lit(True)), _columns(pl.col("status") == "placed")
 
 
 def results_of(photos: pl.DataFrame, answers: pl.DataFrame, always: bool) -> pl.DataFrame:
     """A photo's own position is kept. An unknown loses its guess, unless `always`."""
-    if not always:
-        is_placed = pl.col("status") == "placed"
-        answers = answers.with_columns(pl.when(is_placed).then(pl.col(*_GUESS, "alternatives")))
-    kept = (pl.coalesce(photos[axis], axis) for axis in ("lat", "lon"))
-    status = pl.col("status").fill_null("known")
-    results = conform(answers.with_columns(*photos.select("id", "path"), *kept, status), RESULTS)
+    kept = photos["id", "path", "lat", "lon"].rename({"lat": "own_lat", "lon": "own_lon"})
+    results = answers.hstack(kept).select(_ALWAYS if always else _PLACED)
     uris = [path and Path(path).as_uri() for path in results["path"]]
-    return results.with_columns(
-        path=pl.Series(uris, dtype=pl.String),
-        fingerprint=_fingerprints(results),
-        place=_names(results),
-        alternatives=_named_alternatives(results["alternatives"]),
-    )
+    columns = {
+        "path": pl.Series(uris, dtype=pl.String),
+        "fingerprint": _fingerprints(results),
+        "place": _names(results),
+        "alternatives": _named_alternatives(results["alternatives"]),
+    }
+    return conform(pl.DataFrame(results.to_dict() | columns), RESULTS)
 
 
 def _fingerprints(results: pl.DataFrame) -> pl.Series:
@@ -49,6 +58,8 @@ def _names(positions: pl.DataFrame) -> pl.Series:
 
 
 def _named_alternatives(alternatives: pl.Series) -> pl.Series:
+    if not alternatives.list.len().sum():
+        return alternatives
     flat = items(alternatives, "alternative").unnest("alternative")
     if not flat["place"].has_nulls():
         return alternatives

@@ -10,14 +10,18 @@ from placer.applying.locating import Locator
 from placer.applying.pin import ACCEPTED, MOVED, REJECTED
 from placer.applying.settings import Applying
 from placer.core.tally import Tally
+from placer.core.unreviewed import held
 from placer.errors import PlacerError
 from placer.readers.pictures.metadata import MetadataError, Position
 from placer.readers.tables.cells import read_cells
 from placer.readers.values import numbers
 from placer.readers.values.rows import ROW, Origin, numbered
+from placer.schemas import HELD
 
 _NEEDED = ("path", "status", "lat", "lon")
-_OPTIONAL = ("radius_km", "place", "decision", "fingerprint")
+_CHANCES = ("p_100km", "p_1000km")
+_OPTIONAL = ("radius_km", "place", "decision", "fingerprint", "write", "held", *_CHANCES)
+_TRUE = ("", "true", "1", "wahr", "vrai", "verdadero", "vero", "waar")  # Spreadsheets translate it.
 _HALF_ROUND_THE_EARTH_KM = 20_040
 _WIDEST_OWN_POSITION_KM = 25  # A pin moved to "somewhere in Spain" is still an estimate.
 
@@ -74,8 +78,10 @@ def _typed(cells: pl.DataFrame) -> pl.DataFrame:
     cells = cells.with_columns(
         pl.lit(None, pl.String).alias(name) for name in _OPTIONAL if name not in cells
     )
-    words = pl.col("status", "decision", "fingerprint").cast(pl.String).fill_null("")
-    return cells.select(
+    words = (
+        pl.col("status", "decision", "fingerprint", "write", "held").cast(pl.String).fill_null("")
+    )
+    typed = cells.select(
         ROW,
         pl.col("path", "place").cast(pl.String),
         words.str.strip_chars().str.to_lowercase(),
@@ -83,6 +89,11 @@ def _typed(cells: pl.DataFrame) -> pl.DataFrame:
         lon=numbers.to_degrees(cells["lon"]).round(6),
         radius_km=numbers.to_number(_ungrouped(cells["radius_km"], cells["lat"])),
         has_radius=numbers.is_given(cells["radius_km"]),
+        **{name: numbers.to_number(cells[name]) for name in _CHANCES},
+    )
+    return typed.with_columns(
+        held=pl.col("held").cast(HELD, strict=False),
+        is_unticked=~pl.col("write").is_in(_TRUE) & (pl.col("held") == ""),
     )
 
 
@@ -114,6 +125,11 @@ def _reasons_to_skip(max_radius_km: float) -> dict[str, pl.Expr]:
         "has no radius, and was not accepted": is_undecided & radius.is_null(),
         f"radius is over {max_radius_km:g} km, and was not accepted": is_undecided
         & (radius > max_radius_km),
+        **{
+            f"is {reason}, and was not accepted": is_undecided & (held(max_radius_km) == reason)
+            for reason in HELD.categories
+        },
+        "write was changed to false": is_undecided & pl.col("is_unticked"),
     }
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from placer.core.parameters import Parameters, parameter
+from placer.core.unreviewed import WIDEST_KM
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +19,7 @@ class Applying(Parameters):
         False, "Write into the pictures, through ExifTool, with a backup. RAW files get sidecars."
     )
     max_radius_km: float = parameter(
-        25.0, "The widest radius that is written without having been accepted.", low=0
+        WIDEST_KM, "The widest radius that is written without having been accepted.", low=0
     )
     library: Path | None = parameter(
         None, "The folder that holds the pictures now, if they were moved or renamed."

@@ -12,6 +12,8 @@ from placer.cli.console import say
 from placer.cli.download import download
 from placer.cli.evaluate import evaluate
 from placer.cli.index import delete, index, rollback
+from placer.cli.fit import fit
+from placer.cli.index import index
 from placer.cli.inspect import info, term
 from placer.cli.kibana import kibana
 from placer.cli.place import explain, place
@@ -42,6 +44,7 @@ app.command()(kibana)
 app.command()(evaluate)
 app.command()(split)
 app.command()(tune)
+app.command()(fit)
 
 
 def _print_version(asked: bool) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from placer.cli.console import reporting
+from placer.cli.overwriting import refuse_overwriting
 from placer.training import fit as training
 
 
@@ -30,6 +31,7 @@ def fit(
 
     Example: placer fit examples/train.tsv.gz --effort 0.05 --output ranker.json
     """
+    refuse_overwriting([photos, narrow, captioned, posts, without, *(gazetteers or ())], [output])
     with reporting() as tally:
         measures = training.fit(
             photos,

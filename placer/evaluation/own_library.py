@@ -5,9 +5,9 @@ import polars as pl
 
 from placer.api.placer import Placer
 from placer.api.placer import answers as answers_of
-from placer.applying.settings import Applying
 from placer.core.store import Array
 from placer.core.tally import Tally
+from placer.core.unreviewed import WIDEST_KM, is_written
 from placer.evaluation.comparison import Scoring
 from placer.evaluation.fairness import fair_photos
 from placer.evaluation.measures import score
@@ -60,8 +60,7 @@ def evaluate_library(
 
 
 def _as_applied(scored: pl.DataFrame) -> str:
-    km = Applying.max_radius_km
-    errors = scored.filter(pl.col("status") == "placed", pl.col("radius_km") <= km)["error_km"]
+    km, errors = WIDEST_KM, scored.filter(is_written())["error_km"]
     return (
         f"Without review, `placer apply` would write {len(errors):,} of the {scored.height:,}, "
         f"and {(errors > km).sum():,} of those over {km:g} km off"

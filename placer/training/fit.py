@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 
 from placer.api.inputs import Input, photo_batches, read_post_table
 from placer.core.engine import Engine
+from placer.core.scratch import scratch_folder
 from placer.core.tally import Tally
 from placer.errors import PlacerError, UsageError
 from placer.evaluation.measures import score, summarise
@@ -83,9 +83,9 @@ def fit(
     def estimator(model: Model, engine: Engine | None, posts: pl.DataFrame) -> BestEstimator:
         return BestEstimator(evidence, Resources(gazetteer, model, posts), engine, Best.min_chance)
 
-    with TemporaryDirectory(prefix="placer-") as scratch:
+    with scratch_folder() as scratch:
         tally.on_progress("Building indexes without the owners that will query them")
-        maker = ScenarioMaker(gazetteer, Path(scratch), rng, min(effort, 1))
+        maker = ScenarioMaker(gazetteer, scratch, rng, min(effort, 1))
         scenarios, engine = list(maker.of_photos(broad, dense, larger)), maker.indexed(broad)
         tally.on_progress("Fitting the classifiers")
         fitted = Fit(scenarios, evidence, rng, effort)

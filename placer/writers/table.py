@@ -69,6 +69,8 @@ class TableWriter(Writer):
 
 def _lines(row: Row) -> list[list[str]]:
     radius = "known" if row["status"] == "known" else _distance(row["radius_km"])
+    if radius and row["held"]:
+        radius += f" ({row['held']})"
     first = [row["id"] or "", _verdict(row), _position(row), radius, _evidence(row)]
     others = [
         ["", f"  or {other['place'] or 'at'}", _position(other), "", _chance(other["probability"])]
@@ -93,6 +95,7 @@ def _facts(row: Row) -> list[tuple[str, str]]:
         ("Position", _position(row) + (" (came with the photo)" * (row["status"] == "known"))),
         ("Radius", radius and f"{radius} (holds the true position 80% of the time)"),
         ("Chance", ", ".join(chances)),
+        ("Apply", "writes it" if row["write"] else row["held"] and f"holds it: {row['held']}"),
         ("Evidence", _evidence(row)),
         *(("Or", other) for other in others),
     ]

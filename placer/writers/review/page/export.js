@@ -4,7 +4,7 @@ const CHANCE_KM = [1, 10, 100, 1000];
 const CHANCES = CHANCE_KM.map((km) => `p_${km}km`);
 const COLUMNS = [
   ...["id", "path", "status", "lat", "lon", "place", "radius_km"],
-  ...[...CHANCES, "evidence", "alternatives", "fingerprint", "decision"],
+  ...[...CHANCES, "evidence", "alternatives", "write", "held", "fingerprint", "decision"],
 ];
 const FORMULA = /^'*(?:[\t\r]|\s*[=+\-@])/;
 
