@@ -20,7 +20,8 @@ PHRASES = Path(__file__).with_name("phrases")
 # For each way to draw a place: what a label names, and how often.
 _FORMS = {
     "well-known town": {
-        "name": 6, "name state": 1.5, "name country": 2, "name state country": 1, "name county": 0.3,
+        "name": 6, "name state": 1.5, "name country": 2, "name state country": 1,
+        "name county": 0.3,
         "state": 1, "state country": 0.5, "country": 1.5, "": 3,
     },
     "any town": {"name": 0.3, "name state": 1.5, "name state country": 0.5, "name country": 0.5},
