@@ -21,7 +21,9 @@ COMPOUND_LOGIT = -5.0  # The most that a name inside a known compound can score.
 
 _MULTIPLIER = 0x9E3779B97F4A7C15  # Odd, so it has an inverse modulo 2**64.
 _INVERSE = pow(_MULTIPLIER, -1, 2**64)
-_LAST_WORD_BYTES = 6  # Two Chinese or Japanese characters, the usual length of a word.
+# An unknown word is read by its ending: Bade|urlaub, Bus|reise, or two Japanese characters.
+_ENDING_BYTES = (6, 5)
+_SHORTEST_HEAD = 3  # Bytes before such an ending.
 _YEAR_DIGITS = 4
 
 
@@ -185,8 +187,10 @@ class Surroundings:
         self._firsts = np.column_stack([first, offsets[left]])
         self._lasts = np.column_stack([last, offsets[right]])
         self.rows[some, 1:] = self._tokens[np.hstack([left, right - 1])] * self._present
-        self.rows[some[cut_left], 1] = self._rest(offsets[start][cut_left], first[cut_left])
-        self.rows[some[cut_right], 1 + REACH] = self._rest(last[cut_right], offsets[end][cut_right])
+        self.rows[some[cut_left], 1] = self._word_rows(offsets[start][cut_left], first[cut_left])
+        self.rows[some[cut_right], 1 + REACH] = self._word_rows(
+            last[cut_right], offsets[end][cut_right]
+        )
         self._joined = np.zeros(len(self.rows), bool)
         self._joined[some] = cut_left | cut_right
 
@@ -223,16 +227,15 @@ class Surroundings:
         return np.where(rows >= 0, rows + len(Special), Special.UNKNOWN)
 
     def _word_rows(self, first: Rows, last: Rows) -> Rows:
+        rows = self._known(self._letters.keys(first, last))
+        for size in _ENDING_BYTES:
+            long = np.flatnonzero(
+                (rows == Special.UNKNOWN) & (last - first >= size + _SHORTEST_HEAD)
+            )
+            rows[long] = self._known(self._letters.keys(last[long] - size, last[long]))
         initial = self._letters.bytes[first]
         number = np.where(last - first == _YEAR_DIGITS, Special.YEAR, Special.NUMBER)
-        is_number = (initial >= ord("0")) & (initial <= ord("9"))
-        return np.where(is_number, number, self._known(self._letters.keys(first, last)))
-
-    def _rest(self, first: Rows, last: Rows) -> Rows:
-        """The rest of a token is read as one word, or failing that by its last word."""
-        whole = self._known(self._letters.keys(first, last))
-        ending = self._known(self._letters.keys(np.maximum(first, last - _LAST_WORD_BYTES), last))
-        return np.where(whole == Special.UNKNOWN, ending, whole)
+        return np.where((initial >= ord("0")) & (initial <= ord("9")), number, rows)
 
 
 def _logits(senses: Senses, rows: Rows, traits: Array) -> tuple[Array, Array]:

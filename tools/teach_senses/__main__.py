@@ -5,29 +5,24 @@ from pathlib import Path
 
 import polars as pl
 
-from placer.text.senses import load_senses
+from tools.teach_senses.evaluation import evaluation
+from tools.teach_senses.phrases import written_phrases
 from tools.teach_senses.real import real_phrases
-from tools.teach_senses.teaching import save, scored, taught, written_phrases
-from tools.teach_senses.templates import templates
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, help="a training set, such as world/train.tsv.gz")
-    parser.add_argument("--cache", type=Path, required=True, help="a folder for word vectors")
+    mode = parser.add_mutually_exclusive_group(required=True)
+    mode.add_argument("--cache", type=Path, help="teach, and keep the encoder's vectors here")
+    mode.add_argument("--score-only", action="store_true", help="score the present weights")
     options = parser.parse_args()
-    written = written_phrases()
-    save(taught(written, templates(), real_phrases(options.photos), options.cache))
-    results = scored(written.filter("held_out"), load_senses(held_out=False))
-    results = results.with_columns(alone=pl.col("text") == pl.col("name"))
-    for groups in (
-        ["is_place"],
-        ["is_place", "alone"],
-        ["is_place", "kind"],
-        ["is_place", "language"],
-    ):
-        shares = results.group_by(groups).agg(pl.len(), (100 * pl.col("passes").mean()).round(1))
-        print(shares.sort(groups).write_csv(separator="\t"))
+    written, real = written_phrases(), real_phrases(options.photos)
+    if not options.score_only:
+        from tools.teach_senses.teaching import save, taught  # Only this needs the extra.
+
+        save(taught(written, real.filter(~pl.col("held_out")), options.cache))
+    print(evaluation(written, real).write_csv(separator="\t", float_precision=3), end="")
 
 
 if __name__ == "__main__":

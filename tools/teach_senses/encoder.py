@@ -4,24 +4,24 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import torch
+from transformers import AutoModel, AutoTokenizer
 
 from placer.core.store import Array
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _WIDTH = 384
 _BATCH = 128
+_SCHEMA = pl.Schema({"text": pl.String(), "vector": pl.Array(pl.Int8, _WIDTH)})
 
 
 def encoded(spellings: pl.Series, cache: Path) -> Array:
-    """A unit vector for each spelling."""
-    path, schema = (
-        cache / "vectors.parquet",
-        {"text": pl.String, "vector": pl.Array(pl.Int8, _WIDTH)},
-    )
-    known = pl.read_parquet(path) if path.exists() else pl.DataFrame(schema=schema)
+    """A unit vector for each spelling. The folder `cache` keeps them for the next run."""
+    path = cache / "vectors.parquet"
+    known = pl.read_parquet(path) if path.exists() else pl.DataFrame(schema=_SCHEMA)
     new = spellings.filter(~spellings.is_in(known["text"].implode())).unique().sort()
     if len(new):
-        known = pl.concat([known, pl.DataFrame([new, _encode(new.to_list())], schema)])
+        known = pl.concat([known, pl.DataFrame([new, _encode(new.to_list())], _SCHEMA)])
         cache.mkdir(parents=True, exist_ok=True)
         known.write_parquet(path)
     rows = spellings.to_frame("text").join(known, on="text", how="left", maintain_order="left")
@@ -30,9 +30,7 @@ def encoded(spellings: pl.Series, cache: Path) -> Array:
 
 
 def _encode(texts: list[str]) -> pl.Series:
-    import torch
-    from transformers import AutoModel, AutoTokenizer
-
+    """Each text's mean token state, scaled to fill a byte."""
     torch.set_num_threads(1)
     model = AutoModel.from_pretrained(MODEL).eval()
     # Eight-bit weights are three times as quick.

@@ -17,7 +17,7 @@ from tools.teach_senses.vocabulary import WORDS
 
 LEFT, RIGHT = 1, 1 + REACH  # The columns of a name's nearest neighbours.
 _MANY = 30_000  # Examples of each generated kind.
-_SYNONYMS, _SYNONYM_COSINE = 12, 0.72
+_SYNONYMS, _SYNONYM_COSINE = 30, 0.68
 _UNKNOWN_NAMES = 0.15  # Most villages and landmarks have no word vector.
 
 
@@ -45,45 +45,69 @@ class Lessons:
         other = written.filter(~pl.col("is_place"), pl.col("text") != pl.col("name"))
         # With another name, a title or an idiom is often a true label.
         productive = self.read(other.filter(~pl.col("kind").is_in(["word", "title"])))
-        true = self.renamed(self.read(filled(patterns, 40, self.random)), 0.3)
-        fixed = self.read(
-            filled(patterns.filter(~pl.col("template").str.contains(r"\b[WFPM]\b")), 1, self.random)
-        )
-        explained = np.unique(fixed.rows[:, 1:])
-        synonyms = self.synonyms(explained)
-        nouns = wordnet.nouns().filter(~pl.col("is_instance"), sense=0)
-        things = [wordnet.ANIMAL, wordnet.FOOD, wordnet.PLANT, wordnet.SUBSTANCE, wordnet.ARTIFACT]
-        thing_words = nouns.filter(pl.col("class").is_in(things), ~pl.col("is_sight"))["word"]
-        table = self.lexicon.table
-        common = table.filter(pl.max_horizontal(*WORDS) > 0)["word"]
-        taken = np.union1d(synonyms[explained], self.lexicon.rows(places()["word"]))
-
-        def unexplained(words: pl.Series) -> Rows:
-            return np.setdiff1d(self.lexicon.rows(words), taken)
-
-        sights = unexplained(
-            nouns.filter("is_sight")["word"].filter(
-                nouns.filter("is_sight")["word"].is_in(common.implode())
-            )
-        )
-        taken = np.union1d(taken, sights)
+        renamed = self.renamed(self.drawn(productive), 1)
+        is_pair = pl.col("kind") == "word"
+        true = self.renamed(self.read(filled(patterns.filter(~is_pair), 30, self.random)), 0.3)
+        pairs = self.renamed(self.read(filled(patterns.filter(is_pair), 10, self.random)), 0.5)
+        plain = patterns.filter(~pl.col("template").str.contains(r"\b[WFP]\b"))
+        explaining = np.unique(self.read(filled(plain, 1, self.random)).rows[:, 1:])
+        synonyms = self.synonyms(explaining)
+        words = self.word_classes(synonyms[explaining])
+        dates = np.array([Special.YEAR, Special.NUMBER])
         listed = self.doubts.select(text="word", name="word", is_place=1 - pl.col("doubt"))
         return [
-            (0.22, true),
-            (0.08, self.reworded(true, synonyms)),
-            (0.06, self.beside(np.array([Special.NOTHING]), 1, 0)),
-            (0.02, self.beside(sights, 0.85, 0.2)),
+            (0.15, true),
+            (0.10, pairs),
+            (0.03, self.reworded(true, synonyms)),
+            (0.04, self.reworded(pairs, synonyms)),
+            (0.03, self.lengthened(true, words["common"])),
+            (0.02, self.lengthened(pairs, dates)),
+            (0.07, self.beside(np.array([Special.NOTHING]), 1, 0)),
+            (0.02, self.beside(dates, 1, 0.3)),
+            (0.02, self.beside(words["sights"], 0.85, 0.2)),
+            (0.01, self.beside(words["settings"], 0.7, 0.2)),
             (0.03, self.beside(self.neighbouring_places(), 0.9, 0.2)),
-            (0.12, self.read(other)),
-            (0.10, self.renamed(self.drawn(productive), 1)),
-            (0.04, self.read(_known_compounds())),
-            (0.04, self.beside(unexplained(thing_words), 0.03, 0.2)),
-            (0.05, self.beside(np.append(unexplained(common), [Special.UNKNOWN] * 5000), 0.1, 0.4)),
-            (0.025, self.beside(unexplained(people("first_names")["word"]), 0.03, 0.9)),
-            (0.025, self.beside(unexplained(people("last_names")["word"]), 0.03, 0.05)),
+            (0.11, self.read(other)),
+            (0.09, renamed),
+            (0.02, self.lengthened(renamed, np.concatenate([explaining, dates.repeat(500)]))),
+            (0.03, self.read(_known_compounds())),
+            (0.04, self.beside(words["things"], 0.03, 0.2)),
+            (0.04, self.beside(words["common"], 0.15, 0.4)),
+            (0.025, self.beside(words["first_names"], 0.03, 0.9)),
+            (0.025, self.beside(words["last_names"], 0.03, 0.05)),
             (0.04, self.read(listed)),
-            (0.15, self.read(real)),
+            (0.13, self.read(real)),
         ]
+
+    def word_classes(self, explaining: Rows) -> dict[str, Rows]:
+        """Rows of words by class. None is a place, or among the `explaining`."""
+        common = self.lexicon.table.filter(pl.max_horizontal(*WORDS) > 0)["word"]
+        nouns, kind = wordnet.nouns().filter(~pl.col("is_instance"), sense=0), pl.col("class")
+        usual = nouns.filter(pl.col("word").is_in(common.implode()))
+        classes = {
+            "sights": usual.filter("is_sight")["word"],
+            "settings": usual.filter(kind.is_in(wordnet.SETTINGS))["word"],
+            "things": nouns.filter(kind.is_in(wordnet.THINGS), ~pl.col("is_sight"))["word"],
+            "first_names": people("first_names")["word"],
+            "last_names": people("last_names")["word"],
+            "common": common,
+        }
+        taken, found = np.union1d(explaining, self.lexicon.rows(places()["word"])), {}
+        for name, words in classes.items():
+            found[name] = np.setdiff1d(self.lexicon.rows(words), taken)
+            if name in ("sights", "settings"):
+                taken = np.union1d(taken, found[name])
+        unknown = np.full(len(common) // 20, Special.UNKNOWN)
+        return found | {"common": np.concatenate([found["common"], unknown])}
+
+    def lengthened(self, examples: Examples, words: Rows) -> Examples:
+        """With more of `words` beyond the neighbours, which still decide the sense."""
+        rows = examples.rows.copy()
+        for column in (*range(LEFT + 1, RIGHT), *range(RIGHT + 1, RIGHT + REACH)):
+            free = (rows[:, column] == Special.NOTHING) & (rows[:, column - 1] != Special.NOTHING)
+            chosen = np.flatnonzero(free & (self.random.random(len(rows)) < 0.6))
+            rows[chosen, column] = self.random.choice(words, len(chosen))
+        return Examples(rows, examples.traits, examples.chances)
 
     def read(self, phrases: pl.DataFrame) -> Examples:
         """From text, name and, unless all are true, is_place."""
@@ -126,7 +150,7 @@ class Lessons:
         return self.lexicon.rows(pl.concat([named, *[places().filter("is_area")] * 5])["word"])
 
     def synonyms(self, words: Rows) -> Rows:
-        """For every row of the lexicon, rows of like meaning. Only `words` get others than their own."""
+        """For each row of the lexicon, rows of like meaning. All but `words` get only their own."""
         meanings = self.lexicon.meanings
         synonyms = np.repeat(np.arange(len(meanings))[:, None], _SYNONYMS, 1)
         for some in np.array_split(words, len(words) // 100 + 1):

@@ -10,13 +10,13 @@ from placer.core.store import Array, Rows
 from placer.text.senses import Letters, Special, Topic, find
 from tools.teach_senses import wordnet
 from tools.teach_senses.encoder import encoded
-from tools.teach_senses.labels import MARKS, terms, tokenised
+from tools.teach_senses.labels import terms, tokenised
 from tools.teach_senses.people import people
-from tools.teach_senses.places import places, towns
-from tools.teach_senses.templates import read
+from tools.teach_senses.phrases import read
+from tools.teach_senses.places import large_places, places, towns
 from tools.teach_senses.vocabulary import WORDS, common_words
 
-_KNOWN_TOWN_POPULATION = 30_000
+_MARKS = ",;:|()@#!?\n"  # The tokeniser keeps these as tokens.
 _SAME_TOPIC = 0.8  # The cosine from which a word shares the topic of a listed one.
 _TOPIC_OF_CLASS = {
     wordnet.FOOD: Topic.FOOD,
@@ -61,12 +61,12 @@ def lexicon(texts: pl.Series, cache: Path) -> Lexicon:
     living = wordnet.nouns().filter(
         pl.col("class").is_in(list(_TOPIC_OF_CLASS)), pl.col("lemma").str.contains("^[a-z]{3,9}$")
     )
-    large = places().filter(pl.col("population") > _KNOWN_TOWN_POPULATION)
+    large = large_places()
     parts = [
         common_words(),
         written.with_columns(pl.col("spelling").str.to_lowercase()),
         living.select("word", spelling="lemma"),
-        pl.DataFrame({"word": list(MARKS), "spelling": list(MARKS)}),
+        pl.DataFrame({"word": list(_MARKS), "spelling": list(_MARKS)}),
         *(names.select("word") for names in (large, people("first_names"), people("last_names"))),
     ]
     table = pl.concat(parts, how="diagonal").unique("word", keep="first", maintain_order=True)

@@ -11,10 +11,12 @@ from tools.teach_senses.lexicon import Lexicon
 
 WIDTH = 16  # Of a word vector: a byte each.
 HIDDEN = 48
-STEPS = 2500
-_BATCH = 512
+STEPS = 3500
+_BATCH = 640
 _TRAITS = 3
-_MEANING_DROPOUT = 0.3  # Keeps the network from learning single words by heart.
+_NOISE = 0.01  # No label is surer than this, which keeps the logits moderate.
+# Dropout keeps the network from learning single words by heart.
+_MEANING_DROPOUT, _FACT_DROPOUT = 0.5, 0.2
 _LEVELS = 511  # Of a weight. Any sum of products then stays below 2**24, which float32 holds.
 
 
@@ -29,7 +31,8 @@ class Network(nn.Module):
 
     def vectors(self, rows: torch.Tensor) -> torch.Tensor:
         meanings = nn.functional.dropout(self.meanings[rows] * 4, _MEANING_DROPOUT, self.training)
-        vectors = self.word(torch.hstack([meanings, self.facts[rows]])).tanh()
+        facts = nn.functional.dropout(self.facts[rows], _FACT_DROPOUT, self.training)
+        vectors = self.word(torch.hstack([meanings, facts])).tanh()
         return torch.as_tensor(vectors * (rows > 0)[:, None])
 
     def forward(self, rows: torch.Tensor, traits: torch.Tensor) -> torch.Tensor:
@@ -43,7 +46,7 @@ def fitted(lexicon: Lexicon, mixture: list[tuple[float, Examples]]) -> dict[str,
     torch.set_num_threads(1)
     torch.manual_seed(0)
     random, network = np.random.default_rng(0), Network(lexicon)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.2)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=STEPS)
     for _ in range(STEPS):
         parts = [
@@ -56,6 +59,7 @@ def fitted(lexicon: Lexicon, mixture: list[tuple[float, Examples]]) -> dict[str,
         )
         # Half the time a name is read as if it were not listed, as the unlisted ones must be.
         traits[:, 2] *= torch.rand(len(traits)) < 0.5
+        chances = chances.clip(_NOISE, 1 - _NOISE)
         logits = network(rows, traits.float())
         optimiser.zero_grad()
         nn.functional.binary_cross_entropy_with_logits(logits, chances.float()).backward()

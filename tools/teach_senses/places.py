@@ -14,8 +14,9 @@ _SCRIPTS = {
     "ja": r"^(?:\p{Han}{2,3}|[\p{Katakana}ー]{3,})$",
 }
 _LANGUAGES = ("en", "de", "fr", "es", "it", "nl", "pt", "ru", "ja")
+_LARGE_POPULATION = 30_000  # Smaller towns' names would add much to the files, and teach little.
 _AREA_POPULATION = 1_000_000  # A state or country counts as a large town.
-# People photograph these countries most, so their smaller towns are named as often as others' cities.
+# These countries are photographed most, so their towns are drawn more often.
 _PHOTOGRAPHED = "US GB DE FR IT ES NL CA AU CH AT BE PT IE NZ SE NO DK JP GR HR CZ".split()  # noqa: SIM905
 
 
@@ -61,6 +62,11 @@ def places() -> pl.DataFrame:
         .sort("weight", "name", descending=True)
         .unique("word", keep="first", maintain_order=True)
     )
+
+
+def large_places() -> pl.DataFrame:
+    """The rows of `places` that get a word vector of their own."""
+    return places().filter(pl.col("population") > _LARGE_POPULATION)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Town names in real titles and tags. One means the town if the photo was taken near it."""
+"""Town names in real titles and tags. A name means the town if the photo was taken near it."""
 
 from pathlib import Path
 
@@ -8,16 +8,15 @@ from placer.core.geo.distance import haversine_km
 from placer.core.store import keys
 from tools.teach_senses.labels import tokenised
 from tools.teach_senses.places import places, towns
-from tools.teach_senses.templates import read
 
 _NEAR_KM, _FAR_KM = 40, 150  # Between them, a name may mean either.
 _MOST_PER_OWNER = 40  # Some owners repeat one text hundreds of times.
+_TEACHING_ONE_IN = 4  # Of the owners, since the ranker must be fitted on unseen ones.
 
 
 def real_phrases(path: Path) -> pl.DataFrame:
-    """Text, name, is_place. Only a quarter of the owners teach: the ranker needs the others."""
-    photos = read(path)
-    photos = photos.filter(keys(photos["user"]) % 4 == 0)
+    """The town names in a table of photos: text, name, is_place and, by owner, held_out."""
+    photos = pl.read_csv(path, separator="\t", schema_overrides={"user": pl.String})
     texts = pl.concat_list(pl.col("tags").fill_null("").str.split(","), "title")
     phrases = (
         photos.select("user", "lat", "lon", text=texts)
@@ -39,12 +38,13 @@ def real_phrases(path: Path) -> pl.DataFrame:
     km = haversine_km(
         *(found[name].to_numpy() for name in ("lat", "lon", "lat_photo", "lon_photo"))
     )
-    return (
+    named = (
         found.with_columns(km=km)
         .group_by("user", "text", name="word")
         .agg(pl.col("km").min())
         .filter(~pl.col("km").is_between(_NEAR_KM, _FAR_KM))
         .sort("user", "text", "name")
         .filter(pl.int_range(pl.len()).over("user") < _MOST_PER_OWNER)
-        .select("text", "name", is_place=pl.col("km") < _NEAR_KM)
     )
+    held_out = pl.Series(keys(named["user"]) % _TEACHING_ONE_IN != 0)
+    return named.select("text", "name", is_place=pl.col("km") < _NEAR_KM, held_out=held_out)

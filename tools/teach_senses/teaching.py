@@ -1,35 +1,28 @@
-"""From the written phrases to the files of `placer.text.senses`, and how well they do."""
+"""From the written phrases to the files of `placer.text.senses`."""
 
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-import placer
 from placer.core.store import Array
-from placer.text.senses import FOLDER, Letters, Senses, Topic, sense_features
+from placer.text.senses import FOLDER, Letters, Topic
 from tools.teach_senses import wordnet
-from tools.teach_senses.labels import located, terms
+from tools.teach_senses.labels import terms
 from tools.teach_senses.lessons import Lessons
 from tools.teach_senses.lexicon import lexicon
 from tools.teach_senses.network import fitted
+from tools.teach_senses.phrases import read
 from tools.teach_senses.places import towns
-from tools.teach_senses.templates import read
+from tools.teach_senses.templates import templates
 
-PHRASES = Path(placer.__file__).parent / "training" / "phrases"
-TRUE_PASSED = 0.92
 _TOPICS = {topic.name.lower(): int(topic) for topic in Topic} | {"pet": int(Topic.ANIMAL)}
 _IS_LONE = pl.col("text") == pl.col("name")
 
 
-def written_phrases() -> pl.DataFrame:
-    return pl.concat(read(path) for path in sorted(PHRASES.glob("*.tsv")))
-
-
-def taught(
-    written: pl.DataFrame, patterns: pl.DataFrame, real: pl.DataFrame, cache: Path
-) -> dict[str, Array]:
-    """The arrays to save. What is `held_out` goes into the look-ups alone."""
+def taught(written: pl.DataFrame, real: pl.DataFrame, cache: Path) -> dict[str, Array]:
+    """The arrays to save. Held-out written phrases enter the look-ups, but not the fitting."""
+    patterns = templates()
     seen, names = written.filter(~pl.col("held_out")), _doubtful_names(written)
     remainders = patterns["template"].str.replace_all(r"\b[XPWFMYN]\b|X", " ")
     other = seen.filter(~pl.col("is_place"))["text"]
@@ -54,13 +47,6 @@ def save(arrays: dict[str, Array], folder: Path = FOLDER) -> None:
     for name in ("words", "vectors", "topics"):
         np.save(folder / f"{name}.npy", small.pop(name))
     np.savez(folder / "network.npz", allow_pickle=False, **small)
-
-
-def scored(phrases: pl.DataFrame, senses: Senses) -> pl.DataFrame:
-    """With `sense`, and whether it `passes` the threshold that most true phrases pass."""
-    features = sense_features(*located(phrases["text"], phrases["name"]), senses)
-    threshold = pl.col("sense").filter("is_place").quantile(1 - TRUE_PASSED)
-    return phrases.with_columns(**features).with_columns(passes=pl.col("sense") >= threshold)
 
 
 def _doubtful_names(written: pl.DataFrame) -> pl.DataFrame:

@@ -14,19 +14,23 @@ from babel import Locale
 from wordfreq import top_n_list
 
 from tools.teach_senses.people import people
+from tools.teach_senses.phrases import read
 from tools.teach_senses.places import places
 
 _SLOT = re.compile(r"(?<![A-Za-z])[XPWFMYN](?![A-Za-zÀ-ÿ])")
 _COMMON_WORDS = 8000
 
 
-def read(path: Path) -> pl.DataFrame:
-    return pl.read_csv(path, separator="\t", quote_char=None)
-
-
 def templates() -> pl.DataFrame:
-    """Template, kind, language."""
-    return read(Path(__file__).with_name("templates.tsv"))
+    """Template, kind, language: the patterns, and X beside each word that suits a place."""
+    words, side = read(Path(__file__).with_name("place_words.tsv")), pl.col("side")
+    pairs = [
+        words.filter(side != without).select(
+            template=pl.format(pattern, "word"), kind=pl.lit("word"), language="language"
+        )
+        for pattern, without in (("X {}", "before"), ("{} X", "after"))
+    ]
+    return pl.concat([read(Path(__file__).with_name("templates.tsv")), *pairs])
 
 
 def filled(patterns: pl.DataFrame, times: int, random: np.random.Generator) -> pl.DataFrame:

@@ -11,8 +11,10 @@ FOLDER = Path("/usr/share/wordnet")
 # The numbers of its lexicographer files.
 ANIMAL, ARTIFACT, FOOD, LOCATION, OBJECT, PERSON, PLANT, SUBSTANCE = 5, 6, 13, 15, 17, 18, 20, 27
 CLASSES = 29
+THINGS = [ANIMAL, ARTIFACT, FOOD, PLANT, SUBSTANCE]
+SETTINGS = [LOCATION, OBJECT, 11, 19, 28]  # With events, weather and times.
 # With attributes, body parts, knowledge, communication and illnesses.
-_NO_PLACES = [ANIMAL, ARTIFACT, FOOD, PERSON, PLANT, SUBSTANCE, 7, 8, 9, 10, 26]
+_NO_PLACES = [*THINGS, PERSON, 7, 8, 9, 10, 26]
 _SIGHTS = {"structure", "facility", "geological_formation", "body_of_water", "geographical_area"}
 
 
