@@ -65,8 +65,10 @@ def resample(
 
 
 def interval(draws: Floats) -> tuple[float, float]:
-    low, high = np.quantile(draws, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
-    return float(low), float(high)
+    """The percentile interval. One of differences leaves out zero just when `p_value` is low."""
+    rank = max(int((1 - CONFIDENCE) / 2 * (len(draws) + 1)), 1)
+    ascending = np.sort(draws)
+    return float(ascending[rank - 1]), float(ascending[-rank])
 
 
 def p_value(differences: Floats) -> float:

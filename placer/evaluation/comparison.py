@@ -1,6 +1,6 @@
 """Scored runs side by side: the tables of a report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ import polars as pl
 from placer.core.parameters import Parameters, parameter, refuse_unknown
 from placer.evaluation import bootstrap, labels
 from placer.evaluation.bootstrap import Estimate
-from placer.evaluation.measures import Distance, summarise
+from placer.evaluation.measures import RANKING_KM, Distance, outcomes, summarise
 
 SAME_KM = 0.001  # Result files round their positions.
 TERM_GROUPS = ("0", "1", "2", "3", "4 or more")
@@ -64,6 +64,7 @@ class Row:
     group: str  # Empty where the row is about all photos.
     photos: int
     estimates: dict[str, Estimate]
+    best_at: tuple[str, ...] = ()  # The measures in which no comparable row does better.
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,15 @@ class Table:
     grouped_by: str
     measures: list[str]
     rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The two most accurate runs. `share` is the winner's mean share within RANKING_KM."""
+
+    winner: str
+    runner_up: str
+    share: Estimate  # Its difference is from the runner-up.
 
 
 _DEFAULT_MEASURES = {"vocabulary": labels.VOCABULARY, "by_cells": labels.CELL_RANGE}
@@ -108,7 +118,45 @@ class Comparison:
         ]
         grouped_by = section.swept or _GROUPED_BY.get(section.kind, "")
         rows = [row for row in shown if row.estimates]
+        rows = [replace(row, best_at=self._best_at(row, rows, section)) for row in rows]
         return Table(section.title, section.kind, baseline, grouped_by, measures, rows)
+
+    def lead(self, names: Sequence[str]) -> Lead | None:
+        """Which of those runs is the most accurate, and by how much. None for a single run."""
+        if len(names) < 2:
+            return None
+        columns = [f"within_{km}km" for km in RANKING_KM]
+        shares = {
+            name: float(outcomes(self.runs[name].photos)[columns].to_numpy().mean())
+            for name in names
+        }
+        first, second = sorted(names, key=lambda name: -shares[name])[:2]
+        draws, next_draws = (
+            each.select(share=pl.mean_horizontal(columns)) if each.width else each
+            for each in (self._all_draws[first], self._all_draws[second])
+        )
+        share = _against(Estimate(shares[first]), "share", shares[second], draws, next_draws)
+        return Lead(first, second, share)
+
+    def _best_at(self, row: Row, rows: list[Row], section: Section) -> tuple[str, ...]:
+        """Where all comparable rows are level, none is the best."""
+        peers = [other for other in rows if section.swept or other.group == row.group]
+        found = []
+        for measure, estimate in row.estimates.items():
+            values = {
+                peer.estimates[measure].value
+                for peer in peers
+                if measure in peer.estimates and self._is_comparable(row.run, peer.run, measure)
+            }
+            best = labels.LABELS[measure].best
+            if best and len(values) > 1 and best(values) == estimate.value:
+                found.append(measure)
+        return tuple(found)
+
+    def _is_comparable(self, run: str, other: str, measure: str) -> bool:
+        """Accuracy in one size of cell is no measure of accuracy in another."""
+        grids = {self.runs[name].settings.get("grid") for name in (run, other)}
+        return len(grids) == 1 or measure not in _CELL_MEASURES
 
     def _grouped_rows(self, section: Section, baseline: str | None) -> Iterator[Row]:
         if section.kind == "by_home":
@@ -148,10 +196,8 @@ class Comparison:
             span = bootstrap.interval(draws[name][measure].to_numpy())
             estimates[measure] = Estimate(values[measure], span)
         if baseline and baseline != name:
-            grids = {self.runs[run].settings.get("grid") for run in (name, baseline)}
             for measure, value in summarise(scored[baseline]).items():
-                # Accuracy in one size of cell is no measure of accuracy in another.
-                if measure in values and (len(grids) == 1 or measure not in _CELL_MEASURES):
+                if measure in values and self._is_comparable(name, baseline, measure):
                     estimates[measure] = _against(
                         estimates[measure], measure, value, draws[name], draws[baseline]
                     )

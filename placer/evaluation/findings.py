@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from placer.evaluation.comparison import ScoredRun, Table
+from placer.evaluation.comparison import Lead, ScoredRun, Table
 from placer.evaluation.measures import summarise
 
 
@@ -17,6 +17,7 @@ class Findings:
     tables: list[Table]
     skipped: dict[str, str]  # Runs and tables that lacked an input, with the reason.
     notes: list[str]
+    lead: Lead | None
 
     @property
     def measures(self) -> dict[str, dict[str, float]]:
@@ -40,7 +41,13 @@ class Findings:
                 name: {"settings": run.settings, "measures": measures[name] | run.vocabulary}
                 for name, run in self.runs.items()
             },
+            "lead": self.lead and asdict(self.lead),
             "tables": [asdict(table) for table in self.tables],
             "skipped": self.skipped,
             "notes": self.notes,
         }
+
+
+def leading_runs(tables: list[Table]) -> list[str]:
+    """The runs of the first table. Later tables may add many that differ in one parameter."""
+    return list(dict.fromkeys(row.run for table in tables[:1] for row in table.rows))

@@ -1,5 +1,6 @@
 """The name of every measure, and how it is written for people."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from placer.evaluation.cells import WITHIN_CELLS
@@ -12,6 +13,8 @@ class Label:
     heading: str
     decimals: int | None  # None: as many as the size of the number calls for.
     scale: int = 1
+    best: Callable[[Iterable[float]], float] | None = None  # None: more is not better, nor worse.
+    meaning: str = ""  # A sentence to print under the table. Like measures share one.
 
     def write(self, value: float, sign: str = "") -> str:
         decimals = self.decimals
@@ -23,33 +26,55 @@ class Label:
         return (" to " if sign else "–").join(self.write(end, sign) for end in interval)
 
 
+_WITHIN_KM = "km %: the share of photos with at most that error."
+_WITHIN_CELLS = "Acc@k: the share within k cells of the right one."
+_ECE = (
+    "ECE (expected calibration error): the mean gap between the promised chance of being that near "
+    "and the share that was; 0 is perfect."
+)
+
 DISTANCES = {
-    **{f"within_{km}km": Label(f"{km} km %", 1, 100) for km in WITHIN_KM},
-    "median_km": Label("Median km", None),
-    "coverage": Label("Placed %", 1, 100),
+    **{f"within_{km}km": Label(f"{km} km %", 1, 100, max, _WITHIN_KM) for km in WITHIN_KM},
+    "median_km": Label("Median km", None, best=min),
+    "coverage": Label(
+        "Placed %", 1, 100, meaning="Placed %: the rest are unknown, and count at their best guess."
+    ),
 }
 CHANGES = {
-    "better": Label("Better", 0),
+    "better": Label("Better", 0, meaning="Better: photos with less error than the baseline's."),
     "better_km": Label("Mean km gained", None, -1),
     "worse": Label("Worse", 0),
     "worse_km": Label("Mean km lost", None),
     "same": Label("Same", 0),
 }
-CELLS = {
-    "accuracy": Label("Acc", 3),
-    "mrr": Label("MRR", 3),
-    **{f"within_{k}_cells": Label(f"Acc@{k}", 3) for k in WITHIN_CELLS[:3]},
-    "parent_accuracy": Label("PAcc", 3),
-}
 CELL_RANGE = {
-    "accuracy": CELLS["accuracy"],
-    **{f"within_{k}_cells": Label(f"Acc@{k}", 3) for k in WITHIN_CELLS},
+    "accuracy": Label("Acc", 3, 1, max, "Acc: the share of photos in the right cell."),
+    **{f"within_{k}_cells": Label(f"Acc@{k}", 3, 1, max, _WITHIN_CELLS) for k in WITHIN_CELLS},
+}
+CELLS = {
+    "accuracy": CELL_RANGE["accuracy"],
+    "mrr": Label("MRR", 3, 1, max, "MRR: the mean reciprocal rank of the right cell."),
+    **{f"within_{k}_cells": CELL_RANGE[f"within_{k}_cells"] for k in WITHIN_CELLS[:3]},
+    "parent_accuracy": Label(
+        "PAcc", 3, 1, max, "PAcc (parent accuracy): Acc on the next larger grid."
+    ),
 }
 CALIBRATION = {
-    "within_radius": Label("In radius %", 1, 100),
-    **{f"ece_{km}km": Label(f"ECE {km} km", 3) for km in CHANCE_KM},
-    "confident_share": Label("Confident %", 1, 100),
+    "within_radius": Label(
+        "In radius %", 1, 100, meaning="In radius %: placed photos that lie within their radius."
+    ),
+    **{f"ece_{km}km": Label(f"ECE {km} km", 3, 1, min, _ECE) for km in CHANCE_KM},
+    "confident_share": Label(
+        "Confident %",
+        1,
+        100,
+        max,
+        "Confident %: the largest share of the surest photos of which 90% are within 100 km.",
+    ),
 }
-VOCABULARY = {"terms_seen": Label("Distinct terms", 0), "terms_kept": Label("Kept", 0)}
+VOCABULARY = {
+    "terms_seen": Label("Distinct terms", 0),
+    "terms_kept": Label("Kept", 0, meaning="Kept: the terms that pass the method's filters."),
+}
 
 LABELS = DISTANCES | CHANGES | CELLS | CELL_RANGE | CALIBRATION | VOCABULARY

@@ -14,6 +14,7 @@ from placer.schemas import ANSWERS, CHANCE_KM, conform
 Distance = Literal["haversine", "geodesic"]
 
 WITHIN_KM = (0.1, 1, 10, 50, 100, 1000)
+RANKING_KM = (1, 10, 100, 1000)  # Runs are ranked by their mean share within these.
 # What a missing answer costs: no answer that is given can be further off.
 FARTHEST_KM = math.pi * EARTH_RADIUS_KM
 CALIBRATION_BINS = 10

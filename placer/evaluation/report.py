@@ -15,7 +15,7 @@ from placer.core.parameters import refuse_unknown
 from placer.errors import PlacerError, UsageError
 from placer.evaluation import labels
 from placer.evaluation.comparison import Comparison, ScoredRun, Scoring, Section
-from placer.evaluation.findings import Findings
+from placer.evaluation.findings import Findings, leading_runs
 from placer.evaluation.measures import score
 from placer.schemas import PHOTOS, conform
 from placer.writers.output import open_output
@@ -86,7 +86,9 @@ class Report(Findings):
             **asdict(scoring),
             "inputs": {"test": digest(truth), **(inputs or {})},
         }
-        return cls(title, record, scored, [t for t in tables if t.rows], skipped, list(notes))
+        tables = [table for table in tables if table.rows]
+        lead = comparison.lead(leading_runs(tables) or list(scored))
+        return cls(title, record, scored, tables, skipped, list(notes), lead)
 
     def render(self, format_name: str = "table") -> str:
         """The report as `table`, `json`, `html` or `latex`."""

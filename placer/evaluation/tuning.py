@@ -17,7 +17,7 @@ from placer.errors import PlacerError, UsageError
 from placer.evaluation import labels
 from placer.evaluation.comparison import Scoring
 from placer.evaluation.fairness import fair_photos
-from placer.evaluation.measures import summarise
+from placer.evaluation.measures import RANKING_KM, summarise
 from placer.evaluation.runs import parameter_names
 from placer.evaluation.splitting import lots
 from placer.evaluation.trial import Trial, temporary_index
@@ -54,7 +54,7 @@ DEFAULT_GRIDS: dict[str, Values] = {
 @dataclass(frozen=True, kw_only=True)
 class Search(Parameters):
     objective: tuple[str, ...] = parameter(
-        ("within_1km", "within_10km", "within_100km", "within_1000km"),
+        tuple(f"within_{km}km" for km in RANKING_KM),
         "A measure to optimise; with several, their mean. Repeats.",
     )
     validation_share: float = parameter(0.2, "The share of owners held out.", low=0.001, high=0.9)

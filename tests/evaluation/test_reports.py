@@ -2,12 +2,14 @@ import base64
 import re
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
 from lxml import etree, html
 
 import placer
 from placer.errors import PlacerError
+from placer.evaluation.bootstrap import Estimate, interval, p_value
 
 QUICK = placer.Scoring(resamples=50)
 ODD_NAMES = ["<script>alert(1)</script>", r"[a] 50% & $x_1^2$ \input{x}", "_東京\x1b[2J\n$\\oops$"]
@@ -40,7 +42,9 @@ def test_every_run_and_figure_of_the_2012_paper(examples):
     for table in by_terms, by_home:
         assert sum(row.photos for row in table.rows if row.run == "Baseline") == 300
     assert "climate.dat" in report.record["inputs"]
-    assert len(pictures(report.render("html"))) == 7
+    *others, maps = pictures(report.render("html"))
+    assert len(others) == 5
+    assert {row.run for row in accuracy.rows} <= set(maps.itertext())
 
 
 def test_every_run_and_figure_of_the_2009_paper(cli, examples, tmp_path):
@@ -53,6 +57,7 @@ def test_every_run_and_figure_of_the_2009_paper(cli, examples, tmp_path):
     tables = html.fromstring(page.read_text(encoding="utf-8")).xpath("//table")
     assert [len(table.xpath(".//tr[td]")) for table in tables] == [5, 4, 4, 4, 8, 2]
     assert tex.read_text(encoding="utf-8").count(r"\begin{tabular}") == 6
+    assert "PAcc (parent accuracy)" in page.read_text(encoding="utf-8")
 
 
 def test_runs_that_lack_their_input_are_listed_as_skipped(examples, tmp_path):
@@ -86,7 +91,7 @@ def test_names_stay_text_in_html(odd_report):
     assert set(ODD_NAMES[:2]) <= set(tree.xpath("//td/text()"))
     curves, *others = pictures(page)
     assert {*ODD_NAMES[:2], "_東京 [2J $\\oops$"} <= set(curves.itertext())
-    assert len(others) == 4  # Three calibrations and a map.
+    assert len(others) == 4  # Three calibrations and the maps.
 
 
 def test_names_stay_text_in_latex_and_on_a_terminal(odd_report):
@@ -102,3 +107,54 @@ def test_html_without_matplotlib_names_the_cure(odd_report, monkeypatch, tmp_pat
     with pytest.raises(PlacerError, match="pip install matplotlib"):
         odd_report.save(tmp_path / "report.html")
     assert list(tmp_path.iterdir()) == []
+
+
+def compared(**misses):
+    """A report on 40 photos, of which each run puts its given number 2,000 km off."""
+    truth = pl.DataFrame({"lat": [1.0] * 40, "lon": 2.0})
+    runs = {
+        name: truth.with_columns(
+            lat=1.0 + 18 * (pl.row_index() < count), status=pl.lit("placed"), p_100km=1.0
+        )
+        for name, count in misses.items()
+    }
+    return placer.Report.of(truth, runs)
+
+
+def test_bold_marks_the_best_value_and_a_star_any_difference():
+    report = compared(good=4, bad=30)
+    good, bad = html.fromstring(report.render("html")).xpath("(//table)[1]//tr[td]")
+    assert good.xpath(".//b/text()") == ["90.0"] * 6 + ["0.00"]
+    assert (bad.xpath(".//b"), bad[1].text) == ([], "25.0*")
+    assert re.search(r"good & \\textbf\{90.0\}(.|\n)*bad & 25.0\$", report.render("latex"))
+
+
+@pytest.mark.parametrize(
+    ("misses", "verdict"),
+    [
+        ({"bad": 30, "good": 4}, "is good, .*90.0%, against 25.0% .* bad. That lead is signif"),
+        ({"bad": 30, "near": 5, "good": 4}, "is good, .* near. That lead may be chance"),
+        ({"one": 4, "two": 4}, "one and two are level"),
+    ],
+)
+def test_a_sentence_names_the_winner(misses, verdict):
+    report = compared(**misses)
+    for form in ("table", "latex"):
+        assert re.search(verdict, " ".join(report.render(form).split()))
+    assert report.to_dict()["lead"]["winner"] == min(misses, key=misses.get)
+
+
+def test_one_run_has_no_winner_and_its_abbreviations_are_explained():
+    report = compared(only=4)
+    assert report.lead is None
+    for form in ("table", "latex", "html"):
+        assert report.render(form).count("expected calibration error") == 1
+
+
+def test_a_star_and_its_interval_never_disagree():
+    for resamples in (50, 999, 1000):
+        for below in range(40):
+            differences = np.arange(resamples) - below + 0.5
+            estimate = Estimate(0, p_value=p_value(differences))
+            low, high = interval(differences)
+            assert estimate.is_significant != (low <= 0 <= high)

@@ -9,6 +9,10 @@ from placer.evaluation.findings import Findings
 from placer.evaluation.forms import layout, plots
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_KEY = (
+    "Bold marks the best of the values that can be compared. Under a value stand its interval, "
+    "then its difference from the baseline."
+)
 
 
 def render(report: Findings) -> str:
@@ -19,12 +23,14 @@ def render(report: Findings) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"{_tag('title', report.title)}\n<style>\n{style}</style>",
         _tag("h1", report.title),
+        _tag("strong", layout.verdict(report)),
         _tag("p", " ".join(layout.summary(report))),
-        _tag("p", "Under a value: its interval, then its difference from the baseline."),
+        _tag("p", _KEY),
         f"<ul>{''.join(_tag('li', line) for line in report.remarks())}</ul>",
     ]
     for table in report.tables:
         parts += [_tag("h2", layout.caption(table)), _table(table)]
+        parts.append(_tag("aside", layout.meanings(table)))
         if picture := plots.of_table(table, report):
             parts.append(_image(table.title, picture))
     for title, picture in plots.overview(report):
@@ -43,7 +49,8 @@ def _table(table: Table) -> str:
 
 
 def _cell(cell: layout.Cell) -> str:
-    value = _tag("b", f"{cell.value}*") if cell.is_significant else escape(cell.value)
+    value = _tag("b", cell.value) if cell.is_best else escape(cell.value)
+    value += "*" * cell.is_significant
     details = "".join(_tag("small", text) for text in (cell.interval, cell.difference) if text)
     return f"<td>{value}{details}</td>"
 

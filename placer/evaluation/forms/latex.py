@@ -28,7 +28,8 @@ _ESCAPES = str.maketrans(
 
 def render(report: Findings) -> str:
     settings = [f"{name}: {pairs}" for name, pairs in layout.settings(report).items()]
-    about = [report.title, layout.provenance(report), *report.remarks(), *settings]
+    about = [report.title, layout.provenance(report), layout.verdict(report)]
+    about = [*filter(None, about), *report.remarks(), *settings]
     # TeX reads ^^M as the end of a line, even in a comment.
     comments = [f"% {layout.printable(line).replace('^', ' ')}" for line in about]
     summary = " ".join(layout.summary(report))
@@ -38,10 +39,11 @@ def render(report: Findings) -> str:
 
 def _table(table: Table, summary: str) -> str:
     headings = layout.headings(table)
+    caption = f"{layout.caption(table)}. {summary} {layout.meanings(table)}".strip()
     lines = [
         r"\begin{table*}",
         r"\centering\small",
-        rf"\caption{{{_text(f'{layout.caption(table)}. {summary}')}}}",
+        rf"\caption{{{_text(caption)}}}",
         rf"\begin{{tabular}}{{l{'r' * (len(headings) - 1)}}}",
         r"\toprule",
         _line([_text(heading) for heading in headings]),
@@ -49,10 +51,15 @@ def _table(table: Table, summary: str) -> str:
     ]
     for row in table.rows:
         cells = layout.cells(table, row)
-        lines.append(_line([_text(c.value) + "$^{*}$" * c.is_significant for c in cells]))
+        lines.append(_line([_value(cell) for cell in cells]))
         if any(cell.interval for cell in cells):
             lines.append(_line([c.interval and rf"{{\tiny {_text(c.interval)}}}" for c in cells]))
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table*}"])
+
+
+def _value(cell: layout.Cell) -> str:
+    text = rf"\textbf{{{_text(cell.value)}}}" if cell.is_best else _text(cell.value)
+    return text + "$^{*}$" * cell.is_significant
 
 
 def _line(cells: list[str]) -> str:

@@ -8,6 +8,7 @@ from placer.evaluation.bootstrap import CONFIDENCE
 from placer.evaluation.comparison import Row, Table
 from placer.evaluation.findings import Findings
 from placer.evaluation.labels import LABELS
+from placer.evaluation.measures import RANKING_KM
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Cell:
     is_significant: bool = False
     interval: str = ""
     difference: str = ""
+    is_best: bool = False
 
 
 def headings(table: Table) -> list[str]:
@@ -34,6 +36,30 @@ def caption(table: Table) -> str:
     return f"{table.title} (baseline: {table.baseline})" if compares else table.title
 
 
+def meanings(table: Table) -> str:
+    """What the table's headings stand for."""
+    return " ".join(dict.fromkeys(filter(None, (LABELS[name].meaning for name in table.measures))))
+
+
+def verdict(report: Findings) -> str:
+    """Names the most accurate run, and says whether its lead may be chance. Empty for one run."""
+    if (lead := report.lead) is None:
+        return ""
+    share, label = lead.share, LABELS["within_1km"]
+    *nearer, farthest = RANKING_KM
+    measure = f"the mean share within {', '.join(map(str, nearer))} and {farthest} km"
+    if not share.difference:
+        return f"{lead.winner} and {lead.runner_up} are level in first place, by {measure}."
+    text = (
+        f"The most accurate run is {lead.winner}, by {measure}: {label.write(share.value)}%, "
+        f"against {label.write(share.value - share.difference)}% for the next, {lead.runner_up}."
+    )
+    if share.difference_interval is None:
+        return text
+    chance = "is significant" if share.is_significant else "may be chance"
+    return f"{text} That lead {chance} ({label.span(share.difference_interval, '+')} points)."
+
+
 def summary(report: Findings) -> list[str]:
     record = report.record
     owners = f" of {record['owners']:,} owners" if record["owners"] > 1 else ""
@@ -43,7 +69,9 @@ def summary(report: Findings) -> list[str]:
     if any(estimate.interval for estimate in estimates):
         lines.append(f"{CONFIDENCE:.0%} intervals from {record['resamples']:,} resamples.")
     if any(estimate.p_value is not None for estimate in estimates):
-        lines.append(f"* differs from the baseline (paired, p < {1 - CONFIDENCE:.2f}).")
+        lines.append(
+            f"* differs from the baseline, for better or worse (paired, p < {1 - CONFIDENCE:.2f})."
+        )
     return lines
 
 
@@ -86,7 +114,8 @@ def _cell(row: Row, measure: str) -> Cell:
         span = label.span(estimate.difference_interval, "+")
         difference = f"{label.write(estimate.difference, '+')} ({span})"
     interval = label.span(estimate.interval) if estimate.interval else ""
-    return Cell(label.write(estimate.value), estimate.is_significant, interval, difference)
+    value = label.write(estimate.value)
+    return Cell(value, estimate.is_significant, interval, difference, measure in row.best_at)
 
 
 def printable(text: str) -> str:

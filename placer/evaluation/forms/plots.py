@@ -1,6 +1,7 @@
 """The report's figures, as SVG."""
 
 import io
+import math
 import warnings
 from collections.abc import Iterator
 from functools import cache
@@ -11,7 +12,7 @@ import matplotlib
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
@@ -20,16 +21,17 @@ from placer.core.engine import Floats
 from placer.evaluation.bootstrap import Estimate
 from placer.evaluation.cells import WITHIN_CELLS
 from placer.evaluation.comparison import Row, Table
-from placer.evaluation.findings import Findings
+from placer.evaluation.findings import Findings, leading_runs
 from placer.evaluation.forms.layout import printable
 from placer.evaluation.labels import LABELS
 from placer.evaluation.measures import FARTHEST_KM, reliability
 from placer.schemas import CHANCE_KM
 from placer.writers.outlines import country_outlines
 
-MAX_CURVES = 15
+MAX_RUNS = 15  # In one figure. More could not be told apart.
 MAX_POINTS = 20_000
 NEAREST_KM = 0.01  # Where logarithmic axes start.
+MARGIN_DEGREES = 3  # Around the photos on a map: enough to show a coast or a border.
 
 _STYLE: Any = {
     "text.parse_math": False,  # A run may be called $5 or $10.
@@ -57,15 +59,14 @@ def of_table(table: Table, report: Findings) -> bytes | None:
 
 
 def overview(report: Findings) -> Iterator[tuple[str, bytes]]:
-    leading = dict.fromkeys(row.run for table in report.tables[:1] for row in table.rows)
-    names = list(leading or report.runs)[:MAX_CURVES]
-    yield "Error curves", _svg(_curves, report, names)
+    names = leading_runs(report.tables) or list(report.runs)
+    cut = f", of the first {MAX_RUNS} runs" if len(names) > MAX_RUNS else ""
+    names = names[:MAX_RUNS]
+    yield f"Error curves{cut}", _svg(_curves, report, names)
     for name, measures in report.measures.items():
         if any(f"ece_{km}km" in measures for km in CHANCE_KM):
             yield f"Calibration of {name}", _svg(_calibration, report.runs[name].photos)
-    nearest = min(names, key=lambda name: np.median(report.runs[name].photos["error_km"]))
-    for name in dict.fromkeys([names[0], nearest]):
-        yield f"Errors of {name}, at the true positions", _svg(_map, report.runs[name].photos)
+    yield f"Errors at the true positions{cut}", _svg(_maps, report, names)
 
 
 def _svg(draw: Any, *arguments: Any) -> bytes:
@@ -101,13 +102,32 @@ def _calibration(figure: Figure, scored: pl.DataFrame) -> None:
     figure.axes[0].set_ylabel("Observed (area: photos)")
 
 
-def _map(figure: Figure, scored: pl.DataFrame) -> None:
-    figure.set_figheight(4.2)
-    axes, shown = figure.subplots(), _thinned(scored)
-    axes.add_collection(PolyCollection(_land(), facecolor="#eef0f3", edgecolor="#b8bfc9", lw=0.3))
-    dots = axes.scatter(
-        shown["true_lon"],
-        shown["true_lat"],
+def _maps(figure: Figure, report: Findings, names: list[str]) -> None:
+    """A map for each run, all of the same area and on one scale of colours."""
+    columns = min(len(names), 2)
+    rows = math.ceil(len(names) / columns)
+    figure.set_size_inches(12, 0.7 + rows * (0.3 + 6 / columns))
+    panels = figure.subplots(rows, columns, squeeze=False).ravel()
+    for axes in panels:
+        axes.set_axis_off()
+    dots = [_map(axes, n, report.runs[n].photos) for axes, n in zip(panels, names, strict=False)]
+    size: Any = {"shrink": 0.5, "aspect": 40, "fraction": 0.1 / rows, "pad": 0.02 / rows}
+    figure.colorbar(dots[0], ax=panels, location="top", label="Error, km", format="{x:,g}", **size)
+
+
+def _map(axes: Axes, name: str, scored: pl.DataFrame) -> PathCollection:
+    shown = _thinned(scored)
+    land = PolyCollection(_land(), facecolor="#eef0f3", edgecolor="#b8bfc9", lw=0.3)
+    axes.add_collection(land).set_rasterized(True)  # As paths, it would swell the page per map.
+    lon, lat = shown["true_lon"].to_numpy(), shown["true_lat"].to_numpy()
+    reach = min(max(np.ptp(lon) / 4, np.ptp(lat) / 2) + MARGIN_DEGREES, 90)  # Half the height.
+    x = np.clip((lon.min() + lon.max()) / 2, 2 * reach - 180, 180 - 2 * reach)
+    y = np.clip((lat.min() + lat.max()) / 2, reach - 90, 90 - reach)
+    axes.set(xlim=(x - 2 * reach, x + 2 * reach), ylim=(y - reach, y + reach), aspect="equal")
+    axes.set_title(printable(name)[:60])
+    return axes.scatter(
+        lon,
+        lat,
         c=shown["error_km"].clip(0.1),
         norm=LogNorm(0.1, FARTHEST_KM),
         cmap="viridis_r",
@@ -116,9 +136,6 @@ def _map(figure: Figure, scored: pl.DataFrame) -> None:
         rasterized=True,
         zorder=3,
     )
-    axes.set(xlim=(-180, 180), ylim=(-90, 90), aspect="equal")
-    axes.set_axis_off()
-    figure.colorbar(dots, label="Error, km", shrink=0.7, format="{x:,g}")
 
 
 @cache

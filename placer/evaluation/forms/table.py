@@ -1,6 +1,7 @@
 """The report for a terminal."""
 
 import io
+from textwrap import wrap
 
 from rich import box
 from rich.console import Console
@@ -11,12 +12,18 @@ from placer.evaluation.comparison import Table
 from placer.evaluation.findings import Findings
 from placer.evaluation.forms import layout
 
+_TEXT_WIDTH = 100  # About that of a table of the standard measures.
+
 
 def render(report: Findings) -> str:
     settings = [f"{name}: {pairs}" for name, pairs in layout.settings(report).items()]
     blocks = [
         [report.title, " ".join(layout.summary(report))],
-        *([layout.caption(table), *_lines(table)] for table in report.tables),
+        wrap(layout.verdict(report), _TEXT_WIDTH),
+        *(
+            [layout.caption(table), *_lines(table), *wrap(layout.meanings(table), _TEXT_WIDTH)]
+            for table in report.tables
+        ),
         report.remarks(),
         [*settings, layout.provenance(report)],
     ]
