@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from placer.cli.console import reporting
-from placer.cli.overwriting import refuse_overwriting
 from placer.training import fit as training
+from placer.writers.overwriting import refuse_overwriting
 
 
 def fit(
