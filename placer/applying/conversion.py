@@ -6,10 +6,14 @@ from datetime import datetime
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from placer.readers.pictures import iptc
 from placer.readers.pictures.embedded import Raw
 from placer.readers.pictures.exif import text_of
+from placer.readers.pictures.folder import is_machine_made
 from placer.readers.pictures.xmp import DC, EXIF, IPTC, PHOTOSHOP, TIFF, XMP
+from placer.readers.values.texts import without_boilerplate
 
 EXIF_EX = "{http://cipa.jp/exif/1.0/}"
 AUX = "{http://ns.adobe.com/exif/1.0/aux/}"
@@ -112,6 +116,8 @@ def _from_iptc(datasets: Mapping[int, list[str]]) -> Iterator[Property]:
 
 
 def _from_exif(tags: Mapping[str, Any]) -> Iterator[Property]:
+    if _is_captioned_by_comment(tags):
+        yield Property(DC + "description", [text_of(tags, "UserComment")])
     for tag, name in _EXIF_TEXTS.items():
         text = text_of(tags, tag)
         yield Property(name, text.split(";") if tag in _EXIF_LISTS else [text])
@@ -124,6 +130,15 @@ def _from_exif(tags: Mapping[str, Any]) -> Iterator[Property]:
         fraction = f".{fraction}" if fraction.isdecimal() else ""
         zone = text_of(tags, "OffsetTime" + ending)
         yield Property(name, _iso(text_of(tags, tag) + fraction + zone))
+
+
+def _is_captioned_by_comment(tags: Mapping[str, Any]) -> bool:
+    """darktable shows EXIF's comment as the caption, and would lose it beside a sidecar."""
+    comment, caption = text_of(tags, "UserComment"), text_of(tags, "ImageDescription")
+    if not comment or is_machine_made(comment):
+        return False
+    comment, caption = without_boilerplate(pl.Series([comment, caption]))
+    return bool(comment and not caption)
 
 
 def _number(value: Any) -> list[Fraction]:

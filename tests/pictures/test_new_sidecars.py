@@ -156,3 +156,23 @@ def test_results_without_fingerprints_apply_even_to_a_moved_library(tmp_path, ol
     moved = old_library.rename(tmp_path / "moved")
     apply(tmp_path / "placed.csv", write=True, settings=Applying(library=moved))
     assert xmp_of(moved / "Japan/iptc.jpg.xmp")["XMP-exif:GPSLatitude"] == pytest.approx(35.02107)
+
+
+@pytest.mark.parametrize(
+    ("comment", "description", "caption"),
+    [
+        ("Kyoto at night", "", "Kyoto at night"),
+        ("Kyoto at night", "SONY DSC", "Kyoto at night"),
+        ("Kyoto at night", "Lanterns", "Lanterns"),
+        ("filter: 0; sceneMode: 12;", "", None),
+    ],
+)
+def test_a_persons_comment_is_the_caption_where_there_is_none(
+    tmp_path, comment, description, caption
+):
+    tags = f"-EXIF:UserComment={comment}", f"-EXIF:ImageDescription={description}"
+    path = photo(tmp_path / "a.jpg", *tags)
+    before = read(tmp_path)
+    apply(results(path), write=True)
+    assert tags_of(tmp_path / "a.jpg.xmp")[0].get("XMP-dc:Description") == caption
+    assert read(tmp_path) == before

@@ -9,6 +9,8 @@ from tests.pictures.library import CAMERA, IN_EXIF, IN_IPTC, IN_XMP, photo, resu
 
 pytestmark = [pytest.mark.programs, pytest.mark.slow]
 
+IN_COMMENT = ["-EXIF:UserComment=An evening in Kyoto"]
+
 
 @pytest.fixture
 def folder():
@@ -24,7 +26,7 @@ def test_a_program_shows_the_same_metadata_and_the_position(folder, cli, program
         pytest.skip(f"{program} is not installed")
     pictures, home = folder / "pictures", folder / "home"
     home.mkdir()
-    kinds = {"xmp": IN_XMP, "iptc": IN_IPTC, "exif": IN_EXIF}
+    kinds = {"xmp": IN_XMP, "iptc": IN_IPTC, "exif": IN_EXIF, "comment": IN_COMMENT}
     for kind, tags in kinds.items():
         photo(pictures / f"{kind}-before.jpg", *CAMERA, *tags)
         photo(pictures / f"{kind}-after.jpg", *CAMERA, *tags)

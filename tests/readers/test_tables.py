@@ -7,6 +7,7 @@ import lzma
 import os
 import sys
 from datetime import datetime
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -350,3 +351,13 @@ def test_a_table_of_posts(saved, posts, tally):
     ]
     assert tally.skipped == {"repost": 1, "post with no time": 1}
     assert_frame_equal(posts_from_frame(table, Reading(), tally), table)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
+def test_results_may_come_through_a_pipe(tally):
+    reading, writing = os.pipe()
+    os.write(writing, b"id,lat\na,1\n")
+    os.close(writing)
+    cells = read_cells(Path(f"/dev/fd/{reading}"), ["id", "lat"], tally)
+    os.close(reading)
+    assert cells.select("id", "lat").rows() == [("a", "1")]

@@ -112,7 +112,9 @@ def _maps(figure: Figure, report: Findings, names: list[str]) -> None:
         axes.set_axis_off()
     dots = [_map(axes, n, report.runs[n].photos) for axes, n in zip(panels, names, strict=False)]
     size: Any = {"shrink": 0.5, "aspect": 40, "fraction": 0.1 / rows, "pad": 0.02 / rows}
-    figure.colorbar(dots[0], ax=panels, location="top", label="Error, km", format="{x:,g}", **size)
+    figure.colorbar(
+        dots[0], ax=panels, location="bottom", label="Error, km", format="{x:,g}", **size
+    )
 
 
 def _map(axes: Axes, name: str, scored: pl.DataFrame) -> PathCollection:

@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import re
+import shutil
 import sys
 import tarfile
 import zipfile
@@ -68,6 +69,16 @@ class File:
     @classmethod
     def at(cls, path: Path) -> "File":
         return cls(path, str(path))
+
+    @classmethod
+    def of_pipe(cls, pipe: Path, copy: Path) -> "File":
+        """Copy a pipe to a file, since readers look at the start before they read the whole."""
+        try:
+            with pipe.open("rb") as source, copy.open("wb") as target:
+                shutil.copyfileobj(source, target)
+        except OSError as error:
+            raise unreadable(str(pipe), error) from None
+        return cls(copy, str(pipe))
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

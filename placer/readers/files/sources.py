@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers.files.archives import is_archive, unpack
 from placer.readers.files.kinds import MANAGED, is_managed, is_picture
-from placer.readers.files.opening import File, unreadable
+from placer.readers.files.opening import File
 
 Wanted = Callable[[PurePosixPath], bool]
 
@@ -152,21 +151,11 @@ class _Lister:
     def members(self, path: Path) -> list[Member]:
         if path.is_dir():
             return self._in_folder(path)
-        file = File.at(path) if path.is_file() else self._copied(path)
+        file = File.at(path) if path.is_file() else File.of_pipe(path, next(self.spare_paths))
         if is_archive(file):
             return self._in_archive(file)
         name = PurePosixPath(file.path.name)
         return [Member(file.path, file.label, file.path.parent, name, is_named=True)]
-
-    def _copied(self, pipe: Path) -> File:
-        """Copy a pipe to a file, since readers look at the start before they read the whole."""
-        copy = next(self.spare_paths)
-        try:
-            with pipe.open("rb") as source, copy.open("wb") as target:
-                shutil.copyfileobj(source, target)
-        except OSError as error:
-            raise unreadable(str(pipe), error) from None
-        return File(copy, str(pipe))
 
     def _in_folder(self, folder: Path) -> list[Member]:
         names = walk(folder, self.tally)

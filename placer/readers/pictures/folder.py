@@ -114,12 +114,12 @@ def _row(picture: Picture, root: Path) -> dict[str, Any]:
         "file_words": None if origins.is_received else name.words,
         "title": [block.title for block in blocks if block.title],
         "caption": [block.caption for block in blocks if block.caption],
-        "notes": [note for note in notes if not _is_machine_made(note)],
+        "notes": [note for note in notes if not is_machine_made(note)],
         **origins._asdict(),
     }
 
 
-def _is_machine_made(note: str) -> bool:
+def is_machine_made(note: str) -> bool:
     return bool(_MACHINE_MADE.search(note) or SCREENSHOT.match(note.lower()))
 
 

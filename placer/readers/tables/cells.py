@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import polars as pl
 
+from placer.core.scratch import scratch_folder
 from placer.core.tally import Tally
 from placer.readers import limits
 from placer.readers.files.archives import is_workbook
@@ -33,7 +35,9 @@ def read_cells(path: Path, expected: Collection[str], tally: Tally) -> pl.DataFr
     whatever their case and spacing in the file. Numbers stay as written: see `numbers.to_number`.
     """
     spelling = {header_key(name): name for name in expected}
-    cells = pl.concat(cell_batches(File.at(path), spelling, tally), how="diagonal_relaxed")
+    with nullcontext() if path.is_file() else scratch_folder() as scratch:
+        file = File.of_pipe(path, scratch / "table") if scratch else File.at(path)
+        cells = pl.concat(cell_batches(file, spelling, tally), how="diagonal_relaxed")
     headers = {header_key(header): header for header in reversed(cells.drop(ROW).columns)}
     cells = cells.rename({headers[key]: name for key, name in spelling.items() if key in headers})
     flat = [name for name, dtype in cells.drop(ROW).schema.items() if not dtype.is_nested()]
