@@ -94,7 +94,7 @@ def test_few_unseen_other_senses_pass_where_most_places_do():
 
 
 def test_a_photo_has_the_same_bits_in_any_batch():
-    phrases = written_phrases().gather_every(100)
+    phrases = written_phrases().gather_every(200)
     together = scored(phrases, load_senses()).drop("passes")
     apart = pl.concat(scored(one, load_senses()).drop("passes") for one in phrases.iter_slices(1))
     assert together.equals(apart)

@@ -37,6 +37,8 @@ class Special(IntEnum):
 
 
 class Topic(IntEnum):
+    """What a word is about, where that hints at another sense of a name."""
+
     NONE = 0
     FILTER = 1
     TEAM = 2
@@ -48,13 +50,15 @@ class Topic(IntEnum):
 
 
 class Letters:
-    """Texts end to end. Any run of bytes has a key, so words are joined and split for free."""
+    """Texts, none null, as one array of bytes.
+
+    Any run of the bytes has a key, so words are joined and split without making new strings.
+    """
 
     def __init__(self, texts: pl.Series) -> None:
-        joined = texts.str.join().cast(pl.Binary).item()
-        self.bytes = np.frombuffer(joined + b"\0", np.uint8)
+        self.bytes = np.frombuffer(texts.str.join().item().encode() + b"\0", np.uint8)
         self.offsets = np.zeros(len(texts) + 1, np.int64)
-        np.cumsum(texts.str.len_bytes().fill_null(0).to_numpy(), out=self.offsets[1:])
+        np.cumsum(texts.str.len_bytes().to_numpy(), out=self.offsets[1:])
         powers = np.full(len(self.bytes), _MULTIPLIER, np.uint64).cumprod()
         self._sums = np.zeros(len(self.bytes), np.uint64)
         np.cumsum((powers * self.bytes)[:-1], out=self._sums[1:])
@@ -65,16 +69,17 @@ class Letters:
         return np.asarray((self._sums[last] - self._sums[first]) * self._inverses[first])
 
     def whole_keys(self) -> Array:
+        """The key of each text."""
         return self.keys(self.offsets[:-1], self.offsets[1:])
 
 
 @dataclass(frozen=True)
 class Senses:
-    """What was taught. Every array of keys ascends."""
+    """The word vectors, look-ups and network. Keys come from `Letters`, in ascending order."""
 
-    words: Array  # Keys.
-    vectors: Array
-    topics: Array
+    words: Array  # Keys of the vocabulary.
+    vectors: Array  # A row of bytes for each Special, then for each of `words`.
+    topics: Array  # A Topic for each row of `vectors`.
     compounds: Array  # Keys of phrases that are no place.
     names: Array  # Keys of names that have another sense when alone.
     doubts: Array  # For each of `names`: 1 if usually so, a half if often.
@@ -88,7 +93,7 @@ class Senses:
 
 @cache
 def load_senses(held_out: bool = True) -> Senses:
-    """Without `held_out`, the look-ups miss the phrases that were kept out of the fitting."""
+    """Read the shipped data. Without `held_out`, the look-ups omit the held-out phrases."""
     with np.load(FOLDER / "network.npz") as file:
         arrays = dict(file)
     for name in ("words", "vectors", "topics"):
@@ -134,7 +139,7 @@ def sense_features(
 
 
 def find(stored: Array, wanted: Array) -> Rows:
-    """The place of each wanted key among the stored, or -1."""
+    """The row of each wanted key in `stored`, or -1."""
     order, rows = np.argsort(wanted), np.empty(len(wanted), np.int64)
     # Searching in order is several times quicker.
     rows[order] = np.minimum(stored.searchsorted(wanted[order]), len(stored) - 1)
@@ -142,7 +147,7 @@ def find(stored: Array, wanted: Array) -> Rows:
 
 
 class Surroundings:
-    """Names among their neighbours.
+    """The words around each name, as the network reads them.
 
     `rows` has the rows of the word vectors for each name, then its left neighbours from the
     nearest on, then its right ones. The rest of a token that holds a name is a neighbour too.
@@ -165,10 +170,11 @@ class Surroundings:
 
         first, last = offsets[start], offsets[end]
         longer = np.flatnonzero(last - first > np.diff(names.offsets))
-        places = texts.gather(start[longer]).str.find(terms.gather(longer), literal=True)
-        inside = longer[places.is_not_null().to_numpy()]
-        first[inside] += places.drop_nulls().to_numpy()
-        last[inside] = first[inside] + np.diff(names.offsets)[inside]
+        if len(longer):  # For one photo, these calls would cost more than all the rest.
+            places = texts.gather(start[longer]).str.find(terms.gather(longer), literal=True)
+            inside = longer[places.is_not_null().to_numpy()]
+            first[inside] += places.drop_nulls().to_numpy()
+            last[inside] = first[inside] + np.diff(names.offsets)[inside]
 
         self.rows = np.zeros((len(start), 1 + 2 * REACH), np.int64)
         self.rows[:, 0] = self._known(self.name_keys)
@@ -199,7 +205,7 @@ class Surroundings:
         return np.column_stack([self._end - self._start > 1, self._joined, doubts])
 
     def in_any(self, compounds: Array) -> Array:
-        """Whether the name and one or more neighbours make one of `compounds`."""
+        """Whether each name and one or more neighbours make one of `compounds`."""
         always = np.ones((len(self._present), 1), bool)
         left, right = (np.hstack([always, side]) for side in np.hsplit(self._present, 2))
         windows = left[:, :, None] & right[:, None, :]
@@ -227,6 +233,9 @@ class Surroundings:
         return np.where(rows >= 0, rows + len(Special), Special.UNKNOWN)
 
     def _word_rows(self, first: Rows, last: Rows) -> Rows:
+        """The row of the word vectors for each run of bytes."""
+        if not len(first):
+            return first
         rows = self._known(self._letters.keys(first, last))
         for size in _ENDING_BYTES:
             long = np.flatnonzero(
@@ -239,7 +248,7 @@ class Surroundings:
 
 
 def _logits(senses: Senses, rows: Rows, traits: Array) -> tuple[Array, Array]:
-    """For each name alone, and in its phrase.
+    """The logits of each name alone and in its phrase.
 
     Every sum is of whole numbers that its type holds exactly, so no batch changes a bit.
     """

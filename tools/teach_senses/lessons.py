@@ -23,7 +23,7 @@ _UNKNOWN_NAMES = 0.15  # Most villages and landmarks have no word vector.
 
 @dataclass(frozen=True)
 class Examples:
-    """As in Surroundings, with the chance that each name means the place."""
+    """The `rows` and `traits` of Surroundings, and the chance that each name means the place."""
 
     rows: Rows
     traits: Array
@@ -34,6 +34,8 @@ class Examples:
 
 
 class Lessons:
+    """Makes the training examples, as rows of the lexicon."""
+
     def __init__(self, lexicon: Lexicon, doubts: pl.DataFrame, random: np.random.Generator) -> None:
         """`doubts` has the `word` and `doubt` of each listed name."""
         self.lexicon, self.doubts, self.random = lexicon, doubts, random
@@ -101,7 +103,7 @@ class Lessons:
         return found | {"common": np.concatenate([found["common"], unknown])}
 
     def lengthened(self, examples: Examples, words: Rows) -> Examples:
-        """With more of `words` beyond the neighbours, which still decide the sense."""
+        """Add some of `words` beyond the nearest neighbours, which still decide the sense."""
         rows = examples.rows.copy()
         for column in (*range(LEFT + 1, RIGHT), *range(RIGHT + 1, RIGHT + REACH)):
             free = (rows[:, column] == Special.NOTHING) & (rows[:, column - 1] != Special.NOTHING)
@@ -110,7 +112,7 @@ class Lessons:
         return Examples(rows, examples.traits, examples.chances)
 
     def read(self, phrases: pl.DataFrame) -> Examples:
-        """From text, name and, unless all are true, is_place."""
+        """Examples from the columns text, name and is_place, which is true if it is missing."""
         words, start, end, names = located(phrases["text"], phrases["name"])
         found = Surroundings(words, start, end, names, self.lexicon.keys)
         doubts = names.replace_strict(self.doubts["word"], self.doubts["doubt"], default=0.0)
@@ -118,6 +120,7 @@ class Lessons:
         return Examples(found.rows, found.traits(doubts.to_numpy()), chances.to_numpy() * 1.0)
 
     def drawn(self, examples: Examples) -> Examples:
+        """A large sample, drawn with replacement."""
         return examples[self.random.integers(len(examples.rows), size=_MANY)]
 
     def names(self, count: int) -> Examples:
@@ -132,7 +135,7 @@ class Lessons:
         return names
 
     def renamed(self, examples: Examples, share: float) -> Examples:
-        """With another name in a share of them, so that the neighbours must tell."""
+        """Swap the name in a share of the examples, so that the neighbours must tell the sense."""
         chosen = np.flatnonzero(self.random.random(len(examples.rows)) < share)
         names, rows, traits = self.names(len(chosen)), examples.rows.copy(), examples.traits.copy()
         rows[chosen, 0], traits[chosen, ::2] = names.rows[:, 0], names.traits[:, ::2]
@@ -146,6 +149,7 @@ class Lessons:
         return Examples(names.rows, names.traits, np.full(_MANY, float(chance)))
 
     def neighbouring_places(self) -> Rows:
+        """Rows of the towns and, more often, the areas that may stand beside a name."""
         named = drawn_places("latin", 5000, self.random)
         return self.lexicon.rows(pl.concat([named, *[places().filter("is_area")] * 5])["word"])
 
@@ -161,6 +165,7 @@ class Lessons:
         return synonyms
 
     def reworded(self, examples: Examples, synonyms: Rows) -> Examples:
+        """Swap each neighbour for one of its synonyms."""
         rows = examples.rows.copy()
         rows[:, 1:] = synonyms[rows[:, 1:], self.random.integers(_SYNONYMS, size=rows[:, 1:].shape)]
         return Examples(rows, examples.traits, examples.chances)

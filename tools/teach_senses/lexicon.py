@@ -27,7 +27,10 @@ _TOPIC_OF_CLASS = {
 
 @dataclass(frozen=True)
 class Lexicon:
-    """`table` and `keys` ascend by key. The other arrays start with the Special rows."""
+    """The vocabulary. `table` and `keys` ascend by key.
+
+    The other arrays start with the Special rows.
+    """
 
     table: pl.DataFrame
     keys: Array
@@ -40,6 +43,7 @@ class Lexicon:
         return rows[rows >= 0] + len(Special)
 
     def topics(self) -> Array:
+        """A Topic for each row, from WordNet's classes and the synonyms of topics.tsv."""
         topics = np.zeros(len(self.facts), np.uint8)
         for kind, topic in _TOPIC_OF_CLASS.items():
             nouns = wordnet.nouns().filter(pl.col("class") == kind, sense=0)
@@ -83,6 +87,7 @@ def lexicon(texts: pl.Series, cache: Path) -> Lexicon:
 
 
 def _facts(table: pl.DataFrame) -> Array:
+    """For each word its frequencies, WordNet classes, and use as a place's or person's name."""
     share = 0.5 ** pl.col("sense").cast(pl.Float32)
     kind, named = pl.col("class"), pl.col("is_instance")
     marks = {f"class {each}": (kind == each) & ~named for each in range(3, wordnet.CLASSES)} | {

@@ -21,6 +21,8 @@ _LEVELS = 511  # Of a weight. Any sum of products then stays below 2**24, which 
 
 
 class Network(nn.Module):
+    """A layer shrinks each word to WIDTH numbers, and one hidden layer reads a name's words."""
+
     def __init__(self, lexicon: Lexicon) -> None:
         super().__init__()
         self.meanings, self.facts = map(torch.from_numpy, (lexicon.meanings, lexicon.facts))
@@ -70,6 +72,7 @@ def fitted(lexicon: Lexicon, mixture: list[tuple[float, Examples]]) -> dict[str,
 
 
 def _rounded(network: Network) -> dict[str, Array]:
+    """The word vectors and weights as whole numbers, with the scale that gives logits."""
     rows = torch.arange(len(network.facts)).split(10_000)
     vectors = torch.cat([network.vectors(some) for some in rows]).numpy()
     hidden, output = (

@@ -9,7 +9,7 @@ from placer.text.senses import Senses, sense_features
 from tools.teach_senses.labels import located
 
 PHRASES = Path(placer.__file__).parent / "training" / "phrases"
-TRUE_PASSED = 0.92
+TRUE_PASSED = 0.92  # Sets of phrases are compared at this recall of places.
 
 
 def read(path: Path) -> pl.DataFrame:
@@ -17,11 +17,12 @@ def read(path: Path) -> pl.DataFrame:
 
 
 def written_phrases() -> pl.DataFrame:
+    """The model-labelled phrases: text, name, is_place, kind, language, held_out."""
     return pl.concat(read(path) for path in sorted(PHRASES.glob("*.tsv")))
 
 
 def scored(phrases: pl.DataFrame, senses: Senses) -> pl.DataFrame:
-    """With `sense`, and whether it `passes` the threshold that most true phrases pass."""
+    """Add the features, and `passes`: whether `sense` reaches that of TRUE_PASSED of the places."""
     features = sense_features(*located(phrases["text"], phrases["name"]), senses)
     threshold = pl.col("sense").filter("is_place").quantile(1 - TRUE_PASSED)
     return phrases.with_columns(**features).with_columns(passes=pl.col("sense") >= threshold)

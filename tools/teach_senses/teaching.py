@@ -50,6 +50,7 @@ def save(arrays: dict[str, Array], folder: Path = FOLDER) -> None:
 
 
 def _doubtful_names(written: pl.DataFrame) -> pl.DataFrame:
+    """The names that usually or often mean something else when alone."""
     usually = written.filter(~pl.col("is_place"), _IS_LONE).select("name", "kind", "held_out")
     often = read(Path(__file__).with_name("ambiguous_names.tsv"))
     names = pl.concat([usually.with_columns(doubt=1.0), often.with_columns(doubt=0.5)])
@@ -57,6 +58,7 @@ def _doubtful_names(written: pl.DataFrame) -> pl.DataFrame:
 
 
 def _compounds(written: pl.DataFrame) -> pl.DataFrame:
+    """The phrases that are no place, and their plurals, unless a town has that name."""
     own = written.filter(~pl.col("is_place"), ~_IS_LONE)
     both = pl.concat(
         [
