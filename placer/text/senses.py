@@ -171,7 +171,8 @@ class Surroundings:
         first, last = offsets[start], offsets[end]
         longer = np.flatnonzero(last - first > np.diff(names.offsets))
         if len(longer):  # For one photo, these calls would cost more than all the rest.
-            places = texts.gather(start[longer]).str.find(terms.gather(longer), literal=True)
+            sought = pl.lit(terms.gather(longer))
+            places = texts.gather(start[longer]).str.find(sought, literal=True)
             inside = longer[places.is_not_null().to_numpy()]
             first[inside] += places.drop_nulls().to_numpy()
             last[inside] = first[inside] + np.diff(names.offsets)[inside]
