@@ -35,6 +35,8 @@ PHOTOS = pl.Schema(
         "home_lat": pl.Float64(),
         "home_lon": pl.Float64(),
         "path": pl.String(),  # The absolute path of a picture on disk.
+        "in_file": pl.String(),  # What its files hold of placer's work: an `InFile`, as JSON.
+        "fingerprint": pl.String(),  # Only where a caller has it already, which spares a read.
     }
 )
 
@@ -57,8 +59,8 @@ ALTERNATIVE = pl.Struct(
     {"lat": pl.Float64(), "lon": pl.Float64(), "place": pl.String(), "probability": pl.Float64()}
 )
 
-# Why a placed photo waits for review. A method gives the last two, and `core.unreviewed` the rest.
-HELD = pl.Enum(["wide", "unsure", "suggested", "contradicted"])
+# Why a placed photo waits for review. `core.unreviewed` gives the first two, a method the next two.
+HELD = pl.Enum(["wide", "unsure", "suggested", "contradicted", "rejected"])
 
 _ESTIMATE: dict[str, pl.DataType] = {
     "status": pl.Enum(["known", "placed", "unknown"]),

@@ -8,6 +8,7 @@ from typing import Self, cast
 
 import polars as pl
 
+from placer.api.decided import decided_results
 from placer.api.inputs import Input, photo_batches, read_post_table, typed_photos, uses_library
 from placer.api.results import results_of
 from placer.core.engine import Engine
@@ -109,10 +110,14 @@ class Placer:
             raise UsageError(f"top cannot be {top}: give 0 or more")
         tally = tally or Tally()
         estimator, batches, library = self._request(photos, posts, library, tally)
+
+        def place(part: pl.DataFrame) -> pl.DataFrame:
+            return results_of(part, answers(estimator, part, top, library), always)
+
         done = 0
         for batch in batches:
             for part in [batch] if library else batch.iter_slices(PHOTOS_AT_ONCE):
-                yield results_of(part, answers(estimator, part, top, library), always), part
+                yield decided_results(part, place, library), part
                 done += part.height
                 tally.on_progress(f"Answered {done:,} photos")
 

@@ -33,17 +33,19 @@ def results_of(photos: pl.DataFrame, answers: pl.DataFrame, always: bool) -> pl.
     uris = [path and Path(path).as_uri() for path in results["path"]]
     columns = {
         "path": pl.Series(uris, dtype=pl.String),
-        "fingerprint": _fingerprints(results),
+        "fingerprint": _fingerprints(photos),
         "place": _names(results),
         "alternatives": _named_alternatives(results["alternatives"]),
     }
     return conform(pl.DataFrame(results.to_dict() | columns), RESULTS)
 
 
-def _fingerprints(results: pl.DataFrame) -> pl.Series:
+def _fingerprints(photos: pl.DataFrame) -> pl.Series:
     """A photo that came with a position needs none, since `apply` never gives it a pin."""
-    paths = results["path"].set(results["status"] == "known", None)
-    return pl.Series(fingerprints(Path(path) if path else None for path in paths), dtype=pl.String)
+    given = photos["fingerprint"]
+    paths = photos["path"].set(photos["lat"].is_not_null() | given.is_not_null(), None)
+    read = pl.Series(fingerprints(Path(path) if path else None for path in paths), dtype=pl.String)
+    return read.fill_null(given)
 
 
 def _names(positions: pl.DataFrame) -> pl.Series:

@@ -1,100 +1,114 @@
 """The rows of a results or decisions table that may change a picture."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from placer.applying.locating import Locator
+from placer.applying import summary
+from placer.applying.decisions import CLEARED, Decision, decisions_on, now_ms
+from placer.applying.locating import Locator, local_path
 from placer.applying.pin import ACCEPTED, MOVED, REJECTED
+from placer.applying.rule import Answer
 from placer.applying.settings import Applying
 from placer.core.tally import Tally
 from placer.core.unreviewed import held
 from placer.errors import PlacerError
+from placer.readers.pictures.fingerprint import fingerprint
 from placer.readers.pictures.metadata import MetadataError, Position
 from placer.readers.tables.cells import read_cells
 from placer.readers.values import numbers
 from placer.readers.values.rows import ROW, Origin, numbered
-from placer.schemas import HELD
+from placer.schemas import HELD, with_rows
 
 _NEEDED = ("path", "status", "lat", "lon")
 _CHANCES = ("p_100km", "p_1000km")
-_OPTIONAL = ("radius_km", "place", "decision", "fingerprint", "write", "held", *_CHANCES)
+_OPTIONAL = (
+    *("radius_km", "place", "evidence", "fingerprint", "write", "held", *_CHANCES),
+    *("decision", "decided", "in_group"),
+)
 _TRUE = ("", "true", "1", "wahr", "vrai", "verdadero", "vero", "waar")  # Spreadsheets translate it.
 _HALF_ROUND_THE_EARTH_KM = 20_040
-_WIDEST_OWN_POSITION_KM = 25  # A pin moved to "somewhere in Spain" is still an estimate.
-
-
-@dataclass(frozen=True)
-class Answer:
-    picture: Path
-    position: Position | None  # None for an unknown that was rejected.
-    radius_km: float | None
-    decision: str
-    place: str | None
-
-    def is_at(self, position: Position) -> bool:
-        return self.position is not None and position.is_copy_of(self.position)
+_SPOT = ("lat", "lon", "radius_km", "place")
+_DECIDED = ("decision", "time_ms", *_SPOT, "in_group")  # As in a Decision.
 
 
 @dataclass(frozen=True)
 class Table:
-    answers: list[Answer]
+    answers: dict[Path, Answer]
     others: list[Path]  # The pictures of the rows that are not to be written.
     missing: int  # Rows that were to be written, whose picture was not found.
+    decisions: list[Decision]  # Those that are later than the stored ones.
 
 
 def read_table(results: str | Path | pl.DataFrame, settings: Applying, tally: Tally) -> Table:
-    """One answer a picture. Every other row is counted, with its reason."""
+    """One answer a picture, under the latest decision on it. Every other row is counted."""
     if isinstance(results, pl.DataFrame):
-        label, cells = "the table", numbered(results, 1)
+        label, cells, saved_ms = "the table", numbered(results, 1), now_ms()
     else:
         label, cells = str(results), read_cells(Path(results), _NEEDED + _OPTIONAL, tally)
+        saved_ms = Path(results).stat().st_mtime_ns // 10**6
     for name in _NEEDED:
         if name not in cells:
             raise PlacerError(
                 f"{label} has no column {name}: give the CSV from `placer place` or its review page"
             )
     tally.read["rows"] += cells.height
-    rows = _typed(cells)
-    locator, all_paths = Locator(rows["path"], settings.library), rows["path"]
+    rows = every_row = _with_stored(_typed(cells, saved_ms))
+    locator = Locator(rows["path"], settings.library)
     for reason, is_left_out in _reasons_to_skip(settings.max_radius_km).items():
         which = rows.select(is_left_out.fill_null(False)).to_series()
         Origin(label, rows[ROW], tally).skip(reason, which)
         rows = rows.filter(~which)
-    is_vague = (pl.col("decision") == MOVED) & (pl.col("radius_km") > _WIDEST_OWN_POSITION_KM)
-    rows = rows.with_columns(
-        decision=pl.when(is_vague).then(pl.lit(ACCEPTED)).otherwise("decision")
-    )
     found = _by_picture(rows, locator, Origin(label, rows[ROW], tally))
-    skipped = all_paths.filter(~all_paths.is_in(rows["path"].implode()))
-    others = {path for path in map(locator.by_name, skipped) if path and path not in found}
+    answers = _one_for_each_picture(found, tally)
+    skipped = every_row.join(rows, on="path", how="anti")
+    others = {path for path in map(locator.by_name, skipped["path"]) if path and path not in found}
     missing = rows.height - sum(map(len, found.values()))
-    return Table(_one_for_each_picture(found, tally), sorted(others), missing)
+    brought = pl.concat([rows, skipped.filter(decision=CLEARED)]).filter("is_new")
+    disputed = found.keys() - answers.keys()
+    return Table(answers, sorted(others), missing, _decisions(brought, locator, disputed))
 
 
-def _typed(cells: pl.DataFrame) -> pl.DataFrame:
+def _typed(cells: pl.DataFrame, saved_ms: int) -> pl.DataFrame:
+    """A decision that states no time counts as made when the table was saved."""
     cells = cells.with_columns(
         pl.lit(None, pl.String).alias(name) for name in _OPTIONAL if name not in cells
     )
     words = (
         pl.col("status", "decision", "fingerprint", "write", "held").cast(pl.String).fill_null("")
     )
+    decided = pl.col("decided").cast(pl.String).str.to_datetime("%+", strict=False)
     typed = cells.select(
         ROW,
         pl.col("path", "place").cast(pl.String),
         words.str.strip_chars().str.to_lowercase(),
+        _first_evidence(cells["evidence"].dtype).struct.field("term", "source"),
         lat=numbers.to_degrees(cells["lat"]).round(6),
         lon=numbers.to_degrees(cells["lon"]).round(6),
         radius_km=numbers.to_number(_ungrouped(cells["radius_km"], cells["lat"])),
         has_radius=numbers.is_given(cells["radius_km"]),
+        in_group=pl.col("in_group").cast(pl.String).str.to_lowercase().eq_missing("true"),
+        time_ms=decided.dt.epoch("ms"),
         **{name: numbers.to_number(cells[name]) for name in _CHANCES},
     )
+    time_ms = pl.coalesce("time_ms", pl.when(pl.col("decision") != "").then(saved_ms))
     return typed.with_columns(
         held=pl.col("held").cast(HELD, strict=False),
         is_unticked=~pl.col("write").is_in(_TRUE) & (pl.col("held") == ""),
+        time_ms=time_ms.clip(upper_bound=now_ms()),
+        is_new=time_ms.is_not_null(),
     )
+
+
+def _first_evidence(dtype: pl.DataType) -> pl.Expr:
+    evidence = pl.col("evidence")
+    if isinstance(dtype, pl.List) and isinstance(dtype.inner, pl.Struct):
+        return evidence.list.first()
+    text = pl.lit(None, pl.String) if dtype.is_nested() else evidence.cast(pl.String)
+    return text.str.extract_groups(r"^(?<term>.+?) \((?<source>[^()]+)\)(?: \| |$)")
 
 
 def _ungrouped(radii: pl.Series, latitudes: pl.Series) -> pl.Series:
@@ -105,22 +119,43 @@ def _ungrouped(radii: pl.Series, latitudes: pl.Series) -> pl.Series:
     return radii.str.replace(rf"^([1-9]\d?)[{grouping}\s'’](\d{{3}})\b", "${1}${2}")
 
 
+def _with_stored(rows: pl.DataFrame) -> pl.DataFrame:
+    """`rows`, with each picture's stored decision in place of an earlier one, or of none."""
+    paths = [str(path) if path else None for path in map(local_path, rows["path"])]
+    times = rows["time_ms"].fill_null(0).to_list()
+    stored = decisions_on(paths, rows["fingerprint"].to_list())
+    later = {row: each[2:] for row, each in stored.items() if each.time_ms >= times[row]}
+    if not later:
+        return rows
+    new = pl.DataFrame(list(later.values()), rows.select(_DECIDED).schema, orient="row")
+    is_cleared = new["decision"] == CLEARED
+    merged = rows[list(later)].with_columns(
+        *new["decision", "time_ms"],
+        *(pl.when(is_cleared).then(name).otherwise(new[name]).alias(name) for name in _SPOT),
+        has_radius=pl.col("has_radius") & is_cleared,
+        # Such a row holds the position that the user chose, and no estimate to fall back on.
+        is_unticked=pl.col("is_unticked") | (pl.col("decision") == MOVED),
+        is_new=False,
+    )
+    return with_rows(rows, list(later), merged)
+
+
 def _reasons_to_skip(max_radius_km: float) -> dict[str, pl.Expr]:
-    """A rejected row is kept: it takes its estimate out of a library that has it already."""
+    """A rejected row is kept: it takes placer's pin out of a library that has it already."""
     status, decision, lat, lon, radius = map(
         pl.col, ("status", "decision", "lat", "lon", "radius_km")
     )
-    is_undecided = decision == ""
+    is_undecided, is_rejected = decision == "", decision == REJECTED
     is_position = (lat.abs() <= 90) & (lon.abs() <= 180) & ((lat != 0) | (lon != 0))
     is_radius = radius.is_between(0, _HALF_ROUND_THE_EARTH_KM).fill_null(False)
     return {
-        "came with a real position": status == "known",
+        "came with a real position": is_undecided & (status == "known"),
         "decision is not accepted, rejected, moved or empty": ~decision.is_in(
             ["", ACCEPTED, REJECTED, MOVED]
         ),
         "not placed": is_undecided & (status != "placed"),
         "position is missing, unreadable or out of range": ~is_position.fill_null(False)
-        & ~((decision == REJECTED) & (status == "unknown") & lat.is_null()),
+        & ~(is_rejected & lat.is_null()),
         "radius is unreadable or out of range": pl.col("has_radius") & ~is_radius,
         "has no radius, and was not accepted": is_undecided & radius.is_null(),
         f"radius is over {max_radius_km:g} km, and was not accepted": is_undecided
@@ -135,23 +170,36 @@ def _reasons_to_skip(max_radius_km: float) -> dict[str, pl.Expr]:
 
 def _by_picture(rows: pl.DataFrame, locator: Locator, origin: Origin) -> dict[Path, list[Answer]]:
     found: defaultdict[Path, list[Answer]] = defaultdict(list)
-    columns = rows.select("path", "fingerprint", "lat", "lon", "radius_km", "decision", "place")
-    for number, (cell, fingerprint, lat, lon, *rest) in enumerate(columns.iter_rows()):
+    columns = rows.select(
+        *("path", "fingerprint", "lat", "lon", "radius_km", "decision", "place"),
+        reason=summary.reason(*map(pl.col, ("decision", "term", "source"))),
+        was_cleared=(pl.col("decision") == CLEARED) & pl.col("time_ms").is_not_null(),
+    )
+    for number, (cell, wanted, lat, lon, *rest) in enumerate(columns.iter_rows()):
         try:
-            path = locator.find(cell, fingerprint)
+            path = locator.find(cell, wanted)
         except MetadataError as error:
             origin.tally.skip(str(error), origin.where(number))
         else:
-            found[path].append(Answer(path, None if lat is None else Position(lat, lon), *rest))
+            found[path].append(Answer(None if lat is None else Position(lat, lon), *rest))
     return found
 
 
-def _one_for_each_picture(found: dict[Path, list[Answer]], tally: Tally) -> list[Answer]:
-    answers = []
+def _one_for_each_picture(found: dict[Path, list[Answer]], tally: Tally) -> dict[Path, Answer]:
+    answers = {}
     for path, given in found.items():
         if len(set(given)) > 1:
             tally.skip("rows for one picture disagree", str(path), len(given))
         else:
             tally.skip("repeated row", str(path), len(given) - 1)
-            answers.append(given[0])
+            answers[path] = given[0]
     return answers
+
+
+def _decisions(rows: pl.DataFrame, locator: Locator, disputed: set[Path]) -> list[Decision]:
+    decisions = []
+    for cell, wanted, *decided in rows.select("path", "fingerprint", *_DECIDED).iter_rows():
+        with suppress(MetadataError):
+            if (path := locator.find(cell, wanted)) not in disputed:
+                decisions.append(Decision(str(path), wanted or fingerprint(path) or "", *decided))
+    return decisions

@@ -28,7 +28,7 @@ _CONFIG = f"""
 %Image::ExifTool::UserDefined::placer = (
     GROUPS => {{ 0 => 'XMP', 1 => 'XMP-placer', 2 => 'Location' }},
     NAMESPACE => {{ placer => '{marker.NAMESPACE}' }},
-    WRITABLE => 'string', Estimates => {{ }}, Decision => {{ }},
+    WRITABLE => 'string', Estimates => {{ }}, Decision => {{ }}, Moved => {{ }},
 );
 1;
 """
@@ -84,6 +84,7 @@ def _tags(pin: Pin) -> list[str]:
     values = {
         "XMP-placer:Estimates": marker.spell(pin.estimates),
         "XMP-placer:Decision": pin.decision,
+        "XMP-placer:Moved": pin.moved,
     }
     for group in ("GPS", "XMP-exif"):
         values[f"{group}:GPSStatus"] = ""

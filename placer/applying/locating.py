@@ -20,13 +20,13 @@ class Locator:
     """Finds pictures where the `path` cells say or, given a `library`, only in that folder."""
 
     def __init__(self, cells: Iterable[str | None], library: Path | None) -> None:
-        paths = filter(None, map(_local_path, cells))
+        paths = filter(None, map(local_path, cells))
         self._library = MovedLibrary(library, paths) if library else None
         # Two paths may name one file.
         self._real_folder: Callable[[Path], Path] = lru_cache(maxsize=None)(Path.resolve)
 
     def by_name(self, cell: str | None) -> Path | None:
-        path = _local_path(cell)
+        path = local_path(cell)
         if path and self._library:
             path = self._library.new_path(path)
         # Unlike Path's method, this is false for a name that is too long or out of reach.
@@ -37,7 +37,7 @@ class Locator:
         path = self.by_name(cell)
         if path and (not wanted or fingerprint(path) == wanted):
             return path
-        if self._library and wanted and (old := _local_path(cell)):
+        if self._library and wanted and (old := local_path(cell)):
             copies = self._library.with_fingerprint(wanted, old.name)
             if len(copies) > 1:
                 raise MetadataError(SEVERAL)
@@ -49,7 +49,7 @@ class Locator:
         return self._real_folder(path.parent) / path.name
 
 
-def _local_path(cell: str | None) -> Path | None:
+def local_path(cell: str | None) -> Path | None:
     """From a file: URI, or an absolute path."""
     cell = cell or ""
     if cell.lower().startswith("file://"):

@@ -25,6 +25,11 @@ class Pin:
             return "MANUAL"
         return f"{marker.METHOD} {marker.spell([self.position])}"
 
+    @property
+    def moved(self) -> str:
+        """The mark that tells a moved pin from a later correction in another program."""
+        return marker.spell([self.position]) if self.position and self.decision == MOVED else ""
+
     def is_in(self, blocks: Sequence[Metadata]) -> bool:
         """Whether one file's blocks say this already, however a program has since laid them out."""
         placed = [block for block in blocks if block.position]

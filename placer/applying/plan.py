@@ -8,21 +8,19 @@ from itertools import chain
 from pathlib import Path
 
 from placer.applying import embedding, files, sidecar
-from placer.applying.answers import Answer
-from placer.applying.pin import ACCEPTED, MOVED, REJECTED, Pin
+from placer.applying.pin import Pin
+from placer.applying.rule import ALREADY_THERE, Answer, pin_for
 from placer.applying.seed import seeded
 from placer.applying.settings import Applying
-from placer.applying.steadiness import steadied
 from placer.core.tally import Tally
 from placer.readers.files.kinds import CAMERA_RAW, MANAGED, is_managed
-from placer.readers.pictures import marker
-from placer.readers.pictures.metadata import Metadata, MetadataError
+from placer.readers.pictures.in_file import REAL, InFile, own_files
+from placer.readers.pictures.metadata import MetadataError
 from placer.readers.pictures.picture import Picture, open_pictures
 from placer.readers.pictures.sidecars import Listing
 from placer.readers.pictures.xmp import read_sidecar
 
-ALREADY_THERE = "the position is already there"
-VOID = "has coordinates that the camera flagged as no fix; accept the estimate to replace them"
+NEEDS_EMBED = "an earlier pin is inside the picture; add --embed"
 _SHORT_NAMES = ("lightroom", "captureone")
 _LARGEST_BARE_BYTES = 2**15  # With the most estimates that a mark lists.
 
@@ -86,14 +84,19 @@ class Planner:
         namesakes: list[Picture],
         stamps: dict[Path, files.Stamp],
     ) -> list[Change]:
-        _check_readable(picture)
+        if any(map(is_managed, picture.path.parts)):
+            raise MetadataError(MANAGED)
+        in_file = InFile.of(picture, self.listing)
+        if in_file.obstacle not in ("", REAL):
+            raise MetadataError(in_file.obstacle)
         changes = {
             file: Change(picture.path, file, stamps.get(file), seed)
             for file, seed in self._completions(picture)
         }
         if answer:
             try:
-                pin, targets = self._decide(answer, picture, namesakes)
+                pin = pin_for(answer, in_file)
+                targets = self._targets(pin, picture, namesakes)
             except MetadataError as refusal:
                 self.tally.skip(str(refusal), str(picture.path))
                 return list(changes.values())
@@ -105,29 +108,21 @@ class Planner:
 
     def _completions(self, picture: Picture) -> Iterator[tuple[Path, bytes]]:
         """Each bare sidecar that hides something of the picture's, with its new content."""
-        for file in self._own_files(picture):
+        for file in own_files(picture, self.listing):
             if file != picture.path and (bare := _bare_content(file)):
                 seed = seeded(picture, bare)
                 if not sidecar.is_bare(seed):
                     yield file, seed
 
-    def _decide(
-        self, answer: Answer, picture: Picture, namesakes: list[Picture]
-    ) -> tuple[Pin, list[Path]]:
+    def _targets(self, pin: Pin, picture: Picture, namesakes: list[Picture]) -> list[Path]:
         """Raises MetadataError with the reason for leaving the picture alone."""
-        if real := picture.real_positions:
-            is_same = answer.decision == MOVED and answer.is_at(real[0])
-            raise MetadataError(ALREADY_THERE if is_same else "has a real or corrected position")
-        if picture.void_positions and not answer.decision:
-            raise MetadataError(VOID)
-        own = self._own_files(picture)
-        pin = _pin(answer, [block for blocks in own.values() for block in blocks])
+        own = own_files(picture, self.listing)
         # An earlier estimate is never left to contradict the new one.
         targets = [file for file, blocks in own.items() if any(block.position for block in blocks)]
         if picture.path in targets and not self.settings.embed:
             if pin.is_in(own[picture.path]):
                 raise MetadataError(ALREADY_THERE)
-            raise MetadataError("an earlier estimate is inside the picture; add --embed")
+            raise MetadataError(NEEDS_EMBED)
         if pin.position:
             # Nor is a sidecar's copy of void coordinates, which would come to pass for real.
             targets += [file for file in own if file != picture.path and own[file][0].void_position]
@@ -137,17 +132,7 @@ class Planner:
             raise MetadataError(ALREADY_THERE)
         for file in targets:
             _check_target(file, picture, namesakes)
-        return pin, targets
-
-    def _own_files(self, picture: Picture) -> dict[Path, list[Metadata]]:
-        folder = self.listing(picture.path.parent)
-        shared = folder.short_named(picture.path)
-        own = {
-            file: [block]
-            for file, block in picture.sidecars.items()
-            if file not in shared or folder.owns_short_name(picture.path, block.for_extension)
-        }
-        return {**own, picture.path: picture.embedded.blocks}
+        return targets
 
     def _main_target(self, picture: Picture, own: list[Path]) -> Path:
         path, program = picture.path, self.settings.program
@@ -170,36 +155,6 @@ class Planner:
         return short or path.with_suffix(".xmp")
 
 
-def _pin(answer: Answer, blocks: list[Metadata]) -> Pin:
-    """What to write, given what placer wrote before and what the user has made of that."""
-    answer = steadied(answer, blocks)
-    estimates = list(dict.fromkeys(found for block in blocks for found in block.estimates))
-    present = [block.position for block in blocks if block.position]
-    is_accepted = any(block.decision == ACCEPTED for block in blocks)
-    if answer.decision == REJECTED or answer.position is None:
-        is_stale = answer.position is None and present and not is_accepted
-        if not (is_stale or any(map(answer.is_at, present))):
-            raise MetadataError("rejected")
-        return Pin(None, None, REJECTED, tuple(estimates))
-    others = [found for found in estimates if not answer.position.is_copy_of(found)]
-    if not answer.decision:
-        if present and is_accepted:
-            raise MetadataError("has an estimate that you accepted")
-        if not present and others != estimates:
-            raise MetadataError("you removed this estimate before; accept it to write it again")
-    if answer.decision != MOVED:
-        others = [*(estimates if answer.position not in estimates else others), answer.position]
-    error_m = None if answer.radius_km is None else max(1, round(answer.radius_km * 1000))
-    return Pin(answer.position, error_m, answer.decision, tuple(others[-marker.MAX_ESTIMATES :]))
-
-
-def _check_readable(picture: Picture) -> None:
-    if any(map(is_managed, picture.path.parts)):
-        raise MetadataError(MANAGED)
-    for problem in filter(None, (picture.embedded.problem, *picture.bad_sidecars.values())):
-        raise MetadataError(problem)  # What cannot be read may hold a real position.
-
-
 def _bare_content(file: Path) -> bytes | None:
     with suppress(OSError, MetadataError):
         if file.is_file() and not file.is_symlink() and file.stat().st_size <= _LARGEST_BARE_BYTES:
@@ -212,5 +167,5 @@ def _check_target(file: Path, picture: Picture, namesakes: list[Picture]) -> Non
     if os.path.islink(file):  # noqa: PTH114  Path's method raises at a name that is too long.
         raise MetadataError("the file to write is a symbolic link")
     is_shared = file != picture.path and file.stem.lower() == picture.path.stem.lower()
-    if is_shared and any(other.real_positions or other.void_positions for other in namesakes):
+    if is_shared and any(other.foreign_positions or other.void_positions for other in namesakes):
         raise MetadataError("shares its sidecar's name with a picture that has a real position")

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import polars as pl
 
-from placer.applying import files, journal
-from placer.applying.answers import Answer, Table, read_table
+from placer.applying import decisions, files, journal
+from placer.applying.answers import Table, read_table
 from placer.applying.plan import Change, Planner
+from placer.applying.rule import Answer
 from placer.applying.settings import Applying
 from placer.applying.writing import Writer
 from placer.core.tally import Tally
@@ -28,6 +29,8 @@ CHANGES = pl.Schema(
         "lon": pl.Float64(),
         "radius_km": pl.Float64(),
         "place": pl.String(),
+        "picture": pl.String(),
+        "reason": pl.String(),
     }
 )
 
@@ -44,7 +47,9 @@ def run_apply(
     rows, failures = [], _report_missing(table, settings, tally)
     with journal.exclusively(tally) if write else nullcontext():
         try:
-            wanted: dict[Path, Answer | None] = {answer.picture: answer for answer in table.answers}
+            if write and table.decisions:
+                decisions.save(table.decisions)
+            wanted: dict[Path, Answer | None] = {**table.answers}
             wanted |= dict.fromkeys(filter(planner.has_bare_sidecar, table.others))
             for batch in _batches(wanted):
                 changes = list(planner.changes(batch))
@@ -106,7 +111,7 @@ def _is_locked(change: Change) -> bool:
 def _row(change: Change) -> tuple[object, ...]:
     answer = change.answer
     if not (answer and change.pin):
-        return "complete", str(change.file), None, None, None, None
+        return "complete", str(change.file), None, None, None, None, str(change.picture), None
     action = "embed" if change.is_embedded else "update" if change.stamp else "create"
     action = action if change.pin.position else "withdraw"
     return (
@@ -115,4 +120,6 @@ def _row(change: Change) -> tuple[object, ...]:
         *(answer.position or (None, None)),
         answer.radius_km,
         answer.place,
+        str(change.picture),
+        answer.reason,
     )

@@ -52,6 +52,7 @@ def _properties(pin: Pin) -> dict[str, str]:
         EXIF + "GPSProcessingMethod": pin.method,
         PLACER + "Estimates": marker.spell(pin.estimates),
         PLACER + "Decision": pin.decision,
+        PLACER + "Moved": pin.moved,
     }
 
 

@@ -7,6 +7,7 @@ import typer
 
 from placer.applying.apply import apply as apply_results
 from placer.applying.settings import Applying
+from placer.applying.summary import by_place
 from placer.applying.undo import runs
 from placer.applying.undo import undo as undo_run
 from placer.cli.console import printable, reporting, say, show
@@ -38,6 +39,8 @@ def apply(
         applied = apply_results(results, write=write, settings=settings, tally=tally)
     for change in applied.changes.iter_rows(named=True):
         print(printable(_line(change)))
+    for place, photos in [] if write else by_place(applied.changes):
+        say(f"{place}: {photos}")
     count = _files(len(applied.changes))
     if applied.run:
         say(f"Wrote {count} as run {applied.run}. `placer undo` takes it back.")

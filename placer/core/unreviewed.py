@@ -11,13 +11,13 @@ LEAST_CHANCE = 0.93  # Of lying within 100 km. docs/best.md has the precision th
 def held(widest_km: float = WIDEST_KM) -> pl.Expr:
     """Why each placed row waits for review, as one of HELD. Null where nothing holds it back.
 
-    A method's own reason, in the column `held`, comes first. A pin that is allowed a radius over
-    WIDEST_KM need only be sure to 1,000 km.
+    A method's or the user's reason, in the column `held`, comes first. A pin that is allowed a
+    radius over WIDEST_KM need only be sure to 1,000 km.
     """
     radius = pl.col("radius_km")
     chance = pl.when(radius <= WIDEST_KM).then("p_100km").otherwise("p_1000km")
     reason = (
-        pl.when(pl.col("held").is_in(["suggested", "contradicted"])).then("held")
+        pl.when(pl.col("held").is_in(["suggested", "contradicted", "rejected"])).then("held")
         .when(radius.is_null() | (radius > widest_km)).then(pl.lit("wide", HELD))
         .when(chance < LEAST_CHANCE).then(pl.lit("unsure", HELD))
     )  # fmt: skip

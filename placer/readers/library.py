@@ -16,7 +16,7 @@ from placer.readers.files.sources import InputFiles, Member
 from placer.readers.pictures.choices import FIRST_HOME_SCANNERS
 from placer.schemas import PHOTOS
 
-_TEXTS = ("title", "caption", "camera")
+_TEXTS = ("title", "caption", "camera", "in_file")
 _FLAGS = ("is_screenshot", "is_received", "is_scan")
 _TIME = ("taken", "utc_offset_minutes", "precision")
 

@@ -56,10 +56,10 @@ def tags_of(*paths):
 
 
 def read(folder, tally=None):
-    """Each photo's row, by file name."""
+    """Each photo's row, by file name, without what placer has written."""
     files = sorted(path for path in folder.rglob("*") if not path.is_dir())
     batches = list(read_pictures(folder, files, tally or Tally()))
-    rows = pl.concat(batches).to_dicts() if batches else []
+    rows = pl.concat(batches).drop("in_file").to_dicts() if batches else []
     return {row["path"].rpartition("/")[2]: row for row in rows}
 
 

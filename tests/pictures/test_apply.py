@@ -8,6 +8,7 @@ from xlsxwriter import Workbook
 
 import placer
 from placer.applying.apply import apply
+from placer.applying.decisions import store_path
 from placer.applying.settings import Applying
 from placer.applying.undo import undo
 from placer.core.tally import Tally
@@ -205,7 +206,9 @@ def test_new_estimates_replace_old_but_not_accepted_ones(tmp_path, embed):
     write((path, ELSEWHERE), embed=embed)
     assert pin(target(path, embed)) == (41.15, -8.61)
     write((path, {"decision": "accepted"}), embed=embed)
-    assert "accepted" in write((path, ELSEWHERE), embed=embed)
+    assert "already there" in write((path, ELSEWHERE), embed=embed)
+    store_path().unlink()
+    assert "you accepted" in write((path, ELSEWHERE), embed=embed)
     assert pin(target(path, embed)) == (38.6916, -9.216)
 
 
@@ -226,7 +229,8 @@ def test_a_moved_pin_is_the_users_own_and_has_no_radius(tmp_path, embed):
     assert not any("PositioningError" in tag for tag in tags_of(target(path, embed))[0])
     assert read(tmp_path)["a.jpg"]["lat"] == pytest.approx(41.15)
     assert "already there" in write(moved, embed=embed)
-    assert "corrected" in write((path, {"decision": "accepted"}), embed=embed)
+    store_path().unlink()
+    assert "you moved" in write(path, embed=embed)
 
 
 @pytest.mark.parametrize(("radius_km", "is_real"), [(5.0, True), (400.0, False)])
@@ -250,15 +254,13 @@ def test_no_position_that_exiftool_can_find_in_a_damaged_picture_is_covered(tmp_
 
 
 @either_way
-@pytest.mark.parametrize(("decision", "is_left"), [("", False), ("accepted", True)])
-def test_rejecting_an_unknown_takes_away_an_estimate_nobody_accepted(
-    tmp_path, embed, decision, is_left
-):
+@pytest.mark.parametrize("decision", ["", "accepted", "moved"])
+def test_rejecting_an_unknown_takes_away_any_pin_of_placers(tmp_path, embed, decision):
     path = picture(tmp_path / "a.jpg")
     write((path, {"decision": decision}), embed=embed)
     unknown = {"status": "unknown", "lat": None, "lon": None, "radius_km": None}
     write((path, unknown | {"decision": "rejected"}), embed=embed)
-    assert any("GPSL" in tag for tag in tags_of(target(path, embed))[0]) == is_left
+    assert not any("GPSL" in tag for tag in tags_of(target(path, embed))[0])
 
 
 @either_way
@@ -278,7 +280,9 @@ def test_rejecting_takes_a_written_estimate_away_for_good(tmp_path, embed):
     path = picture(tmp_path / "a.jpg")
     write(path, embed=embed)
     write((path, {"decision": "rejected"}), embed=embed)
-    assert "removed" in write(path, embed=embed)
+    assert "rejected" in write((path, ELSEWHERE), embed=embed)
+    store_path().unlink()  # As on another computer, where only the marks speak.
+    assert "removed" in write((path, {"lat": 38.7}), embed=embed)
     assert not any("GPSL" in tag for tag in tags_of(target(path, embed))[0])
     write((path, ELSEWHERE), embed=embed)
     assert pin(target(path, embed)) == (41.15, -8.61)

@@ -13,6 +13,7 @@ from placer.readers.files.kinds import is_picture
 from placer.readers.options import Reading
 from placer.readers.pictures.choices import chosen
 from placer.readers.pictures.embedded import NEEDS_EXIFTOOL
+from placer.readers.pictures.in_file import InFile
 from placer.readers.pictures.keywords import tags_and_people
 from placer.readers.pictures.metadata import Metadata
 from placer.readers.pictures.origins import SCREENSHOT, Origins, is_inbox, origins_of
@@ -42,7 +43,7 @@ _MACHINE_MADE = re.compile(
 )
 _RAW_ROWS = pl.Schema(
     {
-        **dict.fromkeys((ROW, "id", "path", "camera", "file_words"), pl.String()),
+        **dict.fromkeys((ROW, "id", "path", "camera", "file_words", "in_file"), pl.String()),
         **dict.fromkeys(("lat", "lon"), pl.Float64()),
         **dict.fromkeys(("tags", "location_tags", "people", "albums"), pl.List(pl.String())),
         # Lists to choose from.
@@ -59,7 +60,11 @@ def read_pictures(root: Path, files: Sequence[Path], tally: Tally) -> Iterator[p
     listing, top = listings(), root.absolute()
     for start in range(0, len(paths), BATCH_PICTURES):
         pictures = open_pictures(paths[start : start + BATCH_PICTURES], listing)
-        rows = [_row(picture, top) for picture in pictures if _is_usable(picture, tally)]
+        rows = [
+            _row(picture, top) | {"in_file": InFile.of(picture, listing).cell()}
+            for picture in pictures
+            if _is_usable(picture, tally)
+        ]
         if rows:
             yield clean_photos(chosen(pl.DataFrame(rows, _RAW_ROWS)), str(root), Reading(), tally)
 

@@ -49,6 +49,7 @@ class Metadata:
     error_m: float | None = None
     estimates: list[Position] = field(default_factory=list)  # All that placer ever wrote here.
     decision: str = ""  # The user's, on the last of them.
+    moved: list[Position] = field(default_factory=list)  # Where the user moved the pin in placer.
     for_extension: str = ""  # Of the picture that a shared sidecar belongs to.
 
     def void(self) -> None:

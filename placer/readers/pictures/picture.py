@@ -38,6 +38,12 @@ class Picture:
         ]
 
     @property
+    def foreign_positions(self) -> list[Position]:
+        """The real ones but for the pin that the user moved in placer, which may change it."""
+        moved = [found for block in self.blocks for found in block.moved]
+        return [real for real in self.real_positions if not any(map(real.is_copy_of, moved))]
+
+    @property
     def void_positions(self) -> list[Position]:
         """Those flagged as no fix. They place no photo, and are replaced only on request."""
         return [block.void_position for block in self.blocks if block.void_position]

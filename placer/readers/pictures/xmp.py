@@ -113,6 +113,7 @@ def read_xmp(packet: bytes) -> Metadata:
             found.text(EXIF + "GPSProcessingMethod"), found.text(PLACER + "Estimates")
         ),
         decision=found.text(PLACER + "Decision"),
+        moved=marker.estimates_in("", found.text(PLACER + "Moved")),
         for_extension=found.text(PHOTOSHOP + "SidecarForExtension"),
     )
     if found.text(EXIF + "GPSStatus").upper() == NO_FIX:

@@ -70,13 +70,17 @@ def _is_marked(photos: pl.DataFrame, marks: pl.Series) -> pl.Series:
     return pl.int_range(photos.height, eager=True).is_in(marked)
 
 
+def accuracy_level(metres: pl.Series) -> pl.Series:
+    """The level on Flickr's scale for each error."""
+    return (_STREET_LEVEL - (metres / _STREET_METRES).log(2)).round().clip(1, _STREET_LEVEL)
+
+
 def accuracy_levels(cells: pl.Series, origin: Origin) -> pl.Series:
     """A column of accuracy on Flickr's scale. Its header may say that it holds distances."""
     if unit := _UNIT.search(cells.name.lower()):
         plain = cells.cast(pl.String).str.replace_all(rf"[\s±]|{unit[1]}s?\s*$", "")
         values = numbers.to_number(plain)
-        metres = only(values > 0, values) * _METRES_IN[unit[1]]
-        return (_STREET_LEVEL - (metres / _STREET_METRES).log(2)).round().clip(1, _STREET_LEVEL)
+        return accuracy_level(only(values > 0, values) * _METRES_IN[unit[1]])
     values = numbers.to_number(cells)
     given = values.drop_nulls()
     is_off_scale = ~given.is_between(0, _STREET_LEVEL) | (given % 1 != 0)

@@ -28,6 +28,7 @@ def clean_photos(raw: pl.DataFrame, label: str, reading: Reading, tally: Tally) 
         clean[name] = raw[name].cast(pl.String).str.contains(r"(?i)^\s*(?:true|yes|y|1)\s*$")
     for name in _present(raw, "camera", "file_words", *_NAMED_PLACES):
         clean[name] = _text(raw[name], origin)
+    clean |= {name: raw[name] for name in _present(raw, "in_file")}
     if "accuracy" in raw:
         accuracy = numbers.to_number(raw["accuracy"])
         clean["accuracy"] = only(accuracy.is_between(1, 16), accuracy)

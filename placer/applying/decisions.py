@@ -1,0 +1,156 @@
+"""The user's decisions, kept beside the journal. docs/review.md has the format."""
+
+import os
+import sqlite3
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cached_property
+from itertools import takewhile
+from operator import eq
+from pathlib import Path
+from typing import NamedTuple
+
+from placer.applying.journal import PRIVATE_FOLDER
+from placer.applying.pin import REJECTED
+from placer.core.folders import state_folder
+from placer.errors import PlacerError
+from placer.readers.pictures.fingerprint import fingerprint
+
+VERSION = 1
+CLEARED = ""  # It is stored too, so that no older decision on the picture comes back.
+SOURCE = "your review"  # In the evidence of an accepted or moved photo.
+
+_WAIT_SECONDS = 60  # For another placer that is saving.
+_TABLE = """
+CREATE TABLE IF NOT EXISTS decisions (
+    path TEXT NOT NULL, fingerprint TEXT NOT NULL, kind TEXT NOT NULL, time_ms INTEGER NOT NULL,
+    lat REAL, lon REAL, radius_km REAL, place TEXT, in_group INTEGER NOT NULL,
+    PRIMARY KEY (path, fingerprint)
+) WITHOUT ROWID
+"""
+
+
+class Decision(NamedTuple):
+    """The position is the one that was accepted, rejected or moved to."""
+
+    path: str  # Where the picture was at the time.
+    fingerprint: str  # Empty if the picture has none.
+    kind: str
+    time_ms: int
+    lat: float | None = None
+    lon: float | None = None
+    radius_km: float | None = None
+    place: str | None = None
+    in_group: bool = False  # Made for a whole day or album, which may be moved as one again.
+
+
+def now_ms() -> int:
+    return time.time_ns() // 10**6
+
+
+def store_path() -> Path:
+    return state_folder() / "decisions.sqlite"
+
+
+def save(decisions: Iterable[Decision]) -> None:
+    """All of them are on the disk when this returns, or none is."""
+    with _opened() as store, store:
+        store.executemany("REPLACE INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", decisions)
+
+
+def decisions_on(
+    paths: Sequence[str | None], fingerprints: Sequence[str | None] | None = None
+) -> dict[int, Decision]:
+    """The latest decision on each picture that has one, by its index in `paths`.
+
+    A picture is recognised by its fingerprint, which is read from the file where none is given.
+    """
+    if not any(paths) or not store_path().exists():
+        return {}
+    with _opened() as store:
+        stored = list(map(Decision._make, store.execute("SELECT * FROM decisions")))
+    pictures = _Pictures(paths, fingerprints)
+    stored.sort(key=lambda decision: decision.time_ms)
+    return {row: decision for decision in stored for row in pictures.subjects(decision)}
+
+
+class _Pictures:
+    """Finds the pictures that a decision is about, also after they were moved or renamed."""
+
+    def __init__(
+        self, paths: Sequence[str | None], fingerprints: Sequence[str | None] | None
+    ) -> None:
+        self._paths = {row: path for row, path in enumerate(paths) if path}
+        self._fingerprints = dict(enumerate(fingerprints or ()))
+        self._by_path = _grouped(self._paths.items())
+        self._by_name = _grouped((row, _parts(path)[0]) for row, path in self._paths.items())
+
+    def subjects(self, decision: Decision) -> list[int]:
+        there = self._by_path.get(decision.path, [])
+        # A rejection also outlasts an edit to the pixels: at worst it holds a pin back.
+        edited = there if decision.kind == REJECTED else []
+        same = [row for row in there if self._fingerprint(row) == decision.fingerprint]
+        if same or not decision.fingerprint:
+            return same or edited
+        return self._moved(decision) or self._renamed(decision) or edited
+
+    def _moved(self, decision: Decision) -> list[int]:
+        """Of the copies that have its name, those whose folders are named most alike."""
+        old = _parts(decision.path)
+        likeness = {
+            row: sum(takewhile(bool, map(eq, old, _parts(self._paths[row]))))
+            for row in self._by_name.get(old[0], [])
+            if self._fingerprint(row) == decision.fingerprint
+        }
+        return [row for row, parts in likeness.items() if parts == max(likeness.values())]
+
+    def _renamed(self, decision: Decision) -> list[int]:
+        if decision.path not in self._by_path and os.path.lexists(decision.path):
+            return []  # It is another library's, and this spares reading every fingerprint.
+        copies = self._by_fingerprint.get(decision.fingerprint, [])
+        return copies if len(copies) == 1 else []
+
+    def _fingerprint(self, row: int) -> str:
+        found = self._fingerprints.get(row) or fingerprint(Path(self._paths[row])) or ""
+        self._fingerprints[row] = found
+        return found
+
+    @cached_property
+    def _by_fingerprint(self) -> dict[str, list[int]]:
+        return _grouped((row, self._fingerprint(row)) for row in self._paths)
+
+
+def _parts(path: str) -> list[str]:
+    """The file's name, and then its folders from the innermost."""
+    return path.replace("\\", "/").split("/")[::-1]
+
+
+def _grouped(pairs: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
+    rows = defaultdict(list)
+    for row, key in pairs:
+        rows[key].append(row)
+    return rows
+
+
+@contextmanager
+def _opened() -> Iterator[sqlite3.Connection]:
+    path = store_path()
+    try:
+        if not path.exists():
+            path.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+            path.touch(0o600)
+        with closing(sqlite3.connect(path, _WAIT_SECONDS)) as store:
+            (version,) = store.execute("PRAGMA user_version").fetchone()
+            if version > VERSION:
+                raise PlacerError(f"{path} is from a later placer: upgrade to use your decisions")
+            if not version:
+                store.executescript(f"{_TABLE}; PRAGMA user_version = {VERSION}")
+            store.execute("PRAGMA synchronous = EXTRA")
+            yield store
+    except (sqlite3.Error, OSError) as error:
+        raise PlacerError(
+            f"cannot use your decisions in {path} ({error}): check its rights and the free "
+            "space, or restore it from a backup"
+        ) from None

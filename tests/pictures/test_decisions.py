@@ -1,0 +1,173 @@
+"""Decisions that last: `apply` stores them, and `place` and `apply` honour them."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+
+import polars as pl
+import pytest
+
+import placer
+from placer.applying import decisions
+from placer.applying.apply import apply
+from placer.applying.decisions import Decision, decisions_on, store_path
+from placer.applying.settings import Applying
+from placer.errors import PlacerError
+from placer.readers.pictures.fingerprint import fingerprint
+from tests.pictures.library import edit, photo, picture, read, results, tags_of, tree
+
+LISBON, PORTO, FARO = (38.6916, -9.216), (41.15, -8.61), (37.02, -7.93)
+
+
+def decide(path, kind, position=LISBON, radius_km=1.0):
+    now = decisions.now_ms()
+    decisions.save([Decision(str(path), fingerprint(path), kind, now, *position, radius_km, "P")])
+
+
+def kinds(*paths):
+    found = decisions_on(list(map(str, paths)))
+    return [found[row].kind if row in found else None for row in range(len(paths))]
+
+
+def at(position, **more):
+    return dict(zip(("lat", "lon"), position, strict=True)) | more
+
+
+def pin(path):
+    file = path.with_name(f"{path.name}.xmp")
+    tags = tags_of(file if file.exists() else path)[0]
+    found = tuple(tags.get(f"XMP-exif:GPS{name}") for name in ("Latitude", "Longitude"))
+    return None if found[0] is None else pytest.approx(found, abs=1e-5)
+
+
+def test_a_decision_follows_its_picture_and_no_other(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    for name in ("kept", "renamed", "replaced"):
+        decide(photo(old / f"{name}.jpg"), "accepted")
+    decide(photo(old / "edited.jpg"), "rejected")
+    shutil.copy(photo(tmp_path / "other.jpg"), old / "edited.jpg")
+    assert kinds(old / "edited.jpg") == ["rejected"]
+    old.rename(new)
+    (new / "renamed.jpg").rename(new / "b.jpg")
+    paths = new / "kept.jpg", new / "b.jpg", photo(new / "replaced.jpg")
+    assert kinds(*paths) == ["accepted", "accepted", None]
+
+
+def test_copies_in_two_albums_keep_their_own_decisions_when_the_library_moves(tmp_path):
+    names = "Japan/Day 1/a.jpg", "Camping/Day 1/a.jpg", "Japan/b.jpg"
+    paths = [picture(tmp_path / "old" / name) for name in names]
+    decide(paths[0], "rejected")
+    assert kinds(*paths) == ["rejected", None, None]
+    (tmp_path / "old").rename(tmp_path / "new")
+    paths = [tmp_path / "new" / name for name in names]
+    assert kinds(*paths) == ["rejected", None, None]
+    decide(paths[0], decisions.CLEARED)
+    assert kinds(*paths) == ["", None, None]
+
+
+def test_only_a_run_that_writes_stores_decisions_and_for_the_user_alone(tmp_path):
+    table = results((path := photo(tmp_path / "a.jpg"), {"decision": "rejected"}))
+    apply(table)
+    assert not store_path().exists()
+    apply(table, write=True)
+    assert kinds(path) == ["rejected"]
+    assert store_path().stat().st_mode & 0o777 == 0o600
+    assert apply(results((path, {"radius_km": 5.04}))).changes.is_empty()
+
+
+@pytest.mark.parametrize(
+    ("decided", "is_written"),
+    [("2020-01-01T00:00:00.000Z", False), ("2999-01-01T00:00:00.000Z", True), ("", False)],
+)
+def test_the_later_of_two_decisions_holds(tmp_path, decided, is_written):
+    decide(path := photo(tmp_path / "a.jpg"), "rejected")
+    results((path, {"decision": "accepted", "decided": decided})).write_csv(tmp_path / "d.csv")
+    os.utime(tmp_path / "d.csv", (10**9, 10**9))
+    assert apply(tmp_path / "d.csv", write=True).changes.height == is_written
+    decide(path, "moved", PORTO)
+    apply(results(path), write=True)
+    assert pin(path) == PORTO
+
+
+def test_a_cleared_rejection_lets_the_estimate_be_written_again(tmp_path):
+    table = results(path := photo(tmp_path / "a.jpg"))
+    apply(table, write=True)
+    decide(path, "rejected", PORTO)
+    apply(table, write=True)
+    assert pin(path) is None
+    decide(path, decisions.CLEARED)
+    apply(table, write=True)
+    assert pin(path) == LISBON
+
+
+@pytest.mark.parametrize("embed", [False, True])
+def test_a_moved_pin_can_move_again_until_another_program_corrects_it(tmp_path, embed):
+    path, settings = photo(tmp_path / "a.jpg"), Applying(embed=embed)
+    known = results((path, {"status": "known"}))
+    for position in (PORTO, FARO):
+        decide(path, "moved", position)
+        apply(known, write=True, settings=settings)
+        assert pin(path) == position
+    edit(path if embed else tmp_path / "a.jpg.xmp", "-XMP:GPSLatitude=37.5")
+    before = tree(tmp_path)
+    for kind in ("moved", "rejected"):
+        decide(path, kind, FARO)
+        apply(known, write=True, settings=settings)
+    assert tree(tmp_path) == before
+
+
+def test_a_raw_files_moved_pin_moves_again_beside_its_jpeg(tmp_path):
+    raw, _ = photo(tmp_path / "a.nef"), photo(tmp_path / "a.jpg")
+    for position in (PORTO, FARO):
+        table = results((raw, at(position, decision="moved")))
+        apply(table, write=True, settings=Applying(program="lightroom"))
+    assert read(tmp_path)["a.nef"]["lat"] == pytest.approx(FARO[0])
+
+
+def test_a_later_or_damaged_store_stops_the_run(tmp_path):
+    decide(path := photo(tmp_path / "a.jpg"), "rejected")
+    with closing(sqlite3.connect(store_path())) as store:
+        store.execute("PRAGMA user_version = 2")
+    with pytest.raises(PlacerError, match="later placer"):
+        apply(results(path), write=True)
+    store_path().write_bytes(b"nonsense" * 100)
+    with pytest.raises(PlacerError, match=r"decisions\.sqlite"):
+        apply(results(path), write=True)
+    assert pin(path) is None
+
+
+def test_the_dry_run_sums_up_by_place_and_word(tmp_path, cli):
+    essen = {"place": "Essen", "evidence": "essen (tag) | ruhr (title)"}
+    rows = [essen] * 6 + [essen | {"place": "Ruhr"}, essen | {"place": "Ruhr", "decision": "moved"}]
+    table = results(*((photo(tmp_path / f"{n}.jpg"), row) for n, row in enumerate(rows)))
+    table.write_csv(tmp_path / "placed.csv")
+    assert cli("apply", tmp_path / "placed.csv")[2].splitlines()[-3:-1] == [
+        "Essen: 6 photos, from the keyword essen",
+        "Ruhr: 2 photos, 1 from the keyword essen, 1 moved by you",
+    ]
+
+
+@pytest.mark.slow
+def test_place_honours_decisions_and_lets_them_speak_for_neighbours(tmp_path):
+    def shot(name, minute, *tags):
+        time = f"-DateTimeOriginal=2019:06:01 12:{minute:02}:00"
+        return photo(tmp_path / f"{name}.jpg", time, "-Model=X1", *tags)
+
+    def placed():
+        return placer.place(tmp_path).with_columns(pl.col("lat").round(0)).to_dicts()
+
+    named, _ = shot("a", 0, "-XMP:Subject=Reykjavik", "-XMP:Subject=Iceland"), shot("b", 5)
+    assert [row["lat"] for row in placed()] == [64, 64]
+    decide(named, "rejected", (64.1, -21.9))
+    first, second = placed()
+    assert (first["lat"], first["write"], first["held"]) == (64, False, "rejected")
+    assert second["status"] == "unknown"
+    decide(named, "moved", PORTO)
+    first, second = placed()
+    assert (first["lat"], first["write"], first["place"], second["lat"]) == (41, True, "P", 41)
+    assert first["fingerprint"] == fingerprint(named)
+    apply(placer.place(tmp_path), write=True)
+    assert placed()[0]["status"] == "known"
+    decide(named, "moved", FARO)
+    assert [row["lat"] for row in placed()] == [37, 37]
