@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from placer.readers.pictures import iptc
-from placer.readers.pictures.embedded import Raw
 from placer.readers.pictures.exif import text_of
 from placer.readers.pictures.folder import is_machine_made
+from placer.readers.pictures.raw import Raw
 from placer.readers.pictures.xmp import DC, EXIF, IPTC, PHOTOSHOP, TIFF, XMP
 from placer.readers.values.texts import without_boilerplate
 

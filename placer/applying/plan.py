@@ -13,7 +13,7 @@ from placer.applying.rule import ALREADY_THERE, Answer, pin_for
 from placer.applying.seed import seeded
 from placer.applying.settings import Applying
 from placer.core.tally import Tally
-from placer.readers.files.kinds import CAMERA_RAW, MANAGED, is_managed
+from placer.readers.files.kinds import CAMERA_RAW, MANAGED, is_managed, is_video
 from placer.readers.pictures.in_file import REAL, InFile, own_files
 from placer.readers.pictures.metadata import MetadataError
 from placer.readers.pictures.picture import Picture, open_pictures
@@ -142,7 +142,8 @@ class Planner:
         if sidecars and not program:
             return sidecars[0]
         folder = self.listing(path.parent)
-        if not (program in _SHORT_NAMES if program else self.settings.embed):
+        is_short = program in _SHORT_NAMES if program else self.settings.embed
+        if not is_short or is_video(path):  # Lightroom and Capture One read none for a video.
             return next(iter(folder.long_named(path)), path.with_name(f"{path.name}.xmp"))
         short = next(iter(folder.short_named(path)), None)
         if not (short in sidecars if short else folder.owns_short_name(path, "")):

@@ -19,9 +19,9 @@ from placer.applying.conversion import (
     properties_of,
 )
 from placer.applying.sidecar import ABOUT, OWN_PROPERTIES
-from placer.readers.pictures.embedded import Raw
 from placer.readers.pictures.metadata import MetadataError
 from placer.readers.pictures.picture import Picture
+from placer.readers.pictures.raw import Raw
 from placer.readers.pictures.xmp import (
     DC,
     EXIF,

@@ -8,7 +8,6 @@ import polars as pl
 
 from placer.core.tally import Tally
 from placer.readers.exports import flickr_export, instagram, takeout
-from placer.readers.exports.export import is_video
 from placer.readers.files.archives import unpack
 from placer.readers.files.kinds import is_picture
 from placer.readers.files.opening import File
@@ -17,7 +16,7 @@ from placer.readers.pictures.choices import FIRST_HOME_SCANNERS
 from placer.schemas import PHOTOS
 
 _TEXTS = ("title", "caption", "camera", "in_file")
-_FLAGS = ("is_screenshot", "is_received", "is_scan")
+_FLAGS = ("is_video", "is_screenshot", "is_received", "is_scan")
 _TIME = ("taken", "utc_offset_minutes", "precision")
 
 
@@ -133,7 +132,6 @@ def _times() -> list[pl.Expr]:
 
 def _count_others(members: list[Member], tally: Tally) -> None:
     for member in members:
-        if is_video(member.name):
-            tally.skip("video file", member.label)
-        elif not is_picture(member.path) and member.name.suffix.lower() not in (".xmp", ".json"):
+        is_known = member.name.suffix.lower() in (".xmp", ".json", ".gpx", ".toml")
+        if not is_known and not is_picture(member.path):
             tally.skip("file that is no picture", member.label)

@@ -18,6 +18,7 @@ from placer.readers.library import read_libraries
 from placer.readers.options import Reading
 from placer.readers.owners import claimed, own_names
 from placer.readers.tables.table import read_photo_table
+from placer.readers.tracks.finding import refuse_track
 from placer.readers.values.rows import with_ids
 
 _EXPORT_NAME = re.compile(
@@ -99,6 +100,7 @@ class _Tables:
             )
 
     def _read_file(self, file: File) -> Iterator[pl.DataFrame]:
+        refuse_track(file)
         if is_own_output(file):
             raise UnusableFileError(
                 f"{file.label} holds placer's own results: give the photos that they came from"

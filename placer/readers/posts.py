@@ -14,6 +14,7 @@ from placer.readers.files.sources import InputFiles, is_data, open_sources
 from placer.readers.options import Reading
 from placer.readers.owners import claimed, own_names, with_latest_names
 from placer.readers.tables.table import read_post_table
+from placer.readers.tracks.finding import may_be_track, refuse_track
 from placer.readers.values.cleaning import clean_posts
 from placer.schemas import POSTS
 from placer.text.tokens import without_links
@@ -77,6 +78,7 @@ def _read_tables(
     read = 0
     for file in files:
         try:
+            refuse_track(file)
             if twitter.is_api_output(file):
                 for raw in twitter.read_api_output(file, tweet_ids, tally):
                     yield _cleaned(raw, tally)
@@ -88,6 +90,9 @@ def _read_tables(
                 raise
             tally.skip("file that holds no posts", str(error))
     if not read:
+        for member in source.members:
+            if may_be_track(member.name):
+                refuse_track(member)
         raise PlacerError(
             f"{source.label} holds no posts: give an archive of Twitter, Mastodon, Bluesky or "
             "Instagram, or a table with time and text columns"

@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 from placer.errors import PlacerError
 from placer.readers.photos import is_library
+from placer.readers.pictures.embedded import UNREADABLE
 
 
 def summary(table, *more):
@@ -234,7 +235,7 @@ def test_previews_and_link_loops_are_passed_over(samples, saved, photos, tally, 
         saved(picture, name)
     (tmp_path / "trip/loop").symlink_to(tmp_path)
     assert photos(tmp_path)["id"].to_list() == [str(tmp_path / "trip/a.jpg")]
-    assert tally.skipped == {"video file": 1, "file that is no picture": 1}
+    assert tally.skipped == {UNREADABLE: 1, "file that is no picture": 1}
 
 
 def test_an_archive_of_posts_is_no_library(samples, packed, photos):

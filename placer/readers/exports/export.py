@@ -1,7 +1,7 @@
 """What the readers of photo exports have in common."""
 
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import polars as pl
 
@@ -12,8 +12,6 @@ from placer.readers.options import Reading
 from placer.readers.tables.records import Row, to_frame
 from placer.readers.values.cleaning import clean_photos
 from placer.readers.values.texts import from_html
-
-_VIDEOS = (".3gp", ".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mts", ".webm", ".wmv")
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,3 @@ class Export:
 
 def on_disk(picture: Member) -> Path | None:
     return picture.path.absolute() if picture.archive is None and is_picture(picture.path) else None
-
-
-def is_video(name: PurePosixPath) -> bool:
-    return name.suffix.lower() in _VIDEOS

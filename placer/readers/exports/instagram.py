@@ -11,7 +11,8 @@ import polars as pl
 
 from placer.core.tally import Tally
 from placer.errors import PlacerError
-from placer.readers.exports.export import Export, is_video, on_disk
+from placer.readers.exports.export import Export, on_disk
+from placer.readers.files.kinds import is_video
 from placer.readers.files.sources import InputFiles, Member
 from placer.readers.owners import account
 from placer.readers.tables.records import Row, dig, items_of, mapped, read_json, to_frame

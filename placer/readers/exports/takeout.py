@@ -11,14 +11,14 @@ from typing import Any
 from unicodedata import normalize
 
 from placer.core.tally import Tally
-from placer.readers.exports.export import Export, is_video, on_disk
+from placer.readers.exports.export import Export, on_disk
 from placer.readers.exports.takeout_names import (
     is_album_folder,
     is_year_folder,
     loosely,
     sidecar_names,
 )
-from placer.readers.files.kinds import is_picture
+from placer.readers.files.kinds import is_picture, is_video
 from placer.readers.files.sources import InputFiles, Member, skipping
 from placer.readers.owners import GUEST
 from placer.readers.pictures.origins import is_inbox
@@ -49,7 +49,9 @@ def read(source: InputFiles, tally: Tally) -> Export:
     shown = sum(1 for photo in photos.values() if photo.get("has_picture"))
     tally.skip("copy of a photo: in an album, edited, or in the bin", count=len(used) - shown)
     paired = {member for found in pictures.values() for member in found}
-    lone = [m.label for m in source.members if is_picture(m.path) and m not in paired]
+    # The video of a live photo has no JSON file of its own.
+    stills = (m for m in source.members if is_picture(m.path) and not is_video(m.path))
+    lone = [member.label for member in stills if member not in paired]
     _note_unpaired("Takeout pictures with no JSON file", lone, tally)
     lone = [photo["id"] for photo in photos.values() if not photo.get("has_picture")]
     _note_unpaired("Takeout JSON files with no picture", lone, tally)
@@ -119,8 +121,8 @@ def _pictures_of(sidecars: list[Member], source: InputFiles) -> dict[Member, lis
             yield by_key.get(loosely(f"{folder}/{name}"))
 
     pictures: dict[Member, list[Member]] = {member: [] for member in sidecars}
-    media = [m for m in source.members if is_picture(m.path) or is_video(m.name)]
-    for member in sorted(media, key=lambda m: (not is_picture(m.path), len(m.name.name))):
+    media = [m for m in source.members if is_picture(m.path)]
+    for member in sorted(media, key=lambda m: (is_video(m.path), len(m.name.name))):
         if sidecar := next(filter(None, candidates(member)), None):
             pictures[sidecar].append(member)
     return pictures

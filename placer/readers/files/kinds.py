@@ -1,6 +1,6 @@
-"""Which files are pictures, by name. Reading them checks their content."""
+"""Which files are pictures, by name. A video counts as one. Reading them checks their content."""
 
-from pathlib import Path
+from pathlib import Path, PurePath
 
 # Lightroom keeps the metadata of these in sidecars, and that of all others inside the file.
 CAMERA_RAW = frozenset({
@@ -10,7 +10,11 @@ CAMERA_RAW = frozenset({
 })  # fmt: skip
 RAW = CAMERA_RAW | {".dng", ".gpr"}
 COMMON = frozenset({".jpg", ".jpeg", ".jpe", ".png", ".tif", ".tiff", ".webp"})
-PICTURES = COMMON | RAW | {".heic", ".heif", ".hif", ".avif", ".jxl", ".gif", ".psd"}
+VIDEOS = frozenset({
+    ".3g2", ".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts",
+    ".webm", ".wmv",
+})  # fmt: skip
+PICTURES = COMMON | RAW | VIDEOS | {".heic", ".heif", ".hif", ".avif", ".jxl", ".gif", ".psd"}
 
 # Folders that a photo program keeps for itself. A change from outside can damage its library.
 _MANAGED = (".photoslibrary", ".migratedphotolibrary", ".photolibrary", ".aplibrary",
@@ -25,3 +29,7 @@ def is_managed(name: str) -> bool:
 def is_picture(path: Path) -> bool:
     """Whether the name is a picture's. The `._name.jpg` that macOS leaves beside one is not."""
     return path.suffix.lower() in PICTURES and not path.name.startswith("._")
+
+
+def is_video(path: PurePath) -> bool:
+    return path.suffix.lower() in VIDEOS

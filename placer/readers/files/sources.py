@@ -159,7 +159,7 @@ class _Lister:
 
     def _in_folder(self, folder: Path) -> list[Member]:
         names = walk(folder, self.tally)
-        members = [Member(folder / name, _label(folder / name), folder, name) for name in names]
+        members = [Member(path := folder / name, _label(path), folder, name) for name in names]
         if any(is_picture(member.path) for member in members):
             return members
         # A folder of downloads: the archives in it are the input.

@@ -2,11 +2,14 @@
 
 import struct
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 MAX_PARTS = 100_000  # A damaged file must not be walked a few bytes at a time.
 
-_START_OF_SCAN = 0xDA
+START_OF_SCAN = 0xDA
 _NO_PIXELS = (b"Exif", b"mime", b"uri ")
 
 
@@ -19,19 +22,26 @@ class Span(NamedTuple):
         return file.read(max(0, min(self.size, most)))
 
 
-def jpeg_scan_start(file: IO[bytes]) -> int | None:
-    """The offset of the first scan, which follows all metadata."""
-    file.seek(2)
+def jpeg_segments(file: IO[bytes]) -> Iterator[tuple[int, Span]]:
+    """Each marker with its data, up to that of the first scan, which follows all metadata."""
+    start = 2
     for _ in range(MAX_PARTS):
+        file.seek(start)
         if len(header := file.read(4)) < 4:
-            break
+            return
         if header[0] != 0xFF or header[1] in (0, 0xFF):  # Decoders pass over padding too.
-            file.seek(-3, 1)
-        elif header[1] == _START_OF_SCAN:
-            return file.tell()
-        else:
-            file.seek(max(0, int.from_bytes(header[2:]) - 2), 1)
-    return None
+            start += 1
+            continue
+        size = max(0, int.from_bytes(header[2:]) - 2)
+        yield header[1], Span(start + 4, size)
+        if header[1] == START_OF_SCAN:
+            return
+        start += 4 + size
+
+
+def jpeg_scan_start(file: IO[bytes]) -> int | None:
+    scans = (span.start for marker, span in jpeg_segments(file) if marker == START_OF_SCAN)
+    return next(scans, None)
 
 
 def png_chunks(file: IO[bytes]) -> Iterator[tuple[bytes, Span]]:
@@ -52,6 +62,20 @@ def riff_chunks(file: IO[bytes]) -> Iterator[tuple[bytes, Span]]:
         file.seek(span.start + size + size % 2)
 
 
+def tiff_directory(file: IO[bytes], offset: int | None = None) -> "ImageFileDirectory_v2":
+    """The tags of a TIFF file or an EXIF block at `offset`, or its first. Each decodes on use."""
+    from PIL.TiffImagePlugin import ImageFileDirectory_v2
+
+    file.seek(0)
+    header = file.read(16)
+    # Pillow knows a BigTIFF's header in one byte order only.
+    known = b"II+\0" + header[4:] if is_big_tiff(header) else b"II*\0" + header[4:8]
+    tags = ImageFileDirectory_v2(known, prefix=header[:2])
+    file.seek(tags.next if offset is None else offset)
+    tags.load(file)
+    return tags
+
+
 def tiff_strips(file: IO[bytes]) -> list[Span]:
     """The strips or tiles of the largest image. A RAW file's first image is often a preview."""
     from PIL.TiffImagePlugin import (
@@ -60,24 +84,13 @@ def tiff_strips(file: IO[bytes]) -> list[Span]:
         SUBIFD,
         TILEBYTECOUNTS,
         TILEOFFSETS,
-        ImageFileDirectory_v2,
     )
 
-    file.seek(0)
-    header = file.read(16)
-    # Pillow knows a BigTIFF's header in one byte order only.
-    known = b"II+\0" + header[4:] if is_big_tiff(header) else b"II*\0" + header[4:8]
-
-    def directory(offset: int | None) -> ImageFileDirectory_v2:
-        tags = ImageFileDirectory_v2(known, prefix=header[:2])
-        file.seek(tags.next if offset is None else offset)
-        tags.load(file)
-        return tags
-
-    first = directory(None)
+    first = tiff_directory(file)
+    others = (tiff_directory(file, offset) for offset in first.get(SUBIFD, ())[:8])
     images = [
         list(map(Span, tags.get(offsets, ()), tags.get(sizes, ())))
-        for tags in (first, *map(directory, first.get(SUBIFD, ())[:8]))
+        for tags in (first, *others)
         for offsets, sizes in ((STRIPOFFSETS, STRIPBYTECOUNTS), (TILEOFFSETS, TILEBYTECOUNTS))
     ]
     return max(images, key=lambda strips: sum(strip.size for strip in strips))

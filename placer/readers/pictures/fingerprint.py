@@ -6,12 +6,13 @@ Results files keep fingerprints. A change to the sampling needs a new prefix, be
 import os
 import warnings
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 import xxhash
 
-from placer.readers.files.kinds import is_picture
+from placer.readers.files.kinds import is_picture, is_video
 from placer.readers.pictures import containers
 from placer.readers.pictures.containers import Span
 
@@ -19,6 +20,7 @@ PREFIX = "v1-"  # It also keeps a spreadsheet from taking the hash for a number.
 SAMPLE_BYTES = 2**16  # Enough to get past a blank sky or margin, and still one read of the disk.
 
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot")  # MP4 and MOV.
 _END_OF_JPEG = b"\xff\xd9"
 
 
@@ -33,7 +35,7 @@ def fingerprint(path: Path) -> str | None:
         return None
     try:
         with path.open("rb") as file:
-            sample = _sample(file)
+            sample = _video_sample(file) if is_video(path) else _sample(file)
     except Exception:  # noqa: BLE001  A damaged file raises many kinds, Pillow's among them.
         return None
     return PREFIX + xxhash.xxh3_64_hexdigest(sample) if sample else None
@@ -61,6 +63,15 @@ def _sample(file: IO[bytes]) -> bytes:
         return max(images, key=lambda image: image.size).read(file, SAMPLE_BYTES)
     # The other formats put their metadata first and their pixels last.
     return Span(max(0, size - SAMPLE_BYTES), size).read(file, SAMPLE_BYTES)
+
+
+def _video_sample(file: IO[bytes]) -> bytes:
+    """From the middle of the frames, since many videos start and end in black."""
+    start, whole = file.read(8), Span(0, file.seek(0, os.SEEK_END))
+    if start[4:] not in _FIRST_BOXES:
+        return _middle_bytes(file, [whole])
+    boxes = islice(containers.boxes(file, whole), containers.MAX_PARTS)
+    return _middle_bytes(file, [span for kind, span in boxes if kind == b"mdat"])
 
 
 def _first_bytes(file: IO[bytes], chunks: Iterable[tuple[bytes, Span]], *kinds: bytes) -> bytes:

@@ -6,10 +6,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import orjson
 import polars as pl
 
 from placer.core.tally import Tally
-from placer.readers.files.kinds import is_picture
+from placer.readers.files.kinds import is_picture, is_video
 from placer.readers.options import Reading
 from placer.readers.pictures.choices import chosen
 from placer.readers.pictures.embedded import NEEDS_EXIFTOOL
@@ -49,7 +50,7 @@ _RAW_ROWS = pl.Schema(
         # Lists to choose from.
         **dict.fromkeys(("taken", "digitised", "named"), pl.List(pl.String())),
         **dict.fromkeys(("title", "caption", "notes"), pl.List(pl.String())),
-        **dict.fromkeys(Origins._fields, pl.Boolean()),
+        **dict.fromkeys(("is_video", *Origins._fields), pl.Boolean()),
     }
 )
 
@@ -66,7 +67,9 @@ def read_pictures(root: Path, files: Sequence[Path], tally: Tally) -> Iterator[p
             if _is_usable(picture, tally)
         ]
         if rows:
-            yield clean_photos(chosen(pl.DataFrame(rows, _RAW_ROWS)), str(root), Reading(), tally)
+            # Polars loads lists ten times as fast from JSON as from Python's objects.
+            raw = pl.read_json(orjson.dumps(rows), schema=_RAW_ROWS)
+            yield clean_photos(chosen(raw), str(root), Reading(), tally)
 
 
 def _has_plain_name(path: Path, tally: Tally) -> bool:
@@ -99,8 +102,8 @@ def _row(picture: Picture, root: Path) -> dict[str, Any]:
     real = (position for position in picture.real_positions if position.is_on_earth())
     lat, lon = next(real, (None, None))
     notes = [note for block in blocks for note in block.notes if note]
-    name = read_file_name(path.stem)
-    origins = origins_of(absolute, name, blocks)
+    name, folder = read_file_name(path.stem), absolute.parent
+    origins = origins_of(folder, path.name, name, blocks)
     return {
         ROW: str(path),
         "id": str(path),
@@ -110,8 +113,8 @@ def _row(picture: Picture, root: Path) -> dict[str, Any]:
         "lon": lon,
         "tags": tags,
         "location_tags": _location_tags(blocks),
-        "people": people + _pictured(absolute.parent),
-        "albums": _albums(absolute.parent, root),
+        "people": people + _pictured(folder),
+        "albums": _albums(folder, root),
         "taken": [time for time in picture.times if time.strip(" :")],
         "digitised": [block.digitised for block in blocks if block.digitised.strip(" :")],
         "named": [name.time] if name.time else [],
@@ -120,6 +123,7 @@ def _row(picture: Picture, root: Path) -> dict[str, Any]:
         "title": [block.title for block in blocks if block.title],
         "caption": [block.caption for block in blocks if block.caption],
         "notes": [note for note in notes if not is_machine_made(note)],
+        "is_video": is_video(path),
         **origins._asdict(),
     }
 
@@ -134,6 +138,7 @@ def _location_tags(blocks: Sequence[Metadata]) -> list[str]:
     return [name for name in places if name.casefold() not in typed]
 
 
+@lru_cache(maxsize=64)
 def _pictured(folder: Path) -> list[str]:
     return [folder.name] if _OF_PEOPLE.fullmatch(folder.parent.name) else []
 

@@ -40,10 +40,10 @@ class Origins(NamedTuple):
     is_scan: bool
 
 
-def origins_of(path: Path, name: FileName, blocks: Sequence[Metadata]) -> Origins:
+def origins_of(parent: Path, file: str, name: FileName, blocks: Sequence[Metadata]) -> Origins:
     """The signs in the picture's name, its folders and its metadata."""
-    folder = _of_folder(path.parent)
-    signs = [path.name, *(note for block in blocks for note in block.notes if note)]
+    folder = _of_folder(parent)
+    signs = [file, *(note for block in blocks for note in block.notes if note)]
     makers = (f"{block.camera} {block.software}" for block in blocks)
     return Origins(
         folder.is_screenshot or any(map(_is_screenshot, signs)),

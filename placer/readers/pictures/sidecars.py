@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
-from placer.readers.files.kinds import CAMERA_RAW, RAW, is_picture
+from placer.readers.files.kinds import CAMERA_RAW, RAW, VIDEOS, is_picture
 
 
 class Listing:
@@ -44,7 +44,8 @@ class Listing:
         own, stated = picture.suffix.lower(), f".{for_extension.lower()}"
         if stated in (own, *suffixes):
             return stated == own
-        return not suffixes or (own in CAMERA_RAW and CAMERA_RAW.isdisjoint(suffixes))
+        rivals = {*suffixes} if own in VIDEOS else {*suffixes} - VIDEOS  # As in a live photo.
+        return not rivals or (own in CAMERA_RAW and CAMERA_RAW.isdisjoint(rivals))
 
     def shares_short_name(self, picture: Path, for_extension: str) -> bool:
         """Whether the sidecar speaks of this shot: a RAW and its JPEG are one shot."""

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from placer.errors import PlacerError
 from placer.readers.files.kinds import is_picture
-from placer.readers.files.opening import File
+from placer.readers.files.opening import File, UnusableFileError
 from placer.readers.files.sources import InputFiles, Member
 from placer.readers.tracks import gpx, table, timeline
 from placer.readers.tracks.streams import start_of
@@ -34,6 +34,12 @@ def format_of(file: File) -> str | None:
     if timeline.is_timeline(start):
         return "timeline"
     return "gpx" if gpx.is_gpx(start) or _GPX_NAME.search(file.label) else None
+
+
+def refuse_track(file: File) -> None:
+    """Stop at GPX or a Timeline that was given as photos or posts."""
+    if format_of(file):
+        raise UnusableFileError(f"{file.label} is a track: give it with --tracks")
 
 
 def tracks_in(source: InputFiles) -> list[Member]:

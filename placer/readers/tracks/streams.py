@@ -1,23 +1,27 @@
 """Large XML and JSON documents, a chunk at a time."""
 
-import codecs
 import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
+
+import orjson
 
 from placer.readers import limits
 from placer.readers.files.opening import HEAD_BYTES, File, unreadable
 
+_CHUNK_CHARACTERS = 2**17  # So few that what is parsed from them stays in the CPU's cache.
 _GAP = re.compile(r"[\s,]*")
+_OPENING = re.compile(r'[\s,]*(\{\s*"\w+")')
 
 
-def chunks(file: File, size: int = limits.MIB) -> Iterator[str]:
+def chunks(file: File, size: int = _CHUNK_CHARACTERS) -> Iterator[str]:
     """The text from its first visible character. A track's values are all ASCII."""
-    is_wide = file.head(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    encoding = json.detect_encoding(file.head(4))  # By the byte-order mark, in XML too.
     with file.open() as stream:
-        text = io.TextIOWrapper(stream, "utf_16" if is_wide else "utf_8_sig", "replace", "")
+        text = io.TextIOWrapper(stream, encoding, "replace", "")
         chunk = text.read(size).lstrip()
         while chunk:
             yield chunk
@@ -29,8 +33,8 @@ def start_of(file: File) -> str:
     return next(chunks(file, HEAD_BYTES), "")
 
 
-def json_items(file: File, key: str) -> Iterator[Any]:
-    """The items of the first list under `key`, or of a bare list if `key` is empty.
+def json_items(file: File, key: str) -> Iterator[list[Any]]:
+    """The items of the first list under `key`, or of a bare list if `key` is empty, in runs.
 
     Those before any damage are given before the PlacerError is raised.
     """
@@ -38,14 +42,16 @@ def json_items(file: File, key: str) -> Iterator[Any]:
     decode, gap = json.JSONDecoder(strict=False).raw_decode, _GAP.match
     rest, cause = None, "its list has no end"
     for chunk in _after(file, rf'"{key}"\s*:\s*\[' if key else r"\["):
-        text, position = (rest or "") + chunk, 0
+        text = (rest or "") + chunk
+        items, position = _leading_items(text)
         try:
             while True:
                 position = gap(text, position).end()  # type: ignore[union-attr]
                 item, position = decode(text, position)
-                yield item
+                items.append(item)
         except (ValueError, RecursionError):  # The list or the chunk ends, or an item is damaged.
             rest = text[position:]
+        yield items
         if rest.startswith("]"):
             return
         if len(rest) > limits.LINE_BYTES:
@@ -53,6 +59,18 @@ def json_items(file: File, key: str) -> Iterator[Any]:
             break
     if rest is not None:
         raise unreadable(file.label, ValueError(cause))
+
+
+def _leading_items(text: str) -> tuple[list[Any], int]:
+    """Most items of a chunk in one quick call, and where they end; or none.
+
+    The last text that opens as the first item does is nearly always an item's start too.
+    """
+    if first := _OPENING.match(text):
+        end = text.rfind(first[1])
+        with suppress(ValueError):
+            return orjson.loads(f"[{text[first.start(1) : end]}null]")[:-1], end
+    return [], 0
 
 
 def _after(file: File, pattern: str) -> Iterator[str]:

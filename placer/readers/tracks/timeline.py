@@ -39,7 +39,7 @@ def read(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
     """POINTS in batches. Those before any damage are given before the PlacerError is raised."""
     start = start_of(file)
     if _RECORDS.match(start):
-        for records, origin in _batches(file, "locations", _record, tally):
+        for records, origin in _batches(file, "locations", _records, tally):
             yield _record_points(records, origin)
         return
     lists = {"semanticSegments": _segment, "rawSignals": _signal}
@@ -48,12 +48,12 @@ def read(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
     elif '"timelineObjects"' in start:
         lists = {"timelineObjects": _monthly_object}
     for key, to_points in lists.items():
-        for items, origin in _batches(file, key, lambda item: item, tally):
+        for items, origin in _batches(file, key, list, tally):
             yield _semantic_points(items, to_points, origin)
 
 
 def _batches(
-    file: File, key: str, reduced: Callable[[Any], Any], tally: Tally
+    file: File, key: str, reduced: Callable[[list[Any]], list[Any]], tally: Tally
 ) -> Iterator[tuple[list[Any], Origin]]:
     batch: list[Any] = []
     done = 0
@@ -63,8 +63,8 @@ def _batches(
         return Origin(file.label, rows, tally)
 
     try:
-        for item in json_items(file, key):
-            batch.append(reduced(item))
+        for items in json_items(file, key):
+            batch += reduced(items)
             if len(batch) >= _BATCH_ITEMS:
                 yield batch, origin()
                 batch, done = [], done + len(batch)
@@ -75,8 +75,10 @@ def _batches(
     yield batch, origin()
 
 
-def _record(record: Any) -> tuple[Any, ...]:
-    return tuple(map((record if type(record) is dict else {}).get, _RECORD))
+def _records(items: list[Any]) -> list[tuple[Any, ...]]:
+    """The wanted values of each record."""
+    records = [item if type(item) is dict else {} for item in items]
+    return list(zip(*([record.get(key) for record in records] for key in _RECORD), strict=True))
 
 
 def _record_points(records: list[tuple[Any, ...]], origin: Origin) -> pl.DataFrame:
