@@ -88,7 +88,7 @@ def _typed(cells: pl.DataFrame, saved_ms: int) -> pl.DataFrame:
         _first_evidence(cells["evidence"].dtype).struct.field("term", "source"),
         lat=numbers.to_degrees(cells["lat"]).round(6),
         lon=numbers.to_degrees(cells["lon"]).round(6),
-        radius_km=numbers.to_number(_ungrouped(cells["radius_km"], cells["lat"])),
+        radius_km=numbers.to_amount(cells["radius_km"], cells["lat"]),
         has_radius=numbers.is_given(cells["radius_km"]),
         in_group=pl.col("in_group").cast(pl.String).str.to_lowercase().eq_missing("true"),
         time_ms=decided.dt.epoch("ms"),
@@ -109,14 +109,6 @@ def _first_evidence(dtype: pl.DataType) -> pl.Expr:
         return evidence.list.first()
     text = pl.lit(None, pl.String) if dtype.is_nested() else evidence.cast(pl.String)
     return text.str.extract_groups(r"^(?<term>.+?) \((?<source>[^()]+)\)(?: \| |$)")
-
-
-def _ungrouped(radii: pl.Series, latitudes: pl.Series) -> pl.Series:
-    """1,250 km must not pass for a tight 1.25. The latitudes show which mark is the decimal one."""
-    if radii.dtype != pl.String:
-        return radii
-    grouping = "." if latitudes.cast(pl.String).str.contains(",").any() else ","
-    return radii.str.replace(rf"^([1-9]\d?)[{grouping}\s'’](\d{{3}})\b", "${1}${2}")
 
 
 def _with_stored(rows: pl.DataFrame) -> pl.DataFrame:

@@ -12,7 +12,9 @@ from placer.readers.files.archives import unpack
 from placer.readers.files.kinds import is_picture
 from placer.readers.files.opening import File
 from placer.readers.files.sources import InputFiles, Member
+from placer.readers.library_file import FILE_NAME
 from placer.readers.pictures.choices import FIRST_HOME_SCANNERS
+from placer.readers.tracks.finding import tracks_in
 from placer.schemas import PHOTOS
 
 _TEXTS = ("title", "caption", "camera", "in_file")
@@ -40,7 +42,7 @@ def read_libraries(sources: Sequence[InputFiles], tally: Tally) -> list[pl.DataF
         if not batches and not pictures and len(rest) == len(source.members):
             libraries.append(None)
             continue
-        _count_others(rest, tally)
+        _count_others(rest, tracks_in(source), tally)
         libraries.append(
             pl.concat([PHOTOS.to_frame(), *batches, *_pictures(pictures, rest, tally)])
         )
@@ -130,8 +132,10 @@ def _times() -> list[pl.Expr]:
     ]
 
 
-def _count_others(members: list[Member], tally: Tally) -> None:
+def _count_others(members: list[Member], tracks: list[Member], tally: Tally) -> None:
+    read_elsewhere = {member.label for member in tracks}
     for member in members:
-        is_known = member.name.suffix.lower() in (".xmp", ".json", ".gpx", ".toml")
-        if not is_known and not is_picture(member.path):
+        if is_picture(member.path) or member.label in read_elsewhere:
+            continue
+        if member.name.suffix.lower() not in (".xmp", ".json") and member.name.name != FILE_NAME:
             tally.skip("file that is no picture", member.label)

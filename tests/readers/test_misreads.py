@@ -162,6 +162,13 @@ def test_accuracy_in_metres_is_not_flickrs_scale(saved, photos, tally, header, v
 
 
 @pytest.mark.parametrize(
+    ("row", "level"), [("1.5;2.5;1,500", 13), ("1,5;2,5;1.500", 13), ("1,5;2,5;1,500", 16)]
+)
+def test_the_positions_show_whether_an_accuracy_has_thousands(saved, photos, row, level):
+    assert photos(saved(f"lat;lon;accuracy (m)\n{row}\n"))["accuracy"].to_list() == [level]
+
+
+@pytest.mark.parametrize(
     ("encoding", "titles"),
     [
         *(("cp1252", [title]) for title in ("Zürich", "São Paulo", "café", "38° N", "£5 in Århus")),

@@ -252,6 +252,27 @@ def test_an_accuracy_with_grouped_thousands(read, cells):
     assert read(f"time;lat;lon;accuracy\n{iso(10)};{cells}\n")["accuracy_km"].to_list() == [1.2]
 
 
+def test_an_accuracy_with_its_unit(read):
+    fixes = read(TABLE.replace("lon", "lon,accuracy").replace("-9.1", '-9.1,"±1,500 m"'))
+    assert fixes["accuracy_km"].to_list() == [1.5]
+
+
+@pytest.mark.parametrize("wrapped", ["```json\n{}\n```\n", "// Exported in June\n{}"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"time": "2020-06-01T10:00:00Z", "lat": 38.1, "lon": -9.1}',
+        '[\n{"time": "2020-06-01T10:00:00Z", "lat": 38.1, "lon": -9.1}\n]',
+        '{"locations": [{"timestamp": "2020-06-01T10:00:00Z", "latitudeE7": 381000000,'
+        ' "longitudeE7": -91000000}]}',
+    ],
+    ids=["lines", "list", "timeline"],
+)
+def test_json_in_a_code_fence_or_under_a_comment(read, tally, content, wrapped):
+    assert rows(read(wrapped.format(content))) == WALKED[:1]
+    assert not tally.skipped
+
+
 def test_a_time_with_no_zone_is_not_guessed(read, tally):
     assert read(TABLE.replace("Z", "")).is_empty()
     assert tally.skipped["track point whose time has no zone"] == 1

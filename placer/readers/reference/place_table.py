@@ -10,7 +10,7 @@ from placer.readers.files.opening import File
 from placer.readers.options import Reading
 from placer.readers.tables.cells import cell_batches
 from placer.readers.tables.columns import PHOTO_HEADERS, Columns
-from placer.readers.values.numbers import is_given, positions, split_pairs, to_number
+from placer.readers.values.numbers import is_given, positions, split_pairs, to_amount
 from placer.readers.values.rows import ROW, Origin, only
 from placer.readers.values.texts import tag_lists, tidy
 
@@ -53,7 +53,7 @@ def _places(fields: dict[str, pl.Series], origin: Origin) -> pl.DataFrame:
     others = fields["other_names"]
     if others.dtype == pl.String:  # A comma may be part of a name.
         others = others.str.replace_all("[;\n]", "|")
-    numbers = {field: _positive(fields[field], field, origin) for field in _NUMBERS}
+    numbers = {field: _positive(fields[field], pair[0], field, origin) for field in _NUMBERS}
     is_whole = name.is_not_null() & lat.is_not_null()
     origin.skip("place without a name or a position", ~is_whole)
     return pl.DataFrame(
@@ -69,8 +69,8 @@ def _places(fields: dict[str, pl.Series], origin: Origin) -> pl.DataFrame:
     ).filter(is_whole)
 
 
-def _positive(values: pl.Series, field: str, origin: Origin) -> pl.Series:
-    numbers = to_number(values)
+def _positive(values: pl.Series, lats: pl.Series, field: str, origin: Origin) -> pl.Series:
+    numbers = to_amount(values, lats, "km")
     is_usable = (numbers.is_finite() & (numbers >= 0)).fill_null(False)
     origin.skip(f"{field} that is not a positive number", ~is_usable & is_given(values))
     return only(is_usable & (numbers > 0), numbers)

@@ -1,5 +1,6 @@
 """Tables as JSON lines, or as one list of objects."""
 
+import re
 from collections.abc import Iterator
 
 import polars as pl
@@ -10,6 +11,7 @@ from placer.readers import limits
 from placer.readers.files.opening import File
 from placer.readers.tables.delimited import read_lines
 from placer.readers.tables.records import (
+    NO_JSON_LINE,
     items_of,
     json_objects,
     mapped,
@@ -23,13 +25,13 @@ _MOST_BRACKETS = 200  # The column parser recurses, so lines that might nest dee
 
 
 def is_json(file: File) -> bool:
-    start = "".join("".join(file.first_lines()[:50]).split())
+    start = "".join("".join(_first_lines(file)[:50]).split())
     return start.startswith(('{"', "{}", "[{", "[]", "[["))
 
 
 def is_json_lines(file: File) -> bool:
     """Whether an object fills the first line, and is more than a wrapper around the records."""
-    lines = [line for line in file.first_lines() if line.strip()]
+    lines = _first_lines(file)
     try:
         first = parse_json(lines[0], file.label)
     except PlacerError:
@@ -40,12 +42,21 @@ def is_json_lines(file: File) -> bool:
 def read_json_table(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
     if is_json_lines(file):
         for lines in read_lines(file, tally):
-            yield _parse_lines(lines, file.label, tally)
+            yield _parse_lines(
+                lines.remove(pl.col("line").str.contains(NO_JSON_LINE)), file.label, tally
+            )
         return
     document = read_json(file)
     if isinstance(document, dict):
         document = _wrapped(document) or [document]
     yield to_frame(mapped(items_of(document, file.label), dict, tally), any_lists=True)
+
+
+def _first_lines(file: File) -> list[str]:
+    """The first lines, but for blank ones, comments and a code fence."""
+    return [
+        line for line in file.first_lines() if line.strip() and not re.match(NO_JSON_LINE, line)
+    ]
 
 
 def _wrapped(document: dict[str, object]) -> list[object] | None:

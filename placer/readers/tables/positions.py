@@ -75,11 +75,10 @@ def accuracy_level(metres: pl.Series) -> pl.Series:
     return (_STREET_LEVEL - (metres / _STREET_METRES).log(2)).round().clip(1, _STREET_LEVEL)
 
 
-def accuracy_levels(cells: pl.Series, origin: Origin) -> pl.Series:
+def accuracy_levels(cells: pl.Series, positions: pl.Series, origin: Origin) -> pl.Series:
     """A column of accuracy on Flickr's scale. Its header may say that it holds distances."""
     if unit := _UNIT.search(cells.name.lower()):
-        plain = cells.cast(pl.String).str.replace_all(rf"[\s±]|{unit[1]}s?\s*$", "")
-        values = numbers.to_number(plain)
+        values = numbers.to_amount(cells, positions, unit[1])
         return accuracy_level(only(values > 0, values) * _METRES_IN[unit[1]])
     values = numbers.to_number(cells)
     given = values.drop_nulls()

@@ -1,6 +1,7 @@
 """JSON records: parsing them, and turning each into a row without trusting its shape."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -16,6 +17,7 @@ from placer.readers.values.rows import ROW
 
 Row = dict[str, Any]
 
+NO_JSON_LINE = r"^\s*(?:```|//).*"  # A code fence, or a comment that someone added.
 _LIST_FIELDS = ("tags", "people", "albums")
 WRONG_SHAPE = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError)
 
@@ -39,6 +41,8 @@ def parse_json(content: bytes | str, label: str) -> Any:
 def read_json(file: File) -> Any:
     """One JSON document, which is in Unicode unless the user has named another encoding."""
     content = file.content()
+    if content.startswith((b"```", b"//")):
+        content = re.sub(b"(?m)" + NO_JSON_LINE.encode(), b"", content)
     if file.encoding and encoding_of(content, ["utf_8", "utf_16"]) is None:
         return parse_json(content.decode(file.encoding, errors="replace"), file.label)
     return parse_json(content, file.label)

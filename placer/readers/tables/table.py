@@ -126,7 +126,9 @@ def _select(cells: pl.DataFrame, columns: Columns, label: str, tally: Tally) -> 
                 f"{label}: column {values.name!r} holds {values.dtype}: give text, numbers or dates"
             )
     if "accuracy" in fields:
-        fields["accuracy"] = accuracy_levels(fields["accuracy"], Origin(label, cells[ROW], tally))
+        positions = fields.get("lat", fields.get("position", pl.Series()))
+        origin = Origin(label, cells[ROW], tally)
+        fields["accuracy"] = accuracy_levels(fields["accuracy"], positions, origin)
     for name, headers in origin_columns(cells).items():
         texts = pl.concat_str(map(cells.get_column, headers), separator=" ", ignore_nulls=True)
         fields[name] = pl.select(texts).to_series()

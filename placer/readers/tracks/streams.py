@@ -11,6 +11,7 @@ import orjson
 
 from placer.readers import limits
 from placer.readers.files.opening import HEAD_BYTES, File, unreadable
+from placer.readers.tables.records import NO_JSON_LINE
 
 _CHUNK_CHARACTERS = 2**17  # So few that what is parsed from them stays in the CPU's cache.
 _GAP = re.compile(r"[\s,]*")
@@ -18,11 +19,11 @@ _OPENING = re.compile(r'[\s,]*(\{\s*"\w+")')
 
 
 def chunks(file: File, size: int = _CHUNK_CHARACTERS) -> Iterator[str]:
-    """The text from its first visible character. A track's values are all ASCII."""
+    """The text, past any blank lines or code fence. A track's values are all ASCII."""
     encoding = json.detect_encoding(file.head(4))  # By the byte-order mark, in XML too.
     with file.open() as stream:
         text = io.TextIOWrapper(stream, encoding, "replace", "")
-        chunk = text.read(size).lstrip()
+        chunk = re.sub(NO_JSON_LINE, "", text.read(size)).lstrip()
         while chunk:
             yield chunk
             chunk = text.read(size)

@@ -66,20 +66,13 @@ def read(file: File, reading: Reading, tally: Tally) -> Iterator[pl.DataFrame]:
         else:
             points["lat"], points["lon"] = numbers.split_pairs(raw["position"].cast(pl.String))
         if "accuracy_km" in raw:
-            points["accuracy_km"] = numbers.to_number(raw["accuracy_km"])
+            points["accuracy_km"] = numbers.to_amount(raw["accuracy_km"], points["lat"], "km")
         elif "accuracy_m" in raw:
             is_km = re.search(r"(?i)\bkm\b", headers["accuracy_m"])
-            accuracy = _ungrouped(raw["accuracy_m"], points["lat"])
-            points["accuracy_km"] = numbers.to_number(accuracy) / (1 if is_km else 1000)
+            accuracy = numbers.to_amount(raw["accuracy_m"], points["lat"], "km" if is_km else "m")
+            points["accuracy_km"] = accuracy / (1 if is_km else 1000)
         points |= {name: raw[name].cast(pl.String) for name in ("segment", "device") if name in raw}
         yield checked(pl.DataFrame(points), origin)
-
-
-def _ungrouped(values: pl.Series, lats: pl.Series) -> pl.Series:
-    """Numbers without the marks between thousands. The latitudes show the decimal mark."""
-    has_decimal_comma = lats.cast(pl.String).str.contains(r"^[^.]*,[^.]*$").any()
-    mark = "[.'\\s]" if has_decimal_comma else "[,'\\s]"
-    return values.cast(pl.String).str.replace_all(rf"(\d){mark}(\d{{3}})\b", "$1$2")
 
 
 def _zone_in(header: str) -> tzinfo | None:

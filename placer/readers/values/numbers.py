@@ -40,6 +40,20 @@ def to_number(values: pl.Series) -> pl.Series:
     ).fill_nan(None)
 
 
+def to_amount(values: pl.Series, positions: pl.Series, unit: str = "") -> pl.Series:
+    """Like `to_number`, for values that may have ±, their `unit`, and marks between thousands.
+
+    1,500 m must not pass for 1.5. The table's `positions` show which mark is the decimal one.
+    """
+    if values.dtype != pl.String:
+        return to_number(values)
+    values = values.str.replace_all(rf"(?i)±|{unit}s?\s*$", "")
+    has_decimal_comma = positions.cast(pl.String).str.contains(r"^[^.]*\d,\d[^.]*$").any()
+    mark = r"[.'’\s]" if has_decimal_comma else r"[,'’\s]"
+    is_grouped = values.str.contains(rf"^\s*[1-9]\d{{0,2}}(?:{mark}\d{{3}})+(?:[.,]\d+)?\s*$")
+    return to_number(mend(values, is_grouped, lambda odd: odd.str.replace_all(mark, "")))
+
+
 def to_degrees(values: pl.Series, letters: str = "NSEW") -> pl.Series:
     """Like `to_number`, and also reads 9.216 W, 9,12.96W and 9° 12' 57.6" W, with `letters`."""
     numbers = to_number(values)

@@ -1,0 +1,51 @@
+"""Small libraries that release 0.1.0 placed wrongly, or not at all."""
+
+from pathlib import Path
+
+import pytest
+
+import placer
+from placer.core.geo.distance import haversine_km
+from placer.errors import PlacerError
+
+pytestmark = pytest.mark.slow
+
+CASES = Path(__file__).parent / "cases"
+
+
+def answer(case, name, **options):
+    rows = placer.place(CASES / case / "in", **options).to_dicts()
+    (row,) = (row for row in rows if row["id"].endswith(name))
+    return row
+
+
+def km_from(row, lat, lon):
+    assert row["status"] == "placed"
+    return haversine_km(row["lat"], row["lon"], lat, lon)
+
+
+def test_a_file_name_gives_words():
+    row = answer("file-name-words", "001.jpg")
+    assert km_from(row, 38.72, -9.14) < 10
+    assert {"term": "lisbon", "source": "file name"} in row["evidence"]
+
+
+def test_a_file_name_gives_the_day_on_which_a_post_speaks():
+    row = answer("file-name-date", "WA0004.jpg", posts=CASES / "file-name-date/posts.csv")
+    assert km_from(row, 59.91, 10.75) < 10
+
+
+def test_a_bare_day_does_not_overrule_the_cameras_time():
+    assert km_from(answer("day-only-xmp-date", "a.jpg"), 54.97, -1.61) < 1
+
+
+def test_takeouts_utc_is_not_compared_with_local_time():
+    assert km_from(answer("takeout-utc-vs-local", "IMG_2.jpg"), 35.68, 139.76) < 1
+
+
+def test_a_track_given_as_posts_or_photos_names_the_right_option():
+    track = CASES / "gpx-message/walk.gpx"
+    with pytest.raises(PlacerError, match=r"walk\.gpx is a track: give it with --tracks"):
+        answer("gpx-message", "a.jpg", posts=track)
+    with pytest.raises(PlacerError, match="--tracks"):
+        placer.place(track)
