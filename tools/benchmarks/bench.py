@@ -49,6 +49,14 @@ class Bench:
             timed([sys.executable, "-m", "tools.make_library", folder, "--photos", self.pictures])
         return folder / "Pictures", folder / "twitter.zip"
 
+    def timeline(self, fixes: int) -> Path:
+        path = self.folder / f"Records-{fixes}.json"
+        if not path.exists():
+            draft = path.with_suffix(".part")
+            timed([sys.executable, "-m", "tools.make_timeline", fixes, draft])
+            draft.rename(path)
+        return path
+
     @property
     def _index_folder(self) -> Path:
         return self.folder / f"index-{self.photos}"

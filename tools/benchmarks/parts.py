@@ -22,6 +22,7 @@ from tools.benchmarks.timing import (
 
 SERVER_QUERIES = 4_000  # Enough for seconds of work at a server's rate.
 SCALE = 10
+FIXES_A_PICTURE = 40  # Two million for 50,000 pictures.
 # ExifTool's quickest way to the same tags: no maker notes, composite tags or formatting.
 EXIFTOOL = ("exiftool", "-r", "-json", "-n", "-fast2", "-e", "-EXIF:all", "-XMP:all", "-IPTC:all")
 WORDS = "sunset at the golden gate, san francisco"
@@ -100,6 +101,18 @@ def library(bench: Bench) -> None:
         print("Statuses:", dict(Counter(row["status"] for row in csv.DictReader(file))))
 
 
+def timeline(bench: Bench) -> None:
+    """The library with a Google Timeline, and with a tenth of that Timeline."""
+    (pictures, _), placed = bench.library(), bench.folder / "placed.csv"
+    rivals: dict[str, Command] = {"ExifTool": [*EXIFTOOL, pictures]}
+    place = *PLACER, "place", "--input", pictures, "--output", placed, "--tracks"
+    most = FIXES_A_PICTURE * bench.pictures
+    for fixes in (most // SCALE, most):
+        name = f"placer place, {bench.pictures:,} JPEGs, {fixes:,} fixes"
+        rivals[name] = [*place, bench.timeline(fixes)]
+    print_times(alternate(rivals, bench.rounds), "ExifTool")
+
+
 def apply(bench: Bench) -> None:
     run_module("apply_rate", "--pictures", bench.pictures // 10)  # ExifTool is slow to write.
 
@@ -124,4 +137,18 @@ def scale(bench: Bench) -> None:
     print_times(alternate(rivals, 1), next(iter(rivals)))
 
 
-PARTS = (build, rank, load, server, start, command, http, library, apply, download, stream, scale)
+PARTS = (
+    build,
+    rank,
+    load,
+    server,
+    start,
+    command,
+    http,
+    library,
+    timeline,
+    apply,
+    download,
+    stream,
+    scale,
+)
