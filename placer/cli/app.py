@@ -11,9 +11,8 @@ from placer.cli.apply import apply, undo
 from placer.cli.console import say
 from placer.cli.download import download
 from placer.cli.evaluate import evaluate
-from placer.cli.index import delete, index, rollback
 from placer.cli.fit import fit
-from placer.cli.index import index
+from placer.cli.index import delete, index, rollback
 from placer.cli.inspect import info, term
 from placer.cli.kibana import kibana
 from placer.cli.place import explain, place
