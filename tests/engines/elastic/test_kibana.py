@@ -132,7 +132,10 @@ def test_kibana_gets_the_index_urls_credentials_unless_it_has_its_own(
     cli, relay, old_url, own, sent
 ):
     relay.on("saved_objects", lambda _: (200, {"success": True}))
-    index, kibana = relay.to(old_url).replace("//", "//ann:index@"), relay.url.replace("//", f"//{own}")
+    index, kibana = (
+        relay.to(old_url).replace("//", "//ann:index@"),
+        relay.url.replace("//", f"//{own}"),
+    )
     code, output, _ = cli("kibana", "--index", index, "--kibana", kibana)
     assert (code, "@" in output) == (0, False)
     assert relay.requests[-1].headers["authorization"] == f"Basic {b64encode(sent).decode()}"
