@@ -64,7 +64,7 @@ def download(
             dump.replace(folder / dump.name)
     for dump in stored:
         if dump not in kept and dump.name not in names:
-            dump.unlink()
+            dump.unlink(missing_ok=True)
     return downloads()
 
 
@@ -76,7 +76,7 @@ def remove_downloads(countries: str | Sequence[str] = ()) -> pl.DataFrame:
         raise UsageError(f"{missing[0]} is not among the downloads: `placer info` lists them")
     remove_builds_of(list(stored.values()))
     for name in names:
-        stored[name].unlink()
+        stored[name].unlink(missing_ok=True)
     return downloads()
 
 

@@ -115,13 +115,7 @@ class Table:
 
     def find(self, hashed: pl.Series) -> Rows:
         """The first row with each of these `keys`, or -1."""
-        stored, wanted = self["key"], hashed.to_numpy()
-        if not len(stored):
-            return np.full(len(wanted), -1)
-        order, rows = np.argsort(wanted), np.empty(len(wanted), np.int64)
-        # Searching in order is several times quicker.
-        rows[order] = np.minimum(stored.searchsorted(wanted[order]), len(stored) - 1)
-        return np.where(stored[rows] == wanted, rows, -1)
+        return find(hashed, self)[0]
 
     def take(self, rows: Rows, columns: Sequence[str] = ()) -> pl.DataFrame:
         """These rows. By default, of every column but the lists, which `offsets` serves."""
@@ -135,3 +129,16 @@ class Table:
         bounds = zip(offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True)
         values = pl.Series(name, [bytes(data[start:end]) for start, end in bounds], pl.Binary)
         return values.cast(pl.String) if self._kinds[name] == "text" else values
+
+
+def find(hashed: pl.Series, *tables: Table) -> list[Rows]:
+    """Give, for each table, the first row with each of these `keys`, or -1."""
+    order = np.argsort(hashed.to_numpy())  # Searching in order is several times quicker.
+    wanted, found = hashed.to_numpy()[order], []
+    for table in tables:
+        stored, rows = table["key"], np.full(len(wanted), -1)
+        if len(stored):
+            at = np.minimum(stored.searchsorted(wanted), len(stored) - 1)
+            rows[order] = np.where(stored[at] == wanted, at, -1)
+        found.append(rows)
+    return found

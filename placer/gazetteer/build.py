@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -23,9 +24,11 @@ from placer.gazetteer.records import built_in_records, file_records
 from placer.gazetteer.spill import Spill
 
 _BATCH_ROWS = 100_000
-_LARGE_WEIGHT = 15
+_LARGE_WEIGHT = 15  # The lexicon marks the first words of heavier towns' names: "San", "New".
 _FIRST_ADDED_SOURCE = 4  # After GeoNames' towns, the areas, and the list's towns and landmarks.
 _INFLECTED_FAME = 20  # Lesser places get no case forms.
+
+_Batches = Iterator[tuple[int, pl.DataFrame]]
 
 
 def build(folder: Path, paths: Sequence[Path], tally: Tally) -> None:
@@ -38,27 +41,24 @@ def build(folder: Path, paths: Sequence[Path], tally: Tally) -> None:
         located_areas(sources.areas(towns), towns), sources.subdivision_names()
     )
     towns, areas = linked(towns, areas).with_row_index("place"), linked(areas, areas)
-    prior = country_prior(pl.col("code").str.head(2))
-    areas = areas.with_columns(prior=prior)
-    store.save(folder / "towns", [town_map(towns)])
+    areas = areas.with_columns(prior=country_prior(pl.col("code").str.head(2)))
     store.save(
         folder / "areas", [areas.select("hubs", pl.col("languages").fill_null(0), "prior", "towns")]
     )
-    large = (
-        towns.filter(pl.col("weight") > _LARGE_WEIGHT),
-        areas.filter(pl.col("kind") > int(Kind.COUNTY)),
-    )
-    words = lexicon(pl.concat(places["name"] for places in large))
-    store.save(folder / "words", [words])
+    # The triangulation takes seconds and releases the GIL, so it runs beside the rest.
+    with ThreadPoolExecutor(1) as pool:
+        mapped = pool.submit(town_map, towns)
+        large = (
+            towns.filter(pl.col("weight") > _LARGE_WEIGHT),
+            areas.filter(pl.col("kind") > int(Kind.COUNTY)),
+        )
+        words = lexicon(pl.concat(places["name"] for places in large))
+        store.save(folder / "words", [words])
+        spill = _spilled(
+            folder / "spill", _batches(towns, areas, paths, tally), areas, words, tally
+        )
+        store.save(folder / "towns", [mapped.result()])
 
-    spill = Spill(folder / "spill")
-    well_known: list[pl.DataFrame] = []
-    for source, batch in _batches(towns, areas, paths, tally):
-        if source < _FIRST_ADDED_SOURCE:
-            well_known.append(_well_known_names(batch, spill.count, areas))
-        spill.add(batch.with_columns(source=source))
-        tally.on_progress(f"Building the gazetteer, once: read {spill.count:,} places")
-    spill.add_names(inflected_names(inflected(pl.concat(well_known), words)))
     tally.on_progress(f"Building the gazetteer, once: merging {spill.count:,} places")
     traits = merged(spill.traits(), spill.names())
     store.save(folder / "places", spill.places(traits))
@@ -69,9 +69,24 @@ def build(folder: Path, paths: Sequence[Path], tally: Tally) -> None:
     shutil.rmtree(spill.folder)
 
 
+def _spilled(
+    folder: Path, batches: _Batches, areas: pl.DataFrame, words: pl.DataFrame, tally: Tally
+) -> Spill:
+    """Write every record and its names to `folder`, with the case forms of the built-in names."""
+    spill = Spill(folder)
+    well_known: list[pl.DataFrame] = []
+    for source, batch in batches:
+        if source < _FIRST_ADDED_SOURCE:
+            well_known.append(_well_known_names(batch, spill.count, areas))
+        spill.add(batch.with_columns(source=source))
+        tally.on_progress(f"Building the gazetteer, once: read {spill.count:,} places")
+    spill.add_names(inflected_names(inflected(pl.concat(well_known), words)))
+    return spill
+
+
 def _batches(
     towns: pl.DataFrame, areas: pl.DataFrame, paths: Sequence[Path], tally: Tally
-) -> Iterator[tuple[int, pl.DataFrame]]:
+) -> _Batches:
     """Give every record, beside the number of its source. Earlier sources take precedence."""
     yield from ((0, batch) for batch in towns.iter_slices(_BATCH_ROWS))
     yield 1, areas

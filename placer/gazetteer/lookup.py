@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from placer.core.geo.distance import haversine_km, unit_vectors
 from placer.core.geo.quadtree import z_codes
 from placer.core.loops import quickest
-from placer.core.store import Array, Rows, Table, keys, spans
+from placer.core.store import Array, Rows, Table, find, keys, spans
 from placer.gazetteer.kinds import HUBS_PER_AREA, LANGUAGES, REMOTE_KM, Origin
 from placer.text.tokens import term
 
@@ -40,8 +40,8 @@ class Gazetteer:
 
     def find(self, terms: pl.Series) -> tuple[Rows, Rows]:
         """Each term's first row in `names`, and its row in `words`; -1 where it has none."""
-        wanted = keys(terms)
-        return self.names.find(wanted), self.words.find(wanted)
+        names, words = find(keys(terms), self.names, self.words)
+        return names, words
 
     def candidates(self, first_rows: Rows) -> tuple[Rows, Rows]:
         """List the candidates of toponyms: an index into `first_rows`, and a row of `names`."""

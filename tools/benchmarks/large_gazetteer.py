@@ -1,21 +1,24 @@
-"""The time and peak memory of a gazetteer's build, on an invented dump as large as the world's.
+"""What the gazetteer costs, with an invented GeoNames dump.
 
-    python -m tools.benchmarks.large_gazetteer [ROWS]
+    python -m tools.benchmarks.large_gazetteer build [--rows 13000000]
+    python -m tools.benchmarks.large_gazetteer speed [--rows 2000000] [--peer PROGRAM]
 
-It also compares look-ups with those in the built-in gazetteer. It fails if the build takes more
-than 4 GiB. 13 million rows need about 6 GB in the temporary folder.
+`build` measures the build of a dump as large as the world's, and fails over 4 GiB. It needs about
+6 GB in the temporary folder. `speed` times a first run, a start and a batch of photos: with and
+without the dump, and beside PROGRAM, the `placer` command of another release.
 """
 
-import os
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import process_time
 
-from tools.benchmarks.timing import timed
+import typer
 
-ROWS = 13_000_000
+from tools.benchmarks.timing import PLACER, Command, alternate, print_times, timed
+
 MAX_MIB = 4096
+PHOTOS = 50_000
+WORDS = "sunset at the golden gate, san francisco"
 _BATCH_ROWS = 250_000
 _FEATURES = {
     "P\tPPL": ("", 0.38), "S\tHTL": (" Hotel", 0.1), "S\tCH": (" Church", 0.1),
@@ -25,7 +28,10 @@ _FEATURES = {
 _SHARED_NAMES = 0.4  # The share of rows whose name comes from a pool in which a few are common.
 _MOST_ALIASES = 60
 
+app = typer.Typer(add_completion=False)
 
+
+@app.command()
 def generate(path: Path, rows: int) -> None:
     """Write places around real towns. Names repeat, and other names are many for few places."""
     import numpy as np
@@ -67,41 +73,52 @@ def generate(path: Path, rows: int) -> None:
             lines.write_csv(file, include_header=False, quote_style="never")
 
 
-def look_up(paths: list[Path]) -> float:
-    """Give the least CPU seconds to find 100,000 toponyms, and list their candidates."""
-    import polars as pl
-
-    from placer.gazetteer import open_gazetteer
-    from placer.text.tokens import term
-
-    gazetteer = open_gazetteer(paths, downloaded=False)
-    names = gazetteer.towns()["name"].sample(100_000, seed=0)
-    times = []
-    for _ in range(5):
-        start = process_time()
-        first, _ = gazetteer.find(pl.select(term(pl.lit(names))).to_series())
-        gazetteer.candidates(first)
-        times.append(process_time() - start)
-    return min(times)
+def _generated(folder: Path, rows: int) -> Path:
+    """Write the dump in another process, since a child's peak memory includes this one's."""
+    dump = folder / "dump.txt"
+    timed([sys.executable, "-m", "tools.benchmarks.large_gazetteer", "generate", dump, rows])
+    return dump
 
 
-def main(rows: int) -> None:
-    # Each step has its own process, so that this one stays small.
-    start = "import sys; from pathlib import Path; from tools.benchmarks.large_gazetteer import *; "
-    opening = (
-        "from placer.gazetteer import *; open_gazetteer([Path(sys.argv[1])], downloaded=False)"
-    )
-    with TemporaryDirectory() as folder:
-        os.environ["PLACER_CACHE"], dump = folder, Path(folder, "dump.txt")
-        timed([sys.executable, "-c", f"{start}generate(Path(sys.argv[1]), {rows})", dump])
-        build = timed([sys.executable, "-c", start + opening, dump])
-        ratio = look_up([dump]) / look_up([])
+def _placing(program: Command, cache: Path) -> Command:
+    """Give the start of a `place` command with its own cache, which sees no downloads."""
+    return ["env", f"PLACER_CACHE={cache}", f"PLACER_STATE={cache}", *program, "place"]
+
+
+@app.command()
+def build(rows: int = 13_000_000) -> None:
+    """Report the time and peak memory of the first run with the dump."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        run = timed([*_placing(PLACER, folder), WORDS, "--gazetteer", _generated(folder, rows)])
+        gib = sum(file.stat().st_size for file in folder.glob("places-*/*/*")) / 2**30
     print(
-        f"{rows:,} rows: built in {build.seconds:.0f} s, with a peak of {build.peak_mib:,.0f} MiB"
+        f"{rows:,} rows: {run.seconds:.0f} s, peak {run.peak_mib:,.0f} MiB, {gib:.1f} GiB on disk"
     )
-    print(f"Look-ups take {ratio:.2f} times as long as in the built-in gazetteer.")
-    sys.exit(0 if build.peak_mib <= MAX_MIB else f"Over {MAX_MIB:,} MiB.")
+    sys.exit(0 if run.peak_mib <= MAX_MIB else f"Over {MAX_MIB:,} MiB.")
+
+
+@app.command()
+def speed(rows: int = 2_000_000, peer: Path | None = None, rounds: int = 3) -> None:
+    """Report each time as a ratio to that of the built-in gazetteer."""
+    programs: dict[str, Command] = {"built-in": PLACER} | ({"peer": [peer]} if peer else {})
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        commands = {key: _placing(program, folder / key) for key, program in programs.items()}
+        print("First run")
+        print_times(alternate({key: [*run, WORDS] for key, run in commands.items()}, 1), "built-in")
+
+        photos = folder / "photos.tsv"
+        timed([sys.executable, "-m", "tools.make_corpus", photos, "--queries", PHOTOS])
+        large = [*commands["built-in"], "--gazetteer", _generated(folder, rows)]
+        commands[f"with {rows:,} rows"] = large
+        batch = ["--input", photos, "--output", folder / "placed.csv"]
+        for title, task in ("Start-up", [WORDS]), (f"{PHOTOS:,} photos", batch):
+            runs = {key: [*run, *task] for key, run in commands.items()}
+            alternate(runs, 1)  # This builds and compiles what the later rounds find cached.
+            print(title)
+            print_times(alternate(runs, rounds), "built-in")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else ROWS)
+    app()
