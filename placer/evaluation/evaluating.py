@@ -31,9 +31,11 @@ from placer.evaluation.report import Report, digest
 from placer.evaluation.result_files import read_answers
 from placer.evaluation.runs import Experiment, MethodRun, Runs, plan
 from placer.evaluation.trial import Trial, temporary_index
+from placer.gazetteer.downloads import downloaded_dumps
 from placer.indexing.settings import IndexSettings
 from placer.methods.contract import Method
 from placer.papers.serdyukov import Serdyukov
+from placer.ranking.method import Best
 from placer.readers.options import Reading
 from placer.schemas import PHOTOS
 
@@ -202,7 +204,12 @@ class _Bench:
                 names = [file.name for file in files]
                 settings[parameter] = names[0] if len(names) == 1 else names
             for file in files:
-                self._record(file.name, file)
+                is_shared = sum(other.name == file.name for other in files) > 1
+                self._record(f"{file.parent.name}/{file.name}" if is_shared else file.name, file)
+        if isinstance(method, Best) and (dumps := downloaded_dumps()):
+            settings["downloads"] = [dump.name for dump in dumps]
+            for dump in dumps:
+                self._record(f"downloaded {dump.name}", dump)
         if engine:
             settings |= engine.manifest.settings
             if engine.manifest.digest not in self.digests.values():
