@@ -15,6 +15,7 @@ from .evaluation.report import Report
 from .evaluation.splitting import Splitting, split
 from .evaluation.tuning import Search, Tuning, tune
 from .indexing.settings import IndexSettings
+from .methods.contract import Library
 from .papers.hauff import Hauff
 from .papers.serdyukov import Serdyukov
 from .ranking.method import Best
@@ -26,6 +27,7 @@ __all__ = [
     "Cluster",
     "Hauff",
     "IndexSettings",
+    "Library",
     "Placer",
     "PlacerError",
     "Reading",

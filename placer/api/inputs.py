@@ -10,19 +10,22 @@ import polars as pl
 
 from placer.core.tally import Tally
 from placer.errors import UsageError
-from placer.methods.contract import Method
+from placer.methods.contract import Library, Method
 from placer.methods.registry import METHODS
+from placer.readers.library_file import library_file_of
 from placer.readers.options import Reading
 from placer.readers.owners import Spellings, match_owners
 from placer.readers.photos import is_library, read_photos
 from placer.readers.posts import read_posts
 from placer.readers.tables.frames import photos_from_frame, posts_from_frame
+from placer.readers.tracks import gather_tracks
 from placer.schemas import PHOTOS, POSTS, conform
 
 Input = str | Path | Sequence[str | Path] | pl.DataFrame
+Paths = str | Path | Sequence[str | Path]
 
 
-def paths(source: str | Path | Sequence[str | Path]) -> list[Path]:
+def paths(source: Paths) -> list[Path]:
     names = [source] if isinstance(source, str | Path) else source
     return [Path(name).expanduser() for name in names]
 
@@ -59,6 +62,16 @@ def photo_batches(
         yield from map(unified, read_photos(paths(source), reading, tally, need=need))
 
 
+def read_library(
+    source: Input, tracks: Paths, reading: Reading, tally: Tally, need: Sequence[str] = ()
+) -> Library:
+    """The photos, the `tracks` and those that lie among the photos, and their placer.toml."""
+    folders = input_files(source)
+    stated, fixes = library_file_of(folders), gather_tracks(paths(tracks), folders, reading, tally)
+    photos = pl.concat([PHOTOS.to_frame(), *photo_batches(source, reading, tally, need)])
+    return Library(photos, fixes, stated)
+
+
 def read_post_table(source: Input, reading: Reading, tally: Tally) -> pl.DataFrame:
     if isinstance(source, pl.DataFrame):
         return posts_from_frame(source, reading, tally)
@@ -70,8 +83,16 @@ def owned_posts(source: Input, owners: pl.Series, reading: Reading, tally: Tally
     return match_owners(owners, read_post_table(source, reading, tally), tally)
 
 
-def uses_library(library: bool | None, method: Method | None, source: Input) -> bool:
-    """Whether `method` is to use library evidence. By default it does, on folders and exports."""
+def uses_library(
+    library: bool | None, method: Method | None, source: Input, tracks: Paths = ()
+) -> bool:
+    """Whether `method` is to use library evidence.
+
+    By default it does on folders and exports, and wherever there are `tracks`.
+    """
+    if tracks and library is False:
+        raise UsageError("tracks are library evidence: leave out --no-library")
+    library = True if tracks else library
     if method is None or not method.reads_library:
         if library:
             raise UsageError("library evidence is a part of best: use that method alone")
@@ -79,6 +100,11 @@ def uses_library(library: bool | None, method: Method | None, source: Input) -> 
     if library is None and not isinstance(source, pl.DataFrame):
         return all(map(is_library, paths(source)))
     return bool(library)
+
+
+def are_words(source: Input) -> bool:
+    """Whether `source` is photos' words, and not files or a table."""
+    return _texts(source) is not None
 
 
 def typed_photos(source: Input) -> pl.DataFrame | None:

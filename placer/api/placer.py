@@ -1,6 +1,7 @@
 """`Placer`: a method with its index, gazetteer and model, opened once for many requests."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -9,17 +10,26 @@ from typing import Self, cast
 import polars as pl
 
 from placer.api.decided import decided_results
-from placer.api.inputs import Input, photo_batches, read_post_table, typed_photos, uses_library
+from placer.api.inputs import (
+    Input,
+    Paths,
+    are_words,
+    photo_batches,
+    read_library,
+    read_post_table,
+    typed_photos,
+    uses_library,
+)
 from placer.api.results import results_of
 from placer.core.engine import Engine
 from placer.core.tally import Tally
 from placer.engines.locations import Location, open_engine
 from placer.errors import PlacerError, UsageError
-from placer.methods.contract import Estimator, Explanation, LibraryEstimator, Method
+from placer.methods.contract import Estimator, Explanation, Library, LibraryEstimator, Method
 from placer.methods.registry import DEFAULT_METHOD, make_method
 from placer.readers.options import Reading
 from placer.readers.owners import Names, claimed, matched_names
-from placer.schemas import PHOTOS, RESULTS, spread
+from placer.schemas import RESULTS, spread
 from placer.text.bags import with_unknown_tags_split
 
 PHOTOS_AT_ONCE = 25_000
@@ -70,9 +80,10 @@ class Placer:
 
     def place(
         self,
-        photos: Input,
+        photos: Input | Library,
         *,
         posts: Input = (),
+        tracks: Paths = (),
         library: bool | None = None,
         always: bool = False,
         top: int = 0,
@@ -83,23 +94,26 @@ class Placer:
         Args:
             photos: A `str` is one photo's words, with commas between its tags. A `Path` is a file,
                 folder or archive. A list holds several of either, and a DataFrame a photo a row.
+                A `Library` is what `read_library` gave.
             posts: Posts for this request, in place of those that the placer was opened with.
-            library: Whether the same camera's other photos count. By default they do in folders
-                and exports.
+            tracks: GPX files, Timeline exports or tables of fixes, beside those among the photos.
+            library: Whether other photos, tracks and placer.toml count. By default they do in
+                folders and exports, and with `tracks`.
             always: Whether an unknown photo gets its best guess.
             top: How many alternatives to list.
             tally: Collects what was read and skipped.
         """
         batches = self.batches(
-            photos, posts=posts, library=library, always=always, top=top, tally=tally
+            photos, posts=posts, tracks=tracks, library=library, always=always, top=top, tally=tally
         )
         return pl.concat([RESULTS.to_frame(), *(results for results, _ in batches)])
 
     def batches(
         self,
-        photos: Input,
+        photos: Input | Library,
         *,
         posts: Input = (),
+        tracks: Paths = (),
         library: bool | None = None,
         always: bool = False,
         top: int = 0,
@@ -109,33 +123,47 @@ class Placer:
         if top < 0:
             raise UsageError(f"top cannot be {top}: give 0 or more")
         tally = tally or Tally()
-        estimator, batches, library = self._request(photos, posts, library, tally)
+        estimator, batches, whole = self._request(photos, posts, tracks, library, tally)
 
         def place(part: pl.DataFrame) -> pl.DataFrame:
-            return results_of(part, answers(estimator, part, top, library), always)
+            if not whole:
+                return results_of(part, answers(estimator, part, top), always)
+            # A second pass, without the rejected photos, would only repeat the notes.
+            noted = tally if part.height == whole.photos.height else None
+            found = cast(LibraryEstimator, estimator).place_library(
+                replace(whole, photos=part), top, noted
+            )
+            return results_of(part, found, always)
 
         done = 0
         for batch in batches:
-            for part in [batch] if library else batch.iter_slices(PHOTOS_AT_ONCE):
-                yield decided_results(part, place, library), part
+            for part in [batch] if whole else batch.iter_slices(PHOTOS_AT_ONCE):
+                yield decided_results(part, place, bool(whole)), part
                 done += part.height
                 tally.on_progress(f"Answered {done:,} photos")
 
+    def read_library(
+        self, photos: Input, *, tracks: Paths = (), tally: Tally | None = None
+    ) -> Library:
+        """Reads files or a table once, for placing them several times with changes between."""
+        return read_library(photos, tracks, self._reading, tally or Tally())
+
     def explain(
         self,
-        photos: Input,
+        photos: Input | Library,
         *,
         id: str | None = None,  # noqa: A002
         posts: Input = (),
+        tracks: Paths = (),
         library: bool | None = None,
         tally: Tally | None = None,
     ) -> Explanation:
         """Titled tables that show how one photo is placed: the one with this `id`, or the first."""
-        estimator, batches, library = self._request(photos, posts, library, tally or Tally())
+        estimator, batches, whole = self._request(photos, posts, tracks, library, tally or Tally())
         for batch in batches:
             rows = (batch["id"] == id if id else batch["id"].is_not_null()).arg_true()
-            if len(rows) and library:
-                return cast(LibraryEstimator, estimator).explain_in_library(batch, rows[0])
+            if len(rows) and whole:
+                return cast(LibraryEstimator, estimator).explain_in_library(whole, rows[0])
             if len(rows):
                 return estimator.explain(batch[rows[0]])
         raise PlacerError(f"no photo has the id {id!r}: `placer place` lists the ids")
@@ -145,45 +173,61 @@ class Placer:
         return self.method.prepare(self.engine, posts, tally)
 
     def _request(
-        self, photos: Input, posts: Input, library: bool | None, tally: Tally
-    ) -> tuple[Estimator, Iterable[pl.DataFrame], bool]:
-        """The estimator for a request, its PHOTOS, and whether they are one library."""
+        self,
+        photos: Input | Library,
+        posts: Input,
+        tracks: Paths,
+        library: bool | None,
+        tally: Tally,
+    ) -> tuple[Estimator, Iterable[pl.DataFrame], Library | None]:
+        """The estimator for a request, its PHOTOS, and the library if they are one."""
         brought = read_post_table(posts, self._reading, tally)
         authors = set(brought["user"].unique()) or self._authors
-        typed = typed_photos(photos)
-        library = typed is None and uses_library(library, self.method, photos)
-        batches = self._read(photos, typed, library, tally)
+        whole = self._whole(photos, tracks, library, tally)
+        batches = [whole.photos] if whole else self._read(cast(Input, photos), tally)
         names: Names = {}
         if authors:
             # A stream gets a pass of its own, so that the photos need not be held.
-            listed = batches if isinstance(batches, list) else self._read(photos, None, False, None)
+            listed = (
+                batches if isinstance(batches, list) else self._read(cast(Input, photos), Tally())
+            )
             owners = {owner for batch in listed for owner in batch["user"].unique()}
             names = matched_names(owners, authors, tally)
         if brought.height:
-            return self.estimator(claimed(brought, names), tally), batches, library
+            return self.estimator(claimed(brought, names), tally), batches, whole
         with self._lock:
-            return self._prepared(frozenset(names.items())), batches, library
+            return self._prepared(frozenset(names.items())), batches, whole
 
     def _prepare(self, names: frozenset[tuple[str | None, str | None]]) -> Estimator:
         return self.estimator(claimed(self._posts, dict(names)), self._tally)
 
-    def _read(
-        self, photos: Input, typed: pl.DataFrame | None, library: bool, tally: Tally | None
-    ) -> Iterable[pl.DataFrame]:
-        if typed is not None:
+    def _whole(
+        self, photos: Input | Library, tracks: Paths, library: bool | None, tally: Tally
+    ) -> Library | None:
+        """The request as a library, if it is to be placed as one."""
+        if isinstance(photos, Library):
+            if tracks:
+                raise UsageError("a Library holds its tracks: give them to read_library")
+            return photos if uses_library(True, self.method, photos.photos) else None
+        if are_words(photos):
+            if tracks:
+                raise UsageError("a track places photos by their times: give them with --input")
+            return None
+        if uses_library(library, self.method, photos, tracks):
+            return self.read_library(photos, tracks=tracks, tally=tally)
+        return None
+
+    def _read(self, photos: Input, tally: Tally) -> Iterable[pl.DataFrame]:
+        if (typed := typed_photos(photos)) is not None:
             if self.engine and not self.method.reads_phrases:
                 return [with_unknown_tags_split(typed, self.engine)]
             return [typed]
-        batches = photo_batches(photos, self._reading, tally or Tally())
-        if library or isinstance(photos, pl.DataFrame):
-            return [pl.concat([PHOTOS.to_frame(), *batches])]
-        return batches
+        batches = photo_batches(photos, self._reading, tally)
+        return list(batches) if isinstance(photos, pl.DataFrame) else batches
 
 
-def answers(estimator: Estimator, photos: pl.DataFrame, top: int, library: bool) -> pl.DataFrame:
-    """ANSWERS for PHOTOS, row for row. A photo that has a position gets an empty row."""
-    if library:
-        return cast(LibraryEstimator, estimator).place_library(photos, top)
+def answers(estimator: Estimator, photos: pl.DataFrame, top: int) -> pl.DataFrame:
+    """ANSWERS for PHOTOS, each by itself. A photo that has a position gets an empty row."""
     is_asked = photos["lat"].is_null()
     return spread(estimator.place(photos.filter(is_asked), top), is_asked)
 

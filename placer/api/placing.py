@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from placer.api.inputs import Input, refuse_file_names
+from placer.api.inputs import Input, Paths, refuse_file_names
 from placer.api.placer import Placer
 from placer.core.tally import Tally
 from placer.engines.locations import Location
@@ -17,6 +17,7 @@ def place(
     index: Location | None = None,
     method: str | Method = DEFAULT_METHOD,
     posts: Input = (),
+    tracks: Paths = (),
     library: bool | None = None,
     always: bool = False,
     top: int = 0,
@@ -27,7 +28,7 @@ def place(
     refuse_file_names(photos)
     with Placer(index, method, reading=reading, tally=tally) as placer:
         return placer.place(
-            photos, posts=posts, library=library, always=always, top=top, tally=tally
+            photos, posts=posts, tracks=tracks, library=library, always=always, top=top, tally=tally
         )
 
 
@@ -38,6 +39,7 @@ def explain(
     index: Location | None = None,
     method: str | Method = DEFAULT_METHOD,
     posts: Input = (),
+    tracks: Paths = (),
     library: bool | None = None,
     reading: Reading | None = None,
     tally: Tally | None = None,
@@ -45,4 +47,6 @@ def explain(
     """Titled tables that show how one photo is placed: the one with this `id`, or the first."""
     refuse_file_names(photos)
     with Placer(index, method, reading=reading, tally=tally) as placer:
-        return placer.explain(photos, id=id, posts=posts, library=library, tally=tally)
+        return placer.explain(
+            photos, id=id, posts=posts, tracks=tracks, library=library, tally=tally
+        )

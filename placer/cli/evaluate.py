@@ -12,6 +12,7 @@ from placer.cli.options import (
     OptionalIndex,
     Posts,
     Settings,
+    Tracks,
     with_settings,
 )
 from placer.errors import UsageError
@@ -35,6 +36,7 @@ def evaluate(
         typer.Option(help="Photos to build temporary indexes from, in place of --index. Repeats."),
     ] = None,
     posts: Posts = None,
+    tracks: Tracks = None,
     library: Library = None,
     methods: Annotated[
         list[str] | None,
@@ -71,7 +73,8 @@ def evaluate(
     parameters = {name: value for name, value in settings.items() if name in known}
     experiment = plan(methods or (), runs, files, baseline, parameters)
     planned = experiment.runs.values()
-    inputs = [*test, *(train or []), *(posts or []), index, *settings.files, *experiment.files()]
+    inputs = [*test, *(train or []), *(posts or []), *(tracks or []), index, *settings.files]
+    inputs += experiment.files()
     refuse_overwriting(inputs, outputs)
     targets: list[Path | None] = [*outputs] if outputs else [None]
     formats = [choose_format(path, format_name) for path in targets]
@@ -84,6 +87,7 @@ def evaluate(
             index=index,
             train=train,
             posts=posts or (),
+            tracks=tracks or (),
             library=library,
             scoring=Scoring.pick(settings),
             reading=Reading.pick(settings),

@@ -33,10 +33,14 @@ OptionalIndex = Annotated[str | None, _INDEX]
 Posts = Annotated[
     list[Path] | None, typer.Option("--posts", help="A post archive or table. Repeats.")
 ]
+Tracks = Annotated[
+    list[Path] | None,
+    typer.Option("--tracks", help="A GPX file, Google Timeline, table or folder of them. Repeats."),
+]
 Library = Annotated[
     bool | None,
     typer.Option(
-        help="Let the same camera's other photos speak. Default: on for folders and exports.",
+        help="Use other photos, tracks and placer.toml. Default: on for folders and exports.",
         show_default=False,
     ),
 ]

@@ -1,6 +1,5 @@
 """`placer place` and `placer explain`"""
 
-from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,7 @@ import typer
 
 from placer.api.inputs import Input, refuse_file_names
 from placer.api.placer import Placer
+from placer.api.summary import Summary
 from placer.cli.console import reporting, show
 from placer.cli.download import suggest_download
 from placer.cli.options import (
@@ -17,6 +17,7 @@ from placer.cli.options import (
     OptionalIndex,
     Posts,
     Settings,
+    Tracks,
     with_settings,
 )
 from placer.core.tally import Tally
@@ -43,6 +44,7 @@ def place(
     texts: Texts = None,
     inputs: Inputs = None,
     posts: Posts = None,
+    tracks: Tracks = None,
     library: Library = None,
     index: OptionalIndex = None,
     method: MethodName = None,
@@ -63,27 +65,32 @@ def place(
 
     Example: placer place --input ~/Pictures --posts twitter.zip --output placed.csv
     """
-    statuses = Counter[str]()
-    refuse_overwriting([*(inputs or []), *(posts or []), index, *settings.files], outputs)
+    summary = Summary()
+    refuse_overwriting(
+        [*(inputs or []), *(posts or []), *(tracks or []), index, *settings.files], outputs
+    )
     with reporting() as tally, ExitStack() as files:
         photos = _photos(texts, inputs)
         placer = files.enter_context(_placer(index, method, settings, tally))
         targets: list[Path | None] = [*outputs] if outputs else [None]
         writers = [files.enter_context(open_writer(path, format_name)) for path in targets]
         batches = placer.batches(
-            photos, posts=posts or (), library=library, always=always, top=top, tally=tally
+            photos,
+            posts=posts or (),
+            tracks=tracks or (),
+            library=library,
+            always=always,
+            top=top,
+            tally=tally,
         )
         for results, batch in batches:
-            statuses.update(dict(results["status"].value_counts().iter_rows()))
+            summary.add(results, batch)
             for writer in writers:
                 writer.write(results, batch)
         if inputs:
-            tally.note(
-                f"Placed {statuses['placed']:,}; {statuses['unknown']:,} unknown; "
-                f"{statuses['known']:,} had a position"
-            )
-            suggest_download(statuses, placer.method, tally)
-        elif statuses["unknown"] and not always:
+            tally.notes += summary.lines()
+            suggest_download(summary.counts, placer.method, tally)
+        elif summary.counts["unknown"] and not always:
             tally.note("--always gives an unknown its best guess, and with --top its alternatives")
 
 
@@ -96,6 +103,7 @@ def explain(
         typer.Option("--id", help="The photo of --input to explain. Default: the first."),
     ] = None,
     posts: Posts = None,
+    tracks: Tracks = None,
     library: Library = None,
     index: OptionalIndex = None,
     method: MethodName = None,
@@ -111,7 +119,12 @@ def explain(
     photos = _photos(texts, inputs)
     with reporting() as tally, _placer(index, method, settings, tally) as placer:
         explanation = placer.explain(
-            photos, id=photo_id, posts=posts or (), library=library, tally=tally
+            photos,
+            id=photo_id,
+            posts=posts or (),
+            tracks=tracks or (),
+            library=library,
+            tally=tally,
         )
     for title, table in explanation.items():
         show(title, table)

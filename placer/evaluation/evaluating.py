@@ -11,10 +11,12 @@ import polars as pl
 
 from placer.api.inputs import (
     Input,
+    Paths,
     input_files,
     owned_posts,
     parameter_files,
     photo_batches,
+    read_library,
     uses_library,
 )
 from placer.api.placer import Placer
@@ -50,6 +52,7 @@ def evaluate(
     results: Mapping[str, str | Path | pl.DataFrame] | None = None,
     baseline: str | None = None,
     posts: Input = (),
+    tracks: Paths = (),
     library: bool | None = None,
     settings: Mapping[str, Any] | None = None,
     scoring: Scoring | None = None,
@@ -71,6 +74,7 @@ def evaluate(
         index=index,
         train=train,
         posts=posts,
+        tracks=tracks,
         library=library,
         scoring=scoring or Scoring(),
         reading=reading or Reading(),
@@ -87,6 +91,7 @@ def run_experiment(
     index: Location | None,
     train: Input | None,
     posts: Input,
+    tracks: Paths,
     library: bool | None,
     scoring: Scoring,
     reading: Reading,
@@ -97,14 +102,16 @@ def run_experiment(
         raise UsageError(
             "--index (or PLACER_INDEX) and --train both name training photos: give one"
         )
+    only, *others = experiment.runs.values()
+    method = only.method() if isinstance(only, MethodRun) and not others and train is None else None
+    if uses_library(library, method, test, tracks) and method:
+        whole = read_library(test, tracks, reading, tally, need=("lat", "lon"))
+        own_posts = owned_posts(posts, whole.photos["user"], reading, tally)
+        with Placer(index, method) as placer:
+            return evaluate_library(whole, own_posts, placer, scoring, tally)
     batches = photo_batches(test, reading, tally, need=("lat", "lon"))
     photos = pl.concat([PHOTOS.to_frame(), *batches])
     own_posts = owned_posts(posts, photos["user"], reading, tally)
-    only, *others = experiment.runs.values()
-    method = only.method() if isinstance(only, MethodRun) and not others and train is None else None
-    if uses_library(library, method, test) and method:
-        with Placer(index, method) as placer:
-            return evaluate_library(photos, own_posts, placer, scoring, tally)
     with ExitStack() as stack:
         indexes = _Indexes(index, train, reading, tally, stack)
         skipped = _skipped(experiment, photos, own_posts, indexes.given)

@@ -1,10 +1,12 @@
 """Proof on one's own photos: real positions are hidden, whole days at a time."""
 
+from dataclasses import replace
+from typing import cast
+
 import numpy as np
 import polars as pl
 
 from placer.api.placer import Placer
-from placer.api.placer import answers as answers_of
 from placer.core.store import Array
 from placer.core.tally import Tally
 from placer.core.unreviewed import WIDEST_KM, is_written
@@ -13,22 +15,29 @@ from placer.evaluation.fairness import fair_photos
 from placer.evaluation.measures import score
 from placer.evaluation.report import Report
 from placer.evaluation.trial import without_positions
+from placer.methods.contract import Library, LibraryEstimator
 from placer.ranking.library.people import with_known_people
 from placer.schemas import ANSWERS, conform, with_rows
 
 ROUNDS = 2  # Each hides another share of the days, so that every photo is tested once.
 COPY_HOURS = 36
 
+_CAMERAS = 4  # Those with the most geotagged photos are each tried as if they had no GPS.
+_UNSEEN = (
+    "This cannot see photos that never had a position: scans, received pictures, and cameras "
+    "with no GPS, whose clocks may be wrong and whose owners may have been elsewhere"
+)
+
 
 def evaluate_library(
-    photos: pl.DataFrame,
+    library: Library,
     posts: pl.DataFrame,
     placer: Placer,
     scoring: Scoring,
     tally: Tally,
 ) -> Report:
     """Library evidence beside two simpler ways to place the same photos."""
-    engine = placer.engine
+    engine, photos = placer.engine, library.photos
     truth, notes = fair_photos(photos.with_row_index("row"), [engine] if engine else [], scoring)
     rows = truth["row"].to_numpy()
     photos = with_known_people(photos)
@@ -36,18 +45,39 @@ def evaluate_library(
     typed = pl.col("tags").list.set_difference("location_tags")
     is_filled = pl.col("lat").is_not_null() & (pl.col("location_tags").list.len() > 0)
     photos = photos.with_columns(tags=pl.when(is_filled).then(typed).otherwise("tags"))
-    estimator = placer.estimator(posts, tally)
+    estimator = cast(LibraryEstimator, placer.estimator(posts, tally))
+
+    def placed(answers: pl.DataFrame, hide: Array) -> pl.DataFrame:
+        found = estimator.place_library(replace(library, photos=hidden(photos, hide)))
+        return with_rows(answers, np.flatnonzero(hide), found.filter(hide))
+
     text = estimator.place(without_positions(photos))
     rounds = day_rounds(photos, scoring.seed)
-    copied = library = text
+    copied = whole = text
     for number in range(ROUNDS):
         tally.on_progress(f"Hiding positions, round {number + 1} of {ROUNDS}")
-        shown, tested = hidden(photos, rounds == number), np.flatnonzero(rounds == number)
-        copied = with_rows(copied, tested, copy_nearest(shown, text)[tested])
-        library = with_rows(library, tested, answers_of(estimator, shown, 0, True)[tested])
-    runs = {"text alone": text, f"nearest in {COPY_HOURS} h, else text": copied, "library": library}
+        hide = rounds == number
+        nearest = copy_nearest(hidden(photos, hide), text)
+        copied = with_rows(copied, np.flatnonzero(hide), nearest.filter(hide))
+        whole = placed(whole, hide)
+    runs = {"text alone": text, f"nearest in {COPY_HOURS} h, else text": copied, "library": whole}
     notes.append("Each photo was placed with its own day, and half of all days, without positions")
-    notes.append(_as_applied(score(truth, library[rows], scoring.distance)))
+    notes.append(f"Without review, {_as_applied(score(truth, whole[rows], scoring.distance))}")
+
+    cameras = truth["camera"].value_counts().sort("count", "camera", descending=True)["camera"]
+    if len(cameras) > 1 or library.fixes.height:
+        bare = text
+        for camera in cameras[:_CAMERAS]:
+            tally.on_progress(f"Hiding all positions of {camera or 'unnamed cameras'}")
+            bare = placed(bare, photos["camera"].eq_missing(camera).to_numpy())
+        runs["camera with no GPS"] = bare
+        applied = _as_applied(score(truth, bare[rows], scoring.distance))
+        notes.append(f"With all of a camera's positions hidden, and the others' shown, {applied}")
+    if library.fixes.height:
+        notes.append(
+            "Tracks were not hidden. One from the phone that took the photos flatters them"
+        )
+    notes.append(_UNSEEN)
     return Report.of(
         truth,
         {name: run[rows] for name, run in runs.items()},
@@ -62,7 +92,7 @@ def evaluate_library(
 def _as_applied(scored: pl.DataFrame) -> str:
     km, errors = WIDEST_KM, scored.filter(is_written())["error_km"]
     return (
-        f"Without review, `placer apply` would write {len(errors):,} of the {scored.height:,}, "
+        f"`placer apply` would write {len(errors):,} of the {scored.height:,}, "
         f"and {(errors > km).sum():,} of those over {km:g} km off"
     )
 

@@ -1,7 +1,7 @@
 """What every method offers."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Protocol
 
 import polars as pl
@@ -10,9 +10,20 @@ from placer.core.engine import Engine
 from placer.core.parameters import Parameters
 from placer.core.tally import Tally
 from placer.errors import UsageError
+from placer.readers.library_file import LibraryFile
+from placer.readers.tracks.fixes import FIXES
 
 # Titled tables, in reading order.
 Explanation = dict[str, pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class Library:
+    """All of one library, as read: its PHOTOS, its tracks' FIXES, and its placer.toml."""
+
+    photos: pl.DataFrame
+    fixes: pl.DataFrame = field(default_factory=FIXES.to_frame)
+    stated: LibraryFile = field(default_factory=LibraryFile)
 
 
 class Estimator(Protocol):
@@ -31,11 +42,13 @@ class Estimator(Protocol):
 class LibraryEstimator(Estimator, Protocol):
     """An estimator that also lets the photos of one library place each other."""
 
-    def place_library(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
-        """ANSWERS for all the PHOTOS of a library. Those that have a position get empty rows."""
+    def place_library(
+        self, library: Library, top: int = 0, tally: Tally | None = None
+    ) -> pl.DataFrame:
+        """ANSWERS for all the photos of a library. Those that have a position get empty rows."""
 
-    def explain_in_library(self, photos: pl.DataFrame, row: int) -> Explanation:
-        """How that row of the library's `photos` gets its answer."""
+    def explain_in_library(self, library: Library, row: int) -> Explanation:
+        """How that row of the library's photos gets its answer."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,13 +7,15 @@ import polars as pl
 
 from placer.core.engine import Engine
 from placer.core.parallel import ordered_map, slices
+from placer.core.tally import Tally
 from placer.evidence.contract import Evidence, Resources
 from placer.evidence.footprints import NO_INDEX, IndexFootprints
-from placer.methods.contract import Explanation
+from placer.methods.contract import Explanation, Library
 from placer.ranking.decide import choose, decide
 from placer.ranking.explaining import explanation
+from placer.ranking.library.outcome import Outcome
 from placer.ranking.library.people import with_known_people
-from placer.ranking.library.refine import refine
+from placer.ranking.library.refine import Refiner
 from placer.ranking.ranked import Ranked
 from placer.ranking.scoring import Scorer
 from placer.schemas import ANSWERS, spread
@@ -39,21 +41,28 @@ class BestEstimator:
         answers = ordered_map(lambda part: self._decide(self._score(part), top), _parts(photos))
         return pl.concat([ANSWERS.to_frame(), *answers])
 
-    def place_library(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
-        is_asked = photos["lat"].is_null()
+    def place_library(
+        self, library: Library, top: int = 0, tally: Tally | None = None
+    ) -> pl.DataFrame:
+        is_asked, gazetteer = library.photos["lat"].is_null(), self._resources.gazetteer
         if not is_asked.any():
-            return ANSWERS.to_frame().clear(photos.height)
-        return spread(self._decide(self._refined(with_known_people(photos)), top), is_asked)
+            return ANSWERS.to_frame().clear(len(is_asked))
+        outcome = self._refined(library)
+        if tally:
+            tally.notes += outcome.notes(gazetteer)
+        return spread(outcome.amended(self._decide(outcome.ranked, top), gazetteer), is_asked)
 
     def explain(self, photo: pl.DataFrame) -> Explanation:
-        return self._explanation(photo, self._score(photo))
+        ranked = self._score(photo)
+        return self._explanation(photo, ranked, self._decide(ranked, 0))
 
-    def explain_in_library(self, photos: pl.DataFrame, row: int) -> Explanation:
-        photos, is_asked = with_known_people(photos), photos["lat"].is_null()
+    def explain_in_library(self, library: Library, row: int) -> Explanation:
+        photos, is_asked = library.photos, library.photos["lat"].is_null()
         if not is_asked[row]:
-            return self.explain(photos[row])
-        asked_before = np.array([is_asked[:row].sum()])
-        return self._explanation(photos[row], self._refined(photos).take(asked_before))
+            return self.explain(with_known_people(photos)[row])
+        outcome = self._refined(library).take(np.array([is_asked[:row].sum()]))
+        answer = outcome.amended(self._decide(outcome.ranked, 0), self._resources.gazetteer)
+        return self._explanation(outcome.photos, outcome.ranked, answer) | outcome.explain(answer)
 
     def score(self, photos: pl.DataFrame) -> Ranked:
         """The candidates of one or more photos, each scored by itself."""
@@ -72,17 +81,18 @@ class BestEstimator:
         rows[blind] = len(ranked) + np.arange(len(blind))
         return Ranked.joined([ranked, self._scorer.score(photos[blind], NO_INDEX)]).take(rows)
 
-    def _refined(self, photos: pl.DataFrame) -> Ranked:
-        """The candidates of a library's photos that have no position."""
-        ranked = self.score(photos.filter(pl.col("lat").is_null()))
-        return refine(photos, ranked, self._resources.networks["library"], self._min_chance)
+    def _refined(self, library: Library) -> Outcome:
+        network, home = self._resources.networks["library"], self._resources.home
+        return Refiner(self.score, network, self._min_chance, home).refine(library)
 
     def _decide(self, ranked: Ranked, top: int) -> pl.DataFrame:
         return decide(ranked, self._resources.gazetteer, self._min_chance, top)
 
-    def _explanation(self, photo: pl.DataFrame, ranked: Ranked) -> Explanation:
+    def _explanation(
+        self, photo: pl.DataFrame, ranked: Ranked, answer: pl.DataFrame
+    ) -> Explanation:
         findings = self._scorer.gather(photo, self._index).findings
-        return explanation(findings, ranked, self._decide(ranked, 0), self._resources.gazetteer)
+        return explanation(findings, ranked, answer, self._resources.gazetteer)
 
 
 def _parts(photos: pl.DataFrame) -> Iterator[pl.DataFrame]:

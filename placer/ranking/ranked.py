@@ -82,13 +82,11 @@ class Ranked:
             column[photos, 0] = values
             return np.concatenate([array, column], axis=1)
 
-        added = reasons.with_columns(slot=self.scores.shape[1], total="support").select(
-            REASONS.names()
-        )
+        added = reasons.with_columns(slot=self.scores.shape[1]).select(REASONS.names())
         return type(self)(
             widened(self.lat, lat),
             widened(self.lon, lon),
-            widened(self.scores, np.inf, -np.inf),
+            widened(self.scores, self.scores[photos].max(axis=1) + 1, -np.inf),
             widened(self.logits, logits),
             self.term_counts,
             pl.concat([self.reasons, added.cast(REASONS)]),

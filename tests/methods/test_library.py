@@ -30,6 +30,10 @@ def is_at(result, spot):
     return placed and haversine_km(result["lat"], result["lon"], spot["lat"], spot["lon"]) < 10
 
 
+def sources(result):
+    return [reason["source"] for reason in result["evidence"]]
+
+
 def test_a_real_position_close_in_time_places_a_wordless_photo():
     result = asked(photo("gps", 0, **PORTO), photo("?", 0.2), photo("later", 200, **OSLO))
     assert is_at(result, PORTO)
@@ -58,7 +62,8 @@ def test_an_album_of_undated_scans_shares_its_place():
 
 def test_a_folder_that_spans_years_is_no_outing():
     days = [photo(str(n), 2000 * n, albums=["All"], **PORTO) for n in range(6)]
-    assert asked(*days, photo("?", 1000, albums=["All"]))["status"] == "unknown"
+    result = asked(*days, photo("?", 1000, albums=["All"]))
+    assert (result["held"], sources(result)) == ("suggested", ["home"])
 
 
 @pytest.mark.parametrize(
@@ -66,8 +71,6 @@ def test_a_folder_that_spans_years_is_no_outing():
     [
         ({"user": "ann"}, {"user": "bob"}),
         ({"user": "ann"}, {}),
-        ({"camera": "Phone A"}, {"camera": "Phone B"}),
-        ({"camera": "Phone A"}, {}),
         ({}, {"is_screenshot": True}),
         ({"is_screenshot": True}, {}),
         ({"accuracy": 3}, {}),
@@ -147,7 +150,7 @@ def filed(tmp_path):
 def test_pictures_with_no_camera_speak_only_within_their_folder(filed):
     witness = filed("Received", "a", 0, **PORTO)
     assert is_at(asked(witness, filed("Received", "?", 0.1)), PORTO)
-    assert asked(witness, filed("Scans", "?", 0.1))["status"] == "unknown"
+    assert not asked(witness, filed("Other", "?", 0.1))["write"]
 
 
 def test_two_phones_of_one_model_are_told_apart_by_their_folders(filed):
@@ -155,7 +158,7 @@ def test_two_phones_of_one_model_are_told_apart_by_their_folders(filed):
     sams = [filed("Sam", f"s{n}", 900 * n, **PORTO | phone) for n in range(3)]
     mine = filed("Mine", "?", 900.1, **phone)
     assert is_at(asked(*sams, mine), PORTO)
-    assert asked(*sams, mine, filed("Mine", "m", 3000, **phone))["status"] == "unknown"
+    assert not asked(*sams, mine, filed("Mine", "m", 3000, **phone))["write"]
 
 
 def test_it_is_off_for_tables_and_only_for_best():

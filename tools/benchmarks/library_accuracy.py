@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import typer
 
-from placer import Best, IndexSettings, Reading, Tally
+from placer import Best, IndexSettings, Library, Reading, Tally
 from placer.evaluation.measures import calibration, score
 from placer.evaluation.own_library import copy_nearest, day_rounds, hidden
 from placer.evaluation.trial import temporary_index, without_positions
@@ -60,7 +60,7 @@ def _scored(photos: pl.DataFrame, estimator: BestEstimator, seed: int) -> list[p
     runs = {
         "text": text,
         "copy": copy_nearest(shown, text),
-        "library": estimator.place_library(shown),
+        "library": estimator.place_library(Library(shown)),
     }
     truth = photos.filter(hide)
     return [

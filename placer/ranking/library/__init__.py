@@ -1,1 +1,1 @@
-"""Evidence from the same camera's other photos."""
+"""Evidence from the rest of a library: other photos, tracks, homes and placer.toml."""

@@ -5,22 +5,22 @@ from typing import Self
 
 import numpy as np
 
-from placer.core.arrays import closeness, squared_km
+from placer.core.arrays import closeness, points_km, squared_km
 from placer.core.features import Features, feature_group
 from placer.core.store import Array, Rows
 from placer.ranking.chances import ERRORS_KM
+from placer.ranking.library.devices import NEAR_HOURS, OUTING_HOURS
 from placer.ranking.library.neighbours import (
     ALBUM,
-    ALBUM_HOURS,
+    ALIKE,
     BY_TEXT,
     EACH_WAY,
     GEOTAGGED,
     OWN,
-    Library,
+    Neighbours,
 )
+from placer.ranking.library.routes import travel_hours
 from placer.schemas import CHANCE_KM
-
-NEAR_HOURS = 72  # Only a neighbour this near in time can place a photo, or overrule its words.
 
 _DECAY_HOURS = (1, 12, 100)
 _NO_TIME_HOURS = 1e6
@@ -31,10 +31,12 @@ _DAY_SLACK_HOURS = 8  # For a date with no time.
 class Neighbourhood:
     """Some photos of a library, each with its slots."""
 
-    library: Library
+    library: Neighbours
     rows: Rows
     slots: Rows
-    points: Array
+    lat: Array
+    lon: Array
+    curves: Array  # Of the position for the photo in the slot. An empty slot has zeros.
     squares: Array  # The squared distances between each two slots.
     gap_hours: Array
     likeness: Array  # The share of its words that each slot has in common with the photo.
@@ -42,36 +44,43 @@ class Neighbourhood:
     valid: Array  # Whether the slot may be the answer.
 
     @classmethod
-    def of(cls, library: Library, rows: Rows) -> Self:
+    def of(cls, library: Neighbours, rows: Rows) -> Self:
         slots = library.slots[rows]
-        present, points = slots >= 0, library.points[:, slots]
+        lat, lon, curves = (
+            library.in_slots(each, rows) for each in (library.lat, library.lon, library.curves)
+        )
+        present, points = slots >= 0, points_km(lat, lon)
         squares = squared_km(points[..., None], points[:, :, None])
         gap = np.abs(library["hours"][slots] - library["hours"][rows, None])
         have_hours = library["has_hour"][slots] & library["has_hour"][rows, None]
         gap = np.maximum(gap, _DAY_SLACK_HOURS * ~have_hours)
         gap = np.where(present & ~np.isnan(gap), gap, _NO_TIME_HOURS)
         hashes = library.min_hashes[slots]
-        likeness = ((hashes == hashes[:, OWN]) & (hashes > 0)).mean(axis=2) * present
-        is_outing = library["has_album"][rows] & ~(library["album_hours"][rows] > ALBUM_HOURS)
+        likeness = ((hashes == hashes[:, :1]) & (hashes > 0)).mean(axis=2) * present
+        is_outing = library["has_album"][rows] & ~(library["album_hours"][rows] > OUTING_HOURS)
         in_album = (library["album"][slots] == library["album"][rows, None]) & is_outing[:, None]
         # Far-off photos may sharpen what a photo's own words say, but never overrule it. Their
         # words cannot: the same word twice may be the same mistake twice.
         agrees = squares[:, 0] <= library["radius_km"][rows, None] ** 2
         sharpens = agrees & (library["is_geotagged"][slots] | in_album)
         valid = present & ((gap <= NEAR_HOURS) | sharpens | ~library["is_placed"][rows, None])
-        valid[:, OWN] = True
-        return cls(library, rows, slots, points, squares, gap, likeness, in_album, valid)
+        valid[:, OWN] = present[:, OWN]
+        curves *= present[..., None]
+        return cls(library, rows, slots, lat, lon, curves, squares, gap, likeness, in_album, valid)
 
     def features(self) -> Features:
         """LIBRARY_FEATURES, the inputs of the library's network."""
-        return slot_traits(self) | album_traits(self) | agreement(self)
+        groups = slot_traits, album_traits, agreement, travel, shared_words
+        return {name: values for group in groups for name, values in group(self).items()}
 
 
-@feature_group("is_own is_geotagged gap likeness has_words from_own {gap,from}_{before,after}")
+@feature_group("is_{best,own,geotagged} gap likeness has_words from_own {gap,from}_{before,after}")
 def slot_traits(near: Neighbourhood) -> Features:
     """What each slot is, and how far from the photo and from the geotagged photos beside it."""
-    is_other = np.arange(near.slots.shape[1]) >= OWN.stop
+    number = np.arange(near.slots.shape[1])
+    is_other = number >= OWN.stop
     features = {
+        "is_best": number == 0,
         "is_own": ~is_other,
         "is_geotagged": near.library["is_geotagged"][near.slots],
         "gap": np.log(near.gap_hours + 0.05) * is_other,
@@ -111,17 +120,17 @@ def album_traits(near: Neighbourhood) -> Features:
 )
 def agreement(near: Neighbourhood) -> Features:
     """How surely the photo itself, and neighbours near in time or words, agree with each slot."""
-    curves = near.library.curves[near.slots] * (near.slots >= 0)[..., None]
     weights = {f"{hours}h": 1 / (1 + near.gap_hours / hours) for hours in _DECAY_HOURS}
     weights["alike"] = near.likeness
+    weights = {name: each.astype(np.float32) for name, each in weights.items()}
     features: Features = {}
     for km in CHANCE_KM:
-        chance = curves[..., ERRORS_KM.index(km)]
+        chance = near.curves[..., ERRORS_KM.index(km)]
         backing = closeness(near.squares, km) * chance[..., None]  # By photo, lender and slot.
         features |= {
             f"chance_{km}km": chance,
-            f"own_chance_{km}km": chance[:, OWN],
-            f"own_{km}km": backing[:, 0],
+            f"own_chance_{km}km": chance[:, :1],
+            f"own_{km}km": backing[:, OWN].max(axis=1),
         }
         for kind, part in ("geotagged", GEOTAGGED), ("text", BY_TEXT):
             for name, by_slot in weights.items():
@@ -133,4 +142,29 @@ def agreement(near: Neighbourhood) -> Features:
     return features
 
 
-LIBRARY_FEATURES = slot_traits.names + album_traits.names + agreement.names
+@feature_group("{geotagged,text}_haste")
+def travel(near: Neighbourhood) -> Features:
+    """The time that a journey from the neighbours to each slot takes, over the time it had."""
+    features: Features = {}
+    for kind, part in ("geotagged", GEOTAGGED), ("text", BY_TEXT):
+        needed = travel_hours(np.sqrt(near.squares[:, part]))
+        haste = np.log1p(needed / (near.gap_hours[:, part, None] + 0.1))
+        sureness = near.curves[:, part, ERRORS_KM.index(100), None]
+        features[f"{kind}_haste"] = (haste * sureness).max(axis=1)
+    return features
+
+
+@feature_group("words_{1km,10km,100km,anywhere}")
+def shared_words(near: Neighbourhood) -> Features:
+    """How strongly the photo's words belong, in the geotagged photos, to the place of each slot."""
+    weights = near.library.alike_weights[near.rows, :, None]
+    features = {"words_anywhere": np.log1p(weights.sum(axis=1))}
+    for km in CHANCE_KM[:-1]:
+        there = closeness(near.squares[:, ALIKE], km) * weights
+        features[f"words_{km}km"] = np.log1p(there.sum(axis=1))
+    return features
+
+
+LIBRARY_FEATURES = (
+    slot_traits.names + album_traits.names + agreement.names + travel.names + shared_words.names
+)

@@ -2,10 +2,9 @@
 
 import polars as pl
 
-from placer.evidence.mentions.occurrences import MAX_RUN_WORDS
 from placer.text import bags
 from placer.text import tokens as text
-from placer.text.phrases import Field, photo_phrases, tokenise
+from placer.text.phrases import MAX_RUN_WORDS, Field, photo_phrases, tokenise
 
 
 def with_known_people(photos: pl.DataFrame) -> pl.DataFrame:
@@ -24,10 +23,15 @@ def with_known_people(photos: pl.DataFrame) -> pl.DataFrame:
 
 def with_names(photos: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     """Adds to each photo's `people`, which are no places, those `names` that its texts hold."""
-    named = names_used(photos, names).group_by("row").agg(pl.col("name").unique().sort())
+    return with_people(photos, names_used(photos, names))
+
+
+def with_people(photos: pl.DataFrame, people: pl.DataFrame) -> pl.DataFrame:
+    """Adds each `name` of `people` to the `people` of the photo in its `row`."""
+    named = people.group_by("row").agg(pl.col("name").unique().sort())
     joined = photos.with_row_index("row").join(named, on="row", how="left", maintain_order="left")
-    people = pl.concat_list("people", pl.col("name").fill_null([]))
-    return joined.with_columns(people).select(photos.columns)
+    everyone = pl.concat_list("people", pl.col("name").fill_null([]))
+    return joined.with_columns(everyone).select(photos.columns)
 
 
 def names_used(photos: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:

@@ -1,96 +1,151 @@
-"""The second step of `best`: a neighbour's position may beat a photo's own candidates."""
+"""The second step of `best`: the rest of a library reweighs each photo's candidates, and adds some.
+
+docs/library-evidence.md gives the rules.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from placer.core.arrays import squared_km
 from placer.core.network import Network
-from placer.core.parallel import ordered_map
-from placer.core.store import Array, Rows
+from placer.core.store import Array
 from placer.evidence.contract import Role
-from placer.ranking.chances import ERRORS_KM, error_curves
-from placer.ranking.decide import Choice, choose
-from placer.ranking.library.features import NEAR_HOURS, Neighbourhood
-from placer.ranking.library.neighbours import ALBUM, Library
+from placer.methods.contract import Library
+from placer.ranking.decide import choose
+from placer.ranking.library import borrowing, contradictions
+from placer.ranking.library.companions import Company, company
+from placer.ranking.library.contradictions import are_apart, are_clear, out_of_reach
+from placer.ranking.library.devices import described
+from placer.ranking.library.homes import home_pins, inferred_homes, suggested_homes
+from placer.ranking.library.neighbours import Neighbours
+from placer.ranking.library.outcome import Outcome, with_pins
+from placer.ranking.library.people import with_known_people, with_names, with_people
+from placer.ranking.library.pins import SAME_TOWN_KM, Pins, chosen_pins, curves_of
+from placer.ranking.library.recurring import recurring_names
+from placer.ranking.library.routes import device_routes, track_routes
+from placer.ranking.library.stated import Score, located, of_every_owner, own_places
 from placer.ranking.ranked import Ranked
+from placer.readers.library_file import Home
 
-SOURCE = "nearby photo"
-
-_PHOTOS_AT_ONCE = 1000
-_SAME_SPOT_KM = 10
-_ALBUM_ALONE_KM = 30  # Up to this distance, chances that rest on an album alone are capped.
-_SUREST = 1 - 1e-6  # A chance of 1 has no logit.
+_FIXED_KM = 3  # A photo that a route places so narrowly counts as geotagged for its neighbours.
+_SAME_DAY_HOURS = 24
+_LEAST_CHANCE = 0.1  # Of being within 100 km, for a suggestion.
 
 
-def refine(photos: pl.DataFrame, ranked: Ranked, network: Network, min_chance: float) -> Ranked:
-    """`ranked`, with a new best candidate for each photo that a neighbour places better.
+@dataclass(frozen=True)
+class Refiner:
+    """The library pass. `score` gives the candidates of any PHOTOS."""
 
-    `photos` is the whole library. `ranked` is for those of them that have no position.
-    """
-    choice = choose(ranked, min_chance)
-    library = Library.of(photos, choice)
-    rows = library.open_rows()
-    if not len(rows):
-        return ranked
-    parts = np.split(rows, range(_PHOTOS_AT_ONCE, len(rows), _PHOTOS_AT_ONCE))
-    found = ordered_map(
-        lambda part: _borrowed(Neighbourhood.of(library, part), network, min_chance), parts
-    )
-    row, lender, cited, curves, is_backed = map(np.concatenate, zip(*found, strict=True))
-    asked = library.table["asked"][row].to_numpy()
-    curves = curves.clip(1 - _SUREST, _SUREST)
-    return ranked.with_winners(
-        asked,
-        library["lat"][lender],
-        library["lon"][lender],
-        np.log(curves / (1 - curves)),
-        _reasons(asked[is_backed], library.table[cited[is_backed]], choice),
-    )
+    score: Score
+    network: Network
+    min_chance: float
+    home: str | None = None  # For all dates that no other home covers.
 
+    def refine(self, library: Library) -> Outcome:
+        """The outcome for those of the library's photos that have no position."""
+        stated = library.stated
+        photos = with_known_people(library.photos)
+        if names := [*stated.not_places, *(place.name for place in stated.places)]:
+            photos = with_names(photos, of_every_owner(photos, names))
+        ranked = self.score(photos.filter(pl.col("lat").is_null()))
+        choice = choose(ranked, self.min_chance)
+        _, words = chosen_pins(photos, choice)
+        table = described(photos, words, stated)
+        routes = device_routes(table)
+        fixes, gaps, is_travelling = contradictions.beside_own_fixes(table, routes)
+        lived = [*located(stated.homes, self.score), *inferred_homes(table)]
+        lived += located([Home(place=self.home)] if self.home else [], self.score)
+        homes = home_pins(table, lived)
 
-def _borrowed(
-    near: Neighbourhood, network: Network, min_chance: float
-) -> tuple[Rows, Rows, Rows, Array, Array]:
-    """The photos for which a neighbour's position wins.
+        people = recurring_names(table, choice, words, fixes.where(gaps <= _SAME_DAY_HOURS), homes)
+        ranked = self._without(people, photos, ranked)
+        _, words = chosen_pins(photos, choose(ranked, self.min_chance))
+        own = own_places(photos, stated.places, words, self.score)
+        ranked = with_pins(ranked, table, own, own.is_placed, Role.WORDS)
+        best, words = chosen_pins(photos, choose(ranked, self.min_chance))
 
-    Gives their rows, the lenders, the neighbours to cite, the error curves, and whether the
-    neighbours are near enough to place each photo, not only to guess at it.
-    """
-    library, rows = near.library, near.rows
-    outputs = network.logits(near.features(), near.valid.shape, near.valid)
-    slot = np.where(near.valid, outputs[..., -1], -np.inf).argmax(axis=1)
-    best = np.arange(len(rows)), slot
-    # Any neighbour at the chosen spot speaks for it, and the nearest in time is cited.
-    is_there = squared_km(near.points, near.points[:, *best, None]) <= _SAME_SPOT_KM**2
-    is_there &= (near.slots >= 0) & (near.slots != rows[:, None])
-    gaps = np.where(is_there, near.gap_hours, np.inf)
-    lender, cited = near.slots[best], near.slots[best[0], gaps.argmin(axis=1)]
-    is_backed = (gaps.min(axis=1) <= NEAR_HOURS) | library["is_placed"][rows]
-
-    # On an album's word alone, n days at one spot make it (n + 1) / (n + 2) likely: Laplace's rule.
-    days = (library.album_weights[rows, :-1] * is_there[:, ALBUM]).sum(axis=1, keepdims=True)
-    is_capped = ~is_backed[:, None] & (np.array(ERRORS_KM) <= _ALBUM_ALONE_KM)
-    curves = error_curves(outputs[best][:, :-1]) * np.where(is_capped, (days + 1) / (days + 2), 1)
-    # A borrowed position is no surer than it is for its lender.
-    curves = np.minimum(curves, library.curves[lender])
-    in_album = (is_there & near.in_album).any(axis=1)
-    is_backed |= in_album & (curves[:, ERRORS_KM.index(100)] >= min_chance)
-    wins = slot > 0
-    return rows[wins], lender[wins], cited[wins], curves[wins], is_backed[wins]
-
-
-def _reasons(photos: Rows, cited: pl.DataFrame, choice: Choice) -> pl.DataFrame:
-    """REASONS without a slot: each cited photo's id if it is geotagged, or else its own terms."""
-    theirs = choice.reasons.select("term", "place", asked="photo")
-    return (
-        cited.select("id", "asked", photo=photos)
-        .join(theirs, on="asked", how="left", maintain_order="left_right")
-        .with_columns(
-            pl.col("place").fill_null(-1),
-            term=pl.coalesce("term", "id"),
-            source=pl.lit(SOURCE),
-            support=1.0,
-            role=int(Role.CONTEXT),
-            is_nested=False,
+        others = company(table, [*track_routes(library.fixes), *routes], words, homes, stated)
+        is_too_far = out_of_reach(words, fixes, gaps)
+        pins = self._placed(table, ranked, best, words.where(~is_too_far), others)
+        pins = replace(
+            pins,
+            is_suggested=(is_travelling | others.is_travelling)
+            & (pins.source == borrowing.SOURCE)
+            & (pins.slot < 0),
         )
-    )
+        fixes = replace(fixes, curves=curves_of(1 + 8 * np.minimum(gaps, 1e3)))
+        pins, rivals = _contradicted(table, pins, words, fixes.where(is_too_far), others)
+        at_home = suggested_homes(table, homes, pins, others.pins)
+        pins = _with_suggestions(
+            pins, ~words.is_placed & ~rivals.is_placed, others.pins, at_home, words
+        )
+        is_new = (pins.source != best.source) | (pins.curves != best.curves).any(axis=1)
+        asked = (~table["is_geotagged"]).arg_true().to_numpy()
+        return Outcome(
+            with_people(photos, people)[asked],
+            with_pins(ranked, table, pins, is_new, Role.CONTEXT),
+            pins.take(asked),
+            rivals.take(asked),
+            others.clocks,
+            lived,
+            people["name"].unique().sort().to_list(),
+        )
+
+    def _without(self, people: pl.DataFrame, photos: pl.DataFrame, ranked: Ranked) -> Ranked:
+        """`ranked`, scored again for the photos whose names have turned out to be `people`."""
+        if people.is_empty():
+            return ranked
+        rows = people["row"].unique().sort().to_numpy()
+        again = self.score(with_people(photos, people)[rows])
+        order = np.arange(len(ranked))
+        order[photos["lat"].is_null().cum_sum().to_numpy()[rows] - 1] = len(ranked) + np.arange(
+            len(rows)
+        )
+        return Ranked.joined([ranked, again]).take(order)
+
+    def _placed(
+        self, table: pl.DataFrame, ranked: Ranked, best: Pins, words: Pins, others: Company
+    ) -> Pins:
+        """The better of what a proven route says, and what the device's own photos do."""
+        proven = others.pins.where(others.pins.is_placed & ~others.pins.is_suggested)
+        is_refuted = are_apart(words, proven)
+        is_fixed = (proven.radius_km <= _FIXED_KM) & (is_refuted | (proven.worth > best.worth))
+        neighbours = Neighbours.of(
+            table, ranked, best, words.where(~is_refuted), proven.where(is_fixed)
+        )
+        pins = borrowing.borrowed(neighbours, self.network, self.min_chance)
+        is_better = (proven.worth > pins.worth) | ~pins.is_placed | are_apart(pins, proven)
+        return proven.where(
+            proven.is_placed & is_better & (proven.chance(1000) >= self.min_chance), pins
+        )
+
+
+def _contradicted(
+    table: pl.DataFrame, pins: Pins, words: Pins, too_far: Pins, others: Company
+) -> tuple[Pins, Pins]:
+    """`pins`, and their rivals where clear words and a position contradict each other."""
+    likely = others.pins.where(others.chance >= 0.5)
+    is_clear = are_clear(table, words, likely)
+    is_overruled = is_clear & are_apart(words, pins)
+    fixes = replace(too_far, source=np.full(table.height, borrowing.SOURCE, object))
+    against = fixes.where(~np.isnan(fixes.lat), likely.where(are_apart(words, likely)))
+    is_doubted = words.is_placed & ~are_apart(words, pins) & ~np.isnan(against.lat)
+    holds = contradictions.POSITION_HOLDS
+    share = np.where(is_overruled, holds, np.where(is_doubted, 1 - holds, 1))
+    rivals = words.where(is_overruled, against.where(is_doubted)).doubted(1 - share)
+    has_rival = is_overruled | is_doubted
+    pins = replace(pins.doubted(share), is_placed=pins.is_placed | has_rival)
+    return pins, replace(rivals, is_placed=has_rival)
+
+
+def _with_suggestions(pins: Pins, is_open: Array, routes: Pins, homes: Pins, words: Pins) -> Pins:
+    """Offers an unproven route or the home, where that is likelier than what there is."""
+    for offer in routes.where(routes.is_suggested), homes:
+        is_same = offer.km_from(pins) <= SAME_TOWN_KM
+        is_narrow = pins.is_placed & ~pins.is_suggested & (pins.radius_km <= SAME_TOWN_KM)
+        may_replace = is_open | (offer.km_from(words) <= words.spread_km)
+        is_better = ~pins.is_placed | (offer.worth > pins.worth) | (is_same & ~offer.is_suggested)
+        is_likely = offer.chance(100) >= _LEAST_CHANCE
+        pins = offer.where(is_likely & may_replace & is_better & ~is_narrow, pins)
+    return pins

@@ -1,0 +1,77 @@
+"""What the user needs to know at the end of a run: what would be written, and what would help."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from placer.core.unreviewed import WIDEST_KM
+from placer.ranking.library import companions, homes
+
+_HINTS = 3
+_FEWEST_PHOTOS = 2  # That a hint is worth giving for.
+_WAITS = {
+    "suggested": "suggested",
+    "contradicted": "contradicted",
+    "wide": f"wider than {WIDEST_KM:g} km",
+    "unsure": "not sure enough",
+}
+
+
+def _hint() -> pl.Expr:
+    """What would settle each photo that is not written, if anything simple would."""
+    reason = pl.col("evidence").list.first().struct
+    source, camera = reason.field("source"), pl.col("camera").fill_null("an unnamed camera")
+    is_suggested, album = pl.col("held") == "suggested", pl.col("albums").list.first()
+    return (
+        pl.when(is_suggested, source.str.starts_with(companions.UNPROVEN))
+        .then(
+            pl.format("name the companions of {} in placer.toml, if it travelled with them", camera)
+        )
+        .when(is_suggested, source == homes.SOURCE)
+        .then(
+            pl.lit("review the suggestions of home, or state it in placer.toml with write = true")
+        )
+        .when(pl.col("held") == "contradicted")
+        .then(pl.lit("review the contradictions, and list any people's names in not_places"))
+        .when(pl.col("is_received") | pl.col("is_screenshot"))
+        .then(None)
+        .when(album.str.contains(r"\p{L}"))
+        .then(pl.format('add a town to the name of "{}", or place one of its photos', album))
+        .when(pl.col("path").is_not_null(), pl.col("taken").is_not_null(), status="unknown")
+        .then(pl.lit("state your homes in placer.toml, or give a location history with --tracks"))
+    )
+
+
+@dataclass
+class Summary:
+    """Add each batch of a run, then read the `lines`."""
+
+    counts: Counter[str] = field(default_factory=Counter)  # By status, and by why a photo is held.
+    hints: Counter[str] = field(default_factory=Counter)
+
+    def add(self, results: pl.DataFrame, photos: pl.DataFrame) -> None:
+        """Counts RESULTS, which are row for row those of these PHOTOS."""
+        both = photos.hstack(results["status", "held", "write", "evidence"])
+        waiting = both.filter(~pl.col("write"), pl.col("status") != "known")
+        for counter, values in [
+            (self.counts, results["status"]),
+            (self.counts, results["held"]),
+            (self.hints, waiting.select(hint=_hint()).to_series()),
+        ]:
+            counter.update(dict(values.drop_nulls().value_counts().iter_rows()))
+
+    def lines(self) -> list[str]:
+        counts = self.counts
+        waiting = sum(counts[reason] for reason in _WAITS)
+        why = ", ".join(f"{counts[key]:,} {text}" for key, text in _WAITS.items() if counts[key])
+        hints = sorted(self.hints.items(), key=lambda each: (-each[1], each[0]))[:_HINTS]
+        helps = [f"  {count:,} photos: {hint}" for hint, count in hints if count >= _FEWEST_PHOTOS]
+        return [
+            f"Placed {counts['placed']:,}; {counts['unknown']:,} unknown; "
+            f"{counts['known']:,} had a position",
+            f"`placer apply` would write {counts['placed'] - waiting:,}; "
+            f"{waiting:,} wait for review" + f" ({why})" * bool(why),
+            *["What would help most:"] * bool(helps),
+            *helps,
+        ]

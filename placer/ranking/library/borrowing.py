@@ -1,0 +1,82 @@
+"""A network chooses between a photo's own candidates and its neighbours' positions."""
+
+import numpy as np
+
+from placer.core.network import Network
+from placer.core.parallel import ordered_map
+from placer.core.store import Array
+from placer.ranking.chances import ERRORS_KM, error_curves
+from placer.ranking.library.devices import NEAR_HOURS
+from placer.ranking.library.features import Neighbourhood
+from placer.ranking.library.neighbours import ALBUM, OWN, Neighbours
+from placer.ranking.library.pins import Pins
+
+SOURCE = "nearby photo"
+
+_PHOTOS_AT_ONCE = 1000
+_SAME_SPOT_KM = 10
+_SAME_TRIP_KM = 300  # A neighbour within this distance speaks for one of a photo's own candidates.
+_ALBUM_ALONE_KM = 30  # Up to this distance, chances that rest on an album alone are capped.
+
+
+def borrowed(library: Neighbours, network: Network, min_chance: float) -> Pins:
+    """`library.pins`, with new ones where the neighbours have something to say."""
+    rows = library.open_rows()
+    if not len(rows):
+        return library.pins
+    parts = np.split(rows, range(_PHOTOS_AT_ONCE, len(rows), _PHOTOS_AT_ONCE))
+    found = list(
+        ordered_map(
+            lambda part: _chosen(Neighbourhood.of(library, part), network, min_chance), parts
+        )
+    )
+    values = {name: np.concatenate([each[name] for each in found]) for name in found[0]}
+    pins = Pins.at(library.table.height, **values, source=SOURCE)
+    return pins.where(pins.source == SOURCE, library.pins)
+
+
+def _chosen(near: Neighbourhood, network: Network, min_chance: float) -> dict[str, Array]:
+    """The `rows` of the photos whose pins the neighbours change, and the new fields of `Pins`."""
+    library, rows, slots = near.library, near.rows, near.slots
+    outputs = network.logits(near.features(), near.valid.shape, near.valid)
+    photo, is_other = np.arange(len(rows)), (slots >= 0) & (slots != rows[:, None])
+    was_placed, is_near = library["is_placed"][rows], near.gap_hours <= NEAR_HOURS
+
+    # Only other evidence can settle a name: the same word twice may be the same mistake twice.
+    is_witness = is_other & (library.pins.term[slots] != library.pins.term[rows, None])
+    is_witness &= is_near | near.in_album
+    settles = is_witness[:, None] & (near.squares[:, OWN] <= _SAME_TRIP_KM**2)
+    valid = near.valid.copy()
+    valid[:, 1 : OWN.stop] &= settles.any(axis=2)[:, 1:]
+    slot = np.where(valid, outputs[..., -1], -np.inf).argmax(axis=1)
+    best, is_own = (photo, slot), slot < OWN.stop
+    own = photo, slot * is_own
+
+    # Any neighbour at the chosen spot speaks for it, and the nearest in time is cited.
+    is_there = np.where(
+        is_own[:, None], settles[own], is_other & (near.squares[best] <= _SAME_SPOT_KM**2)
+    )
+    cited = slots[photo, np.where(is_there, near.gap_hours, np.inf).argmin(axis=1)]
+    is_backed = (is_there & is_near).any(axis=1) | was_placed
+
+    # On an album's word alone, n days at one spot make it (n + 1) / (n + 2) likely: Laplace's rule.
+    days = (library.album_weights[rows, :-1] * is_there[:, ALBUM]).sum(axis=1, keepdims=True)
+    is_capped = ~is_backed[:, None] & (np.array(ERRORS_KM) <= _ALBUM_ALONE_KM)
+    curves = error_curves(outputs[best][:, :-1]) * np.where(is_capped, (days + 1) / (days + 2), 1)
+    # A position from another photo's words is no surer than it is for that photo, or for this one.
+    is_named = near.squares[:, 0][best] <= _SAME_SPOT_KM**2
+    surest = np.maximum(near.curves[best], near.curves[:, 0] * is_named[:, None])
+    curves = np.where(is_own[:, None], curves, np.minimum(curves, surest))
+    in_album = (is_there & near.in_album).any(axis=1)
+    is_backed |= in_album & (curves[:, ERRORS_KM.index(100)] >= min_chance)
+    is_likely = curves[:, ERRORS_KM.index(1000)].round(3) >= min_chance
+    values = {
+        "rows": rows,
+        "lat": near.lat[best],
+        "lon": near.lon[best],
+        "curves": curves,
+        "term": library.pins.term[cited],
+        "slot": np.where(is_own, library.ranked_slots[rows][own], -1),
+        "is_placed": (is_backed & is_likely) | (was_placed & is_named),
+    }
+    return {name: each[is_there.any(axis=1)] for name, each in values.items()}

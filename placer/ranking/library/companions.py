@@ -1,0 +1,231 @@
+"""Places a camera's photos on a track, or by another device, as far as the two were together.
+
+The clock's offset and the company are estimated jointly, since each is evidence for the other.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from placer.core.arrays import best_rows, padded
+from placer.core.geo.distance import haversine_km
+from placer.core.store import Array
+from placer.ranking.library.devices import during
+from placer.ranking.library.offsets import SAME_HOURS, Clock, prior_offsets
+from placer.ranking.library.pins import SAME_TOWN_KM, Pins, curves_of
+from placer.ranking.library.routes import Route, Whereabouts
+from placer.ranking.library.signs import Stretch
+from placer.ranking.library.stretches import Days, stretches
+from placer.readers.library_file import LibraryFile
+
+SOURCES = {"device": "companion", "track": "track", "timeline": "track"}
+UNPROVEN = "possible "
+
+# Chosen chances that a camera was with a route, before any sign of it.
+_BY_KIND = {"device": 0.4, "track": 0.4, "timeline": 0.8}
+_IN_ONE_FOLDER, _AS_STATED = 0.99, 0.999
+_ON_JOINT_DAYS, _ON_OTHER_DAYS = 0.95, 0.05  # For a day, given that the stretch was joint or not.
+_SURE = 0.9  # A sign proves company only with this chance of it.
+_SIGN_HOURS = 24  # A sign holds so long while the route stays in one town, or between two signs.
+_HABIT_DAYS = 5  # A Timeline that so many days show with a camera, and few without, is its own.
+_SAMPLES = 16  # Of the clock's offset, for the error curve.
+_DAYLIGHT_HOURS = 14  # A photo with a bare day is from any time in these.
+_WIDEST_KM = 300  # With a wider radius, a route says nothing.
+
+
+@dataclass(frozen=True)
+class Company:
+    """What the likeliest route says of each photo."""
+
+    pins: Pins
+    chance: Array  # That the camera was with that route.
+    is_travelling: Array  # That route is on an unseen journey, such as a flight.
+    clocks: list[Clock]
+
+
+def company(
+    table: pl.DataFrame, routes: Sequence[Route], words: Pins, homes: Pins, stated: LibraryFile
+) -> Company:
+    """Pins for the photos of `devices.described`. Without proof of company they are suggestions."""
+    found: list[pl.DataFrame] = []
+    clocks: list[Clock] = []
+    last: dict[int, float | None] = {}
+    for days in stretches(table, routes, words, homes):
+        device = days.photos["device"][0]
+        clock, parts = _judge(days, routes, stated, last.get(device))
+        found += parts
+        if clock:
+            clocks.append(clock)
+            if clock.is_sure:
+                last[device] = clock.offset if clock.is_odd else None
+    if not found:
+        nothing = np.zeros(table.height, bool)
+        return Company(Pins.none(table.height), nothing, nothing, clocks)
+    return _likeliest(_with_habits(pl.concat(found)), table.height, clocks)
+
+
+def _judge(
+    days: Days, routes: Sequence[Route], stated: LibraryFile, last: float | None
+) -> tuple[Clock | None, list[pl.DataFrame]]:
+    """The stretch's clock, if some route is likely to tell it, and `_along` each route."""
+    first = days.photos.row(0, named=True)
+    if first["is_clock_stated"] or (first["is_phone"] and first["offset"] is not None):
+        offsets, chances = np.array([first["offset"]]), np.ones(1)
+    else:
+        offsets, chances = prior_offsets(days.local, days.home, first["offset"], last)
+    stretch, judged, evidence = Stretch(days.photos, offsets), [], np.log(chances)
+    for number in days.routes:
+        given = _given(days.photos, routes[number], stated)
+        ratios = stretch.ratios(routes[number], given > 0)
+        by_day = np.zeros(len(ratios))
+        np.maximum.at(by_day, stretch.day, given)
+        likelihood, together = _together(ratios, by_day, _BY_KIND[routes[number].kind])
+        evidence += likelihood
+        judged.append((number, given > 0, together))
+    chances = np.exp(evidence - evidence.max())
+    chances /= chances.sum()
+    parts = [
+        _along(stretch, routes[number], is_given, together, chances).with_columns(route=number)
+        for number, is_given, together in judged
+    ]
+    if not any(part["is_proven"].any() for part in parts):
+        return None, parts
+    offset = float(offsets[chances.argmax()])
+    local = min(days.local, key=lambda each: abs(each - offset))
+    clock = Clock(
+        first["camera"],
+        first["taken"].date(),
+        days.photos["taken"][-1].date(),
+        offset,
+        chances[np.abs(offsets - offset) <= SAME_HOURS].sum(),
+        local if first["offset"] is None else first["offset"],
+    )
+    return clock, parts
+
+
+def _given(photos: pl.DataFrame, route: Route, stated: LibraryFile) -> Array:
+    """For each photo, the chance of company that a shared folder or placer.toml gives, or 0."""
+    if route.kind == "device":
+        is_shared = np.array([each in route.outings for each in photos["outing"]])
+    else:
+        places = photos["folder", "outing"].iter_rows()
+        is_shared = np.array([_lies_with(route.folder, *each) for each in places])
+    chances = is_shared * _IN_ONE_FOLDER
+    for camera in stated.cameras:
+        if camera.matches(photos["camera"][0]) and camera.travels_with(route.name):
+            chances[photos.select(during(camera)).to_series().to_numpy()] = _AS_STATED
+    return np.asarray(chances)
+
+
+def _lies_with(track_folder: str, folder: str | None, outing: str | None) -> bool:
+    return track_folder == folder or bool(outing and track_folder.startswith(outing))
+
+
+def _together(ratios: Array, given: Array, prior: float) -> tuple[Array, Array]:
+    """By offset the log-likelihood of the signs, and by day and offset the chance of company.
+
+    A stretch is a joint one or not, which makes company likely or unlikely on each of its days
+    for which no chance is `given`.
+    """
+    by_day = np.where(given > 0, given, [[_ON_JOINT_DAYS], [_ON_OTHER_DAYS]])[..., None]
+    either = 1 - by_day + by_day * ratios
+    by_case = np.log(either).sum(axis=1) + np.log([[prior], [1 - prior]])
+    likelihood = np.logaddexp(*by_case)
+    weights = np.exp(by_case - likelihood)[:, None]
+    return likelihood, (weights * by_day * ratios / either).sum(axis=0)
+
+
+def _along(
+    stretch: Stretch, route: Route, is_given: Array, together: Array, chances: Array
+) -> pl.DataFrame:
+    """Each photo's position on the route, with curves that take the company for granted."""
+    weights = chances * together.mean(axis=0) + 1e-300
+    offset = stretch.offsets[weights.argmax()]
+    quantiles = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
+    samples = stretch.offsets[np.cumsum(weights / weights.sum()).searchsorted(quantiles)]
+    readings = stretch["reading"]
+    slack = ~stretch["has_hour"][:, None] * (quantiles[::-1] - 0.5) * _DAYLIGHT_HOURS
+    there, maybe = route.at(readings - offset), route.at(readings[:, None] - samples + slack)
+    curves = curves_of(maybe.radius_km, maybe.km_from(there.points[:, None])).mean(axis=1)
+    is_sign, chance = stretch.signs(route, offset, there), (together @ chances)[stretch.day]
+    lat, lon = there.degrees()
+    return pl.DataFrame(
+        {
+            **stretch.photos["row", "device", "day", "is_geotagged"].to_dict(),
+            "lat": lat,
+            "lon": lon,
+            "curves": curves,
+            "radius_km": there.radius_km,
+            "is_travelling": there.journey_km > SAME_TOWN_KM,
+            "term": route.fixes["id"].gather(there.fix),
+            "kind": [route.kind] * len(lat),
+            "chance": chance.clip(1e-6, 1 - 1e-6),
+            "is_proven": (is_given | _near_sign(is_sign, readings, there)) & (chance >= _SURE),
+        }
+    )
+
+
+def _near_sign(is_sign: Array, hours: Array, there: Whereabouts) -> Array:
+    """Whether each photo is between two signs, or near one in time and place.
+
+    Breakfast together shows nothing once the other has left town.
+    """
+    signs = np.flatnonzero(is_sign)
+    if not len(signs):
+        return is_sign
+    after = signs.searchsorted(np.arange(len(hours)))
+    sides = signs[np.clip([after - 1, after], 0, len(signs) - 1)]
+    is_near = np.abs(hours[sides] - hours) <= _SIGN_HOURS
+    is_near &= there.km_from(there.points[sides]) <= SAME_TOWN_KM
+    span = hours[sides[1]] - hours[sides[0]]
+    return np.asarray(is_near.any(axis=0) | ((span > 0) & (span <= _SIGN_HOURS)))
+
+
+def _with_habits(found: pl.DataFrame) -> pl.DataFrame:
+    """Takes a Timeline for a camera's own where the whole library shows that it is.
+
+    No habit is enough for another device: a partner is nearly always there.
+    """
+    pair, chance, prior = ("device", "route"), pl.col("chance"), _BY_KIND["timeline"]
+    joint = pl.col("day").filter("is_proven").n_unique().over(pair)
+    apart = pl.col("day").filter(chance < 0.5).n_unique().over(pair)
+    odds = (joint + prior / (1 - prior)) / (apart + 1)
+    is_habit = (
+        (pl.col("kind") == "timeline") & (joint >= _HABIT_DAYS) & (odds > _SURE / (1 - _SURE))
+    )
+    raised = chance / (1 - chance) * odds * (1 - prior) / prior
+    found = found.with_columns(
+        is_habit=is_habit, chance=pl.when(is_habit).then(raised / (1 + raised)).otherwise(chance)
+    )
+    return found.with_columns(pl.col("is_proven") | (pl.col("is_habit") & (chance >= _SURE)))
+
+
+def _likeliest(found: pl.DataFrame, count: int, clocks: list[Clock]) -> Company:
+    """Chooses among each photo's routes. Two that are in different places cannot both be right."""
+    found = found.filter(
+        ~pl.col("is_geotagged"), (pl.col("radius_km") <= _WIDEST_KM) | pl.col("is_travelling")
+    )
+    row, chance, radius = (found[name].to_numpy() for name in ("row", "chance", "radius_km"))
+    each, is_proven = np.arange(found.height), found["is_proven"].to_numpy()
+    lat, lon, curves = (found[name].to_numpy() for name in ("lat", "lon", "curves"))
+    best = best_rows(each, row, curves.mean(axis=1) * chance * (1 + is_proven), count)
+    km = haversine_km(lat, lon, lat[best[row]], lon[best[row]])
+    odds, rivals = chance / (1 - chance), np.zeros(count)
+    np.maximum.at(rivals, row, odds * (km > SAME_TOWN_KM + 2 * (radius + radius[best[row]])))
+    chance = padded(odds, best) / (1 + padded(odds, best) + rivals)
+    is_proven = padded(is_proven, best) & (chance >= _SURE)
+
+    rows = np.flatnonzero(padded(radius, best, np.inf) <= _WIDEST_KM)
+    chosen = found[best[rows]]
+    source = chosen["kind"].replace_strict(SOURCES, return_dtype=pl.String).to_numpy()
+    pins = Pins.at(
+        count,
+        rows,
+        **{name: chosen[name].to_numpy() for name in ("lat", "lon", "curves", "term")},
+        source=np.where(is_proven[rows], source, UNPROVEN + source),
+        is_suggested=~is_proven[rows],
+    )
+    is_travelling = padded(found["is_travelling"].to_numpy(), best) & (chance >= 0.5)
+    return Company(pins.doubted(chance), chance, is_travelling, clocks)

@@ -1,0 +1,63 @@
+"""Clear words against a real position nearby in time. Both are shown, and neither is written."""
+
+import numpy as np
+import polars as pl
+
+from placer.core.store import Array
+from placer.ranking.library.pins import SAME_TOWN_KM, Pins
+from placer.ranking.library.routes import Route, travel_hours
+
+SOURCE = "contradiction"
+POSITION_HOLDS = 0.6  # The chance that it is the words that mislead. It is chosen.
+
+_CLEAR = 0.8  # Words are clear with this chance of being within 1,000 km, and of their own spread.
+_HASTE = 2  # A journey can be this many times as fast as an ordinary one.
+
+
+def beside_own_fixes(table: pl.DataFrame, routes: list[Route]) -> tuple[Pins, Array, Array]:
+    """Each photo's nearest geotagged photo by its own device, the hours to it, and whether the
+    device was on an unseen journey at the time.
+    """
+    pins, gaps = Pins.none(table.height), np.full(table.height, np.inf)
+    is_travelling = np.zeros(table.height, bool)
+    timed = table.drop_nulls("hours").group_by("device").agg("row", "hours", "has_hour")
+    by_device = {device: columns for device, *columns in timed.iter_rows()}
+    for route in routes:
+        rows, hours, has_hour = map(np.array, by_device[route.device])
+        there = route.at(hours)
+        nearest = route.fixes[there.fix]
+        for name, column in ("lat", "lat"), ("lon", "lon"), ("term", "id"):
+            getattr(pins, name)[rows] = nearest[column].to_numpy()
+        gaps[rows] = np.abs(route.hours[there.fix] - hours) + 12 * ~has_hour
+        is_travelling[rows] = there.journey_km > SAME_TOWN_KM
+    return pins, gaps, is_travelling
+
+
+def out_of_reach(words: Pins, fixes: Pins, gap_hours: Array) -> Array:
+    """Whether the place that the words name is too far from the fix to get there in time."""
+    km = words.km_from(fixes) - _reach_km(words)
+    return np.asarray(travel_hours(km) > _HASTE * gap_hours)
+
+
+def are_apart(words: Pins, other: Pins) -> Array:
+    """Whether the two cannot both be right."""
+    return np.asarray(words.km_from(other) > _reach_km(words) + np.minimum(other.spread_km, 300))
+
+
+def are_clear(table: pl.DataFrame, words: Pins, positions: Pins) -> Array:
+    """Whether a photo's words are worth a review if a position overrules them.
+
+    An album's name is not, where the album has real `positions` that show how loosely it is meant:
+    its own geotagged photos, or others that are at the named place.
+    """
+    agrees = positions.km_from(words) <= _reach_km(words)
+    album = pl.coalesce("outing", pl.col("album").cast(pl.String))
+    is_loose = (pl.col("is_fix") | pl.col("agrees")).any().over("user", album)
+    table = table.with_columns(agrees=agrees)
+    is_label = table.select(is_loose).to_series().to_numpy() & (words.source == "album")
+    is_sure = (words.chance(1000) >= _CLEAR) & (words.radius_km <= 3 * words.spread_km)
+    return np.asarray(words.is_placed & is_sure & ~is_label)
+
+
+def _reach_km(words: Pins) -> Array:
+    return np.asarray(2 * (SAME_TOWN_KM + words.spread_km))

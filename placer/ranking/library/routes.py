@@ -1,0 +1,138 @@
+"""Where a track, or a device's geotagged photos, put their owner at any instant."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from placer.core.clock import hours_of
+from placer.core.geo.distance import EARTH_RADIUS_KM, unit_vectors
+from placer.core.store import Array, Rows
+
+# docs/library-evidence.md says how the first three were measured.
+_WANDER_KMH = 8  # Four photos in five are within this distance for each hour from another.
+_WANDER_ON_LINE_KMH = 2  # The same from the line between two fixes, beside the bends.
+_BEND = 0.45  # The same as a share of the line's length, at its middle.
+_FIX_KM = 0.03  # For a fix that states no accuracy.
+_STAY_KM = 0.1  # The size of a place that is visited.
+_LINE_HOURS = 1  # No line is drawn across a longer gap.
+_FASTEST_TRAIN_KMH = 320  # Nor at a higher speed, unless the fixes are
+_IN_FLIGHT_HOURS = 0.1  # so close that the receiver was on in the aeroplane.
+_ROAD_KMH, _FLIGHT_KMH, _AIRPORT_HOURS = 80, 800, 3
+_LIKELY_GONE = 0.15  # With this chance that a journey has begun, the radius covers it.
+
+
+class Whereabouts(NamedTuple):
+    """The arrays have the shape of the instants, and `points` a last axis for x, y and z in km."""
+
+    points: Array
+    radius_km: Array
+    journey_km: Array  # The part of the radius that is for an unseen journey between two fixes.
+    fix: Rows  # The nearest in time.
+
+    def degrees(self) -> tuple[Array, Array]:
+        """Latitudes and longitudes."""
+        x, y, z = np.moveaxis(self.points, -1, 0)
+        return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+
+    def km_from(self, points: Array) -> Array:
+        return _length(self.points - points)
+
+
+@dataclass(frozen=True)
+class Route:
+    """One track's or device's fixes, in order of time."""
+
+    kind: Literal["track", "timeline", "device"]
+    name: str | None  # The track's, or the camera's.
+    fixes: pl.DataFrame  # Hours, lat, lon, accuracy_km, segment, is_stay, and the id to cite.
+    device: int = -1
+    user: str | None = None
+    outings: frozenset[str] = frozenset()  # Those that the device's fixes are in.
+
+    @cached_property
+    def hours(self) -> Array:
+        return self.fixes["hours"].to_numpy()
+
+    @cached_property
+    def folder(self) -> str:
+        """That of a track's file, with a closing slash."""
+        return Path(self.name or "").absolute().parent.as_posix().rstrip("/") + "/"
+
+    @cached_property
+    def _arrays(self) -> tuple[Array, Array, Array, Array]:
+        fixes = self.fixes
+        accuracy = fixes["accuracy_km"].fill_null(_FIX_KM).to_numpy()
+        points = points_at(fixes["lat"].to_numpy(), fixes["lon"].to_numpy())
+        return points, accuracy, fixes["segment"].to_numpy(), fixes["is_stay"].to_numpy()
+
+    def at(self, instants: Array) -> Whereabouts:
+        """On the geodesic between two fixes where a line may be drawn, else at the nearer fix."""
+        hours, (points, accuracy, segment, is_stay) = self.hours, self._arrays
+        after = hours.searchsorted(instants)
+        before, after = (after - 1).clip(0), after.clip(max=len(hours) - 1)
+        since, until = np.abs(instants - hours[before]), np.abs(hours[after] - instants)
+        gap, near = np.maximum(since + until, 1e-9), np.minimum(since, until)
+        start, step = points[before], points[after] - points[before]
+        km = _length(step)
+
+        is_inside = (before < after) & (segment[before] == segment[after])
+        stays = is_inside & is_stay[before]
+        is_slow = (km <= _FASTEST_TRAIN_KMH * gap) | (gap <= _IN_FLIGHT_HOURS)
+        on_line = is_inside & (gap <= _LINE_HOURS) & is_slow
+        share = np.where(on_line, since / gap, (until < since) & ~stays)
+        found = start + step * share[..., None]
+        found *= (EARTH_RADIUS_KM / _length(found))[..., None]
+
+        # A journey is as likely to have begun at any time that let it end by the other fix.
+        travel = np.maximum(travel_hours(km), 1e-9)
+        may_be_gone = (near > _LIKELY_GONE * (gap - travel)) & ~on_line & ~stays
+        journey = may_be_gone * km * np.minimum(near / np.minimum(travel, gap), 1)
+        middle = 4 * share * (1 - share)
+        from_line = middle * (_BEND * km + _WANDER_ON_LINE_KMH * gap / 4)
+        moved = np.where(on_line, from_line, np.where(stays, _STAY_KM, _WANDER_KMH * near))
+        fix = np.where(until < since, after, before)
+        return Whereabouts(found, accuracy[fix] + np.maximum(moved, journey), journey, fix)
+
+
+def points_at(lat: Array, lon: Array) -> Array:
+    """Positions as `Whereabouts.points` has them."""
+    return np.asarray(unit_vectors(lat, lon) * EARTH_RADIUS_KM)
+
+
+def travel_hours(km: Array) -> Array:
+    """How long an ordinary journey takes, by road or by air."""
+    return np.asarray(np.minimum(km / _ROAD_KMH, _AIRPORT_HOURS + km / _FLIGHT_KMH))
+
+
+def track_routes(fixes: pl.DataFrame) -> list[Route]:
+    """One route for each track of FIXES."""
+    fixes = fixes.with_columns(hours=hours_of(pl.col("time")))
+    runs = fixes["track"].rle().struct.unnest().with_columns(end=pl.col("len").cum_sum())
+    routes = []
+    for count, name, end in runs.iter_rows():
+        own = fixes[end - count : end].rename({"track": "id"})
+        routes.append(Route("timeline" if own["is_timeline"][0] else "track", name, own))
+    return routes
+
+
+def device_routes(table: pl.DataFrame) -> list[Route]:
+    """One route for each device of `devices.described` that has timed, geotagged photos."""
+    fixes = (
+        table.filter("is_fix", "has_hour", pl.col("hours").is_not_null())
+        .sort("device", "hours", "row")
+        .select("device", "camera", "user", "outing", "id", "hours", "lat", "lon")
+        .with_columns(accuracy_km=_FIX_KM, segment=0, is_stay=False)
+    )
+    return [
+        Route("device", camera, own, device, user, frozenset(own["outing"].drop_nulls()))
+        for own in fixes.partition_by("device")
+        for device, camera, user, *_ in [own.row(0)]
+    ]
+
+
+def _length(vectors: Array) -> Array:
+    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))

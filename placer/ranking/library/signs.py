@@ -1,0 +1,177 @@
+"""Signs that a camera went along a route: GPS and words that agree, and times that coincide.
+
+Each gives a likelihood ratio for "together" against "apart", by day and by offset of the clock.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from placer.core.store import Array, Rows
+from placer.ranking.library.pins import SAME_TOWN_KM
+from placer.ranking.library.routes import Route, Whereabouts, points_at
+
+# All of these are chosen, since no public library says who was with whom.
+_BURST_HOURS = 2 / 60  # Photos with shorter pauses are one burst.
+_ECHOED = 0.5  # The share of bursts that a companion joins in, on the share of days that it does.
+_LAGS_MINUTES = 1, 4  # Mean times between two companions' photos of one sight.
+_COINCIDES_HOURS = 3 / 60
+_FEWEST_COINCIDENCES = 3  # Fewer in a stretch are no sign: they happen between cities too.
+_LOGGING_HOURS = 0.5  # With a longer pause, a logger was off.
+_WAKING_HOURS = 14
+_OFF_TRACK = 0.2  # The cost of each quarter of an hour with photos but no track.
+_BEST_FIT = 1000  # The most that a day's photos can gain by falling within a track.
+_WRONG_FIX = 0.02  # The share of geotags that are far off.
+_PLACES_KM = 10, 50  # A radius under the first tells places apart, up to the second many.
+_TRUST = {False: 0.9, True: 0.7}  # In a photo's words, and in its album's, which cover day trips.
+_AT_HOME_ANYWAY = 0.7  # The chance that two who are apart are both near their home.
+_WORLD_KM = 10_000  # Words with this reach would agree with any journey.
+_BY_CHANCE = 0.03, 0.2  # The least and the most chance that they do so by accident.
+_BURSTS_A_DAY, _CHECKS_A_DAY = 40, 3  # More are thinned: they add time, and little else.
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """One device's photos of some days, in order of time, and the offsets that its clock may have.
+
+    `photos` has the columns of `devices.described`, and those of `companions._claims`.
+    """
+
+    photos: pl.DataFrame
+    offsets: Array
+
+    def __getitem__(self, column: str) -> Array:
+        return self.photos[column].to_numpy()
+
+    @cached_property
+    def day(self) -> Rows:
+        """Each photo's day, from 0."""
+        return np.unique(self["day"], return_inverse=True)[1]
+
+    @cached_property
+    def bursts(self) -> Rows:
+        """The first photo of each."""
+        timed = np.flatnonzero(self["has_hour"])
+        return timed[_starts_burst(self["reading"][timed])]
+
+    def ratios(self, route: Route, is_shared: Array) -> Array:
+        """By day and offset. `is_shared` marks the photos in one folder with the route."""
+        ratios = self._fixes_agree(route) * self._words_agree(route, is_shared)
+        if route.kind == "timeline" or not len(self.bursts):
+            return np.asarray(ratios)
+        timing = self._coincide(route) if route.kind == "device" else self._fall_within(route)
+        return np.asarray(ratios * (1 - _ECHOED + _ECHOED * timing))
+
+    def signs(self, route: Route, offset: float, there: Whereabouts) -> Array:
+        """Whether each photo shows the camera with the route, which puts the photos `there`."""
+        km = there.km_from(points_at(self["said_lat"], self["said_lon"]))
+        is_sign = self["is_fix"] & (km <= 1 + there.radius_km) & (there.radius_km <= _PLACES_KM[0])
+        is_sign |= (km <= self["reach_km"]) & (
+            self._by_chance(slice(None), there) < _AT_HOME_ANYWAY
+        )
+        if route.kind == "device":
+            instants = self["reading"] - offset
+            coincides = self["has_hour"] & (_lag(route.hours, instants) <= _COINCIDES_HOURS)
+            if _starts_burst(instants[coincides], 10 * _BURST_HOURS).sum() >= _FEWEST_COINCIDENCES:
+                is_sign |= coincides
+        return np.asarray(is_sign)
+
+    def _fixes_agree(self, route: Route) -> Array:
+        """The camera's own geotagged photos lie on the route."""
+        rows: Rows = np.flatnonzero(self["is_fix"] & self["has_hour"])
+        rows = self._thinned(rows[_starts_burst(self["reading"][rows])], _CHECKS_A_DAY)
+        there = route.at(self["reading"][rows, None] - self.offsets)
+        km = there.km_from(points_at(self["lat"][rows, None], self["lon"][rows, None]))
+        gain = np.clip(_PLACES_KM[0] / there.radius_km, 1, _PLACES_KM[1])
+        return self._by_day(rows, _WRONG_FIX + gain / (1 + (km / there.radius_km / 3) ** 3))
+
+    def _words_agree(self, route: Route, is_shared: Array) -> Array:
+        """The route is where the photos' words say. A folder's name labels all that is in it."""
+        is_label = self["by_album"] & is_shared & (route.kind == "device")
+        rows: Rows = np.flatnonzero((self["reach_km"] > 0) & ~is_label)
+        # Of each place that a day names, the middle photo speaks.
+        claims = self.day[rows] + 1j * self["said_lat"][rows].round(1)
+        _, firsts, counts = np.unique(np.sort(claims), return_index=True, return_counts=True)
+        rows = np.sort(rows[claims.argsort(kind="stable")[firsts + counts // 2]])
+        rows = self._thinned(rows, _CHECKS_A_DAY)
+        quarters, quarter = np.unique((self.offsets * 4).round() / 4, return_inverse=True)
+        column = rows[:, None]
+        there = route.at(self["reading"][column] - quarters)
+        km = there.km_from(points_at(self["said_lat"][column], self["said_lon"][column]))
+        agrees = km <= self["reach_km"][column] + there.radius_km
+        trust = self["said_chance"] * np.where(self["by_album"], _TRUST[True], _TRUST[False])
+        ratios = 1 - trust[column] * (1 - agrees / self._by_chance(column, there))
+        return self._by_day(rows, ratios)[:, quarter]
+
+    def _by_chance(self, rows: Rows | slice, there: Whereabouts) -> Array:
+        """How likely someone else's route is to agree with the words of these photos."""
+        from_home = there.km_from(points_at(self["home_lat"][rows], self["home_lon"][rows]))
+        by_size = np.clip(self["reach_km"][rows] / _WORLD_KM, *_BY_CHANCE)
+        is_vague = there.radius_km > np.maximum(self["reach_km"][rows], 4 * SAME_TOWN_KM)
+        return np.where((from_home <= 2 * SAME_TOWN_KM) | is_vague, _AT_HOME_ANYWAY, by_size)
+
+    def _coincide(self, route: Route) -> Array:
+        """The two devices' bursts are closer in time than their rates would make them by chance."""
+        rows, readings = self._thinned(self.bursts, _BURSTS_A_DAY), self["reading"]
+        minutes, cells = self._minutes(rows)
+        window = slice(*route.hours.searchsorted([minutes[0] - 1, minutes[-1] + 1]))
+        theirs = route.hours[window][_starts_burst(route.hours[window])]
+        lag = (_lag(route.hours, minutes) * 60).round()
+        density = sum(np.exp(-lag / mean) * 30 / mean for mean in _LAGS_MINUTES) / 2
+        their_rate = _rate(theirs, minutes).astype(np.float32)[cells]
+        own_rate = _rate(readings[self.bursts], readings[rows]).astype(np.float32)[:, None]
+        gain = np.asarray(density, np.float32)[cells] - their_rate
+        return self._by_day(rows, 1 + _ECHOED * gain / np.maximum(their_rate, own_rate))
+
+    def _fall_within(self, route: Route) -> Array:
+        """A day's photos were all taken while the logger ran."""
+        timed = np.flatnonzero(self["has_hour"])
+        rows = timed[np.unique(self["reading"][timed] * 4 // 1, return_index=True)[1]]
+        minutes, cells = self._minutes(rows)
+        after = route.hours.searchsorted(minutes)
+        ends = np.concatenate([[-np.inf], route.hours, [np.inf]])
+        is_on = ends[after + 1] - ends[after] <= _LOGGING_HOURS
+        is_on |= _lag(route.hours, minutes) <= _COINCIDES_HOURS
+        days = max(len(np.unique(minutes[is_on] // 24)), 1)
+        share = np.clip(is_on.sum() / 60 / days / _WAKING_HOURS, 0.05, 1)
+        fit = np.minimum(self._by_day(rows, np.full((len(rows), 1), 1 / share)), _BEST_FIT)
+        return np.asarray(fit * self._by_day(rows, np.where(is_on[cells], 1, _OFF_TRACK)))
+
+    def _minutes(self, rows: Rows) -> tuple[Array, Rows]:
+        """The instants that these photos may have, and by photo and offset which of them."""
+        readings = (self["reading"][rows] * 60).round().astype(int)
+        count = readings[-1] - readings[0] + len(self.offsets)
+        minutes = (readings[0] + np.arange(count)) / 60 - self.offsets[-1]
+        return minutes, (readings - readings[0])[:, None] + np.arange(len(self.offsets))[::-1]
+
+    def _thinned(self, rows: Rows, most: int) -> Rows:
+        """At most this many of each day's `rows`, evenly spread."""
+        day = self.day[rows]
+        rank, count = np.arange(len(rows)) - day.searchsorted(day), np.bincount(day)[day]
+        return np.asarray(rows[rank * most % count < most])
+
+    def _by_day(self, rows: Rows, ratios: Array) -> Array:
+        """The product of each day's `ratios`, which has a line for each of `rows`."""
+        products = np.ones((self.day[-1] + 1, ratios.shape[1]))
+        days, firsts = np.unique(self.day[rows], return_index=True)
+        if len(rows):
+            products[days] = np.multiply.reduceat(ratios, firsts, dtype=float)
+        return products
+
+
+def _starts_burst(hours: Array, pause: float = _BURST_HOURS) -> Array:
+    return np.diff(hours, prepend=-np.inf) > pause
+
+
+def _lag(hours: Array, instants: Array) -> Array:
+    """The time from each instant to the nearest of `hours`."""
+    after = hours.searchsorted(instants)
+    sides = hours[(after - 1).clip(0)], hours[after.clip(max=len(hours) - 1)]
+    return np.asarray(np.minimum(np.abs(instants - sides[0]), np.abs(instants - sides[1])))
+
+
+def _rate(hours: Array, instants: Array) -> Array:
+    """How many of `hours` there are in an hour, around each instant."""
+    return np.asarray(hours.searchsorted(instants + 1) - hours.searchsorted(instants - 1)) / 2

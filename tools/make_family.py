@@ -1,0 +1,235 @@
+"""A seeded, invented family's library, with the true position of every photo.
+
+It has two homes, two phones, a camera with no GPS and a careless clock, holidays, a partner who
+travels alone, tracks of the family's own and of a friend, flights, a child with a town's name,
+scans and received pictures. `tools.benchmarks.families` scores placer on it.
+"""
+
+import math
+import random
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from placer import Library
+from placer.readers.library_file import Home, LibraryFile
+from placer.readers.tracks import FIXES
+from placer.schemas import PHOTOS, conform
+
+ROOT = "/Pictures"
+OWN_PHONE, PARTNERS_PHONE, CAMERA = "Acme Phone 5", "Other Phone X", "Optik D70"
+FIRST_DAY, WEEKS, MOVING_WEEK = datetime(2015, 2, 2), 208, 100
+KM_PER_DEGREE = 111.2
+MINUTES = range(8 * 60, 21 * 60)  # Of a day out.
+
+
+class Town(NamedTuple):
+    name: str
+    country: str
+    lat: float
+    lon: float
+    zone: str
+
+
+HOMES = [
+    Town("Leeds", "England", 53.8008, -1.5491, "Europe/London"),
+    Town("Bristol", "England", 51.4545, -2.5879, "Europe/London"),
+]
+AWAY = [
+    Town("Seville", "Spain", 37.3891, -5.9845, "Europe/Madrid"),
+    Town("Krakow", "Poland", 50.0647, 19.945, "Europe/Warsaw"),
+    Town("Tallinn", "Estonia", 59.437, 24.7536, "Europe/Tallinn"),
+    Town("Marrakesh", "Morocco", 31.6295, -7.9811, "Africa/Casablanca"),
+    Town("Vancouver", "Canada", 49.2827, -123.1207, "America/Vancouver"),
+    Town("Hanoi", "Vietnam", 21.0285, 105.8542, "Asia/Ho_Chi_Minh"),
+    Town("Jaipur", "India", 26.9124, 75.7873, "Asia/Kolkata"),
+    Town("Cusco", "Peru", -13.532, -71.9675, "America/Lima"),
+    Town("Inverness", "Scotland", 57.4778, -4.2247, "Europe/London"),
+]
+CHILDREN = "Adelaide", "Savannah", "Verona", "Geneva"
+
+Position = tuple[float, float]
+
+
+class Day(NamedTuple):
+    """Where someone was at each of MINUTES."""
+
+    date: datetime
+    town: Town
+    path: list[Position]
+
+    def instant(self, minute: int) -> datetime:
+        local = self.date + timedelta(minutes=MINUTES[minute])
+        return local - (ZoneInfo(self.town.zone).utcoffset(local) or timedelta())
+
+
+@dataclass
+class Family:
+    seed: int
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    fixes: list[dict[str, Any]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.chance = random.Random(self.seed)
+        self.child = self.chance.choice(CHILDREN)
+        rare = [self.holiday] * 3 + [self.partner_away, self.hike, self.friends_ride, self.event]
+        for week in range(WEEKS):
+            self.home, self.start = HOMES[week >= MOVING_WEEK], FIRST_DAY + timedelta(weeks=week)
+            (self.chance.choice(rare) if week % 4 == 2 else self.week_at_home)()
+
+    def library(self, *, stated: bool = False) -> tuple[Library, pl.DataFrame]:
+        """The library, and each photo's `kind`, `true_lat` and `true_lon`.
+
+        With `stated`, placer.toml names the homes and lets everyday photos be written there.
+        """
+        rows = pl.DataFrame(self.rows, infer_schema_length=None)
+        fixes = conform(pl.DataFrame(self.fixes), FIXES).sort("track", "time")
+        moved = (FIRST_DAY + timedelta(weeks=MOVING_WEEK)).date()
+        homes = (
+            Home(place="Leeds, England", end=moved - timedelta(days=1), write=True),
+            Home(place="Bristol, England", start=moved, write=True),
+        )
+        library = Library(conform(rows, PHOTOS), fixes, LibraryFile(homes=homes * stated))
+        return library, rows["kind", "true_lat", "true_lon"]
+
+    def week_at_home(self) -> None:
+        for number in self.chance.sample(range(7), 2):
+            day, phone = (
+                self.day(number, self.home),
+                self.chance.choice([OWN_PHONE, PARTNERS_PHONE]),
+            )
+            if self.chance.random() < 0.5:
+                self.shoot(day, self.moments(2), phone, phone, "phone", gps=True)
+                if self.chance.random() < 0.3:
+                    self.shoot(day, self.moments(1), phone, phone, "child", tags=[self.child])
+            else:
+                tags = [self.child] * (self.chance.random() < 0.3)
+                kind = "child" if tags else "everyday"
+                self.shoot(day, self.moments(2), CAMERA, f"{day.date:%Y}", kind, tags=tags)
+            if self.chance.random() < 0.1:
+                theirs = self.day(number, self.chance.choice(AWAY))
+                for gps in True, False:
+                    self.shoot(
+                        theirs, self.moments(1), None, "Chat", "received", gps, is_received=True
+                    )
+
+    def holiday(self) -> None:
+        """The camera and a phone travel together, with a day trip by car now and then."""
+        town, chance = self.chance.choice(AWAY), self.chance
+        name = chance.choice([town.name, town.country, "Holiday"])
+        folder = f"{self.start:%Y/%Y-%m} {name}"
+        is_shared, echoed = chance.random() < 0.5, chance.choice([0, 0.3, 0.6])
+        clock = chance.choice([None, None, 0, 1, chance.uniform(-3, 3)])
+        kind = f"holiday, {'one folder' if is_shared else 'two folders'}"
+        leaving = self.day(0, self.home)
+        self.shoot(leaving, [5], OWN_PHONE, folder if is_shared else OWN_PHONE, "phone", gps=True)
+        flight = Day(leaving.date, self.home, [_between(self.home, town)] * len(MINUTES))
+        self.shoot(flight, [400], CAMERA, folder, "in flight")
+        for number in range(2, 6):
+            day = self.day(number, town, driven_km=chance.choice([0, 0, 0, 90]))
+            moments = self.moments(chance.randint(3, 7))
+            joined = [each + chance.randint(-2, 2) for each in moments if chance.random() < echoed]
+            own = sorted(joined + self.moments(chance.randint(1, 3)))
+            self.shoot(day, own, OWN_PHONE, folder if is_shared else OWN_PHONE, "phone", gps=True)
+            self.shoot(day, moments * 2, CAMERA, folder, kind, clock=clock)
+
+    def partner_away(self) -> None:
+        """The day begins together. Then the partner's phone is abroad, and the camera at home."""
+        town, folder = self.chance.choice(AWAY), f"{self.start:%Y}"
+        together = self.day(0, self.home)
+        self.shoot(together, [10, 70, 130], PARTNERS_PHONE, PARTNERS_PHONE, "phone", gps=True)
+        self.shoot(together, [11, 71, 130], CAMERA, folder, "everyday")
+        for number in range(1, 4):
+            moments, theirs = self.moments(3), self.moments(5)
+            theirs += [moments[0] + 1] * (number == 1)
+            self.shoot(
+                self.day(number, town), theirs, PARTNERS_PHONE, PARTNERS_PHONE, "phone", True
+            )
+            self.shoot(self.day(number, self.home), moments, CAMERA, folder, "partner away")
+
+    def hike(self) -> None:
+        day, folder = self.day(5, self.near_home(80)), f"{self.start:%Y/%Y-%m} Walk"
+        self.log(day, f"{ROOT}/{folder}/walk.gpx")
+        moments = [self.chance.randrange(120, 420) for _ in range(12)]
+        self.shoot(
+            day, moments, CAMERA, folder, "own track", clock=self.chance.choice([None, 0, 1])
+        )
+
+    def friends_ride(self) -> None:
+        self.log(self.day(5, self.near_home(200)), f"{ROOT}/Tracks/{self.start:%Y%m%d}.gpx")
+        moments = [self.chance.randrange(120, 420) for _ in range(4)]
+        self.shoot(self.day(5, self.home), moments, CAMERA, f"{self.start:%Y}", "friend's track")
+
+    def event(self) -> None:
+        day = self.day(5, self.near_home(150))
+        self.shoot(
+            day, self.moments(8) * 2, CAMERA, f"{self.start:%Y}/Gala {self.start:%d}", "event"
+        )
+        self.shoot(day, self.moments(2), None, "Scans", "scan", is_scan=True, taken=None)
+
+    def near_home(self, km: float) -> Town:
+        lat, lon = _moved((self.home.lat, self.home.lon), km, self.chance.uniform(-0.5, 1.5))
+        return self.home._replace(lat=lat, lon=lon)
+
+    def day(self, number: int, town: Town, driven_km: float = 0) -> Day:
+        """A stroll, with a drive out in the morning and back in the evening."""
+        at, heading, way = (town.lat, town.lon), 0.0, self.chance.uniform(0, math.tau)
+        path = []
+        for minute in range(len(MINUTES)):
+            heading += self.chance.gauss(0, 0.4)
+            at = _moved(at, 0.04, heading)
+            out = min(minute - 60, len(MINUTES) - 60 - minute, 90)
+            path.append(_moved(at, driven_km * max(out, 0) / 90, way))
+        return Day(self.start + timedelta(days=number), town, path)
+
+    def moments(self, count: int) -> list[int]:
+        return self.chance.sample(range(5, len(MINUTES) - 5), count)
+
+    def log(self, day: Day, track: str) -> None:
+        for minute in range(110, 430, 2):
+            lat, lon = day.path[minute]
+            fix = {
+                "track": track,
+                "segment": 0,
+                "time": day.instant(minute),
+                "lat": lat,
+                "lon": lon,
+            }
+            self.fixes.append(fix)
+
+    def shoot(
+        self,
+        day: Day,
+        moments: list[int],
+        camera: str | None,
+        folder: str,
+        kind: str,
+        gps: bool = False,
+        clock: float | None = None,
+        **fields: Any,
+    ) -> None:
+        """`clock` is the camera's offset from UTC in hours. By default it shows local time."""
+        for minute in moments:
+            lat, lon = day.path[minute]
+            local = day.date + timedelta(minutes=MINUTES[minute])
+            taken = local if clock is None else day.instant(minute) + timedelta(hours=clock)
+            path = f"{ROOT}/{folder}/{len(self.rows)}.jpg"
+            self.rows.append(
+                {"id": path, "path": path, "albums": folder.split("/")[::-1], "camera": camera}
+                | {"taken": taken + timedelta(seconds=self.chance.randrange(60)), "tags": []}
+                | {"kind": kind, "true_lat": lat, "true_lon": lon}
+                | ({"lat": lat, "lon": lon} if gps else {})
+                | fields
+            )
+
+
+def _moved(start: Position, km: float, heading: float) -> Position:
+    north, east = km * math.cos(heading), km * math.sin(heading) / math.cos(math.radians(start[0]))
+    return start[0] + north / KM_PER_DEGREE, start[1] + east / KM_PER_DEGREE
+
+
+def _between(one: Town, other: Town) -> Position:
+    return (one.lat + other.lat) / 2, (one.lon + other.lon) / 2
