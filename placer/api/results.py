@@ -8,6 +8,7 @@ import polars as pl
 from placer.core.unreviewed import held, is_written
 from placer.gazetteer import open_gazetteer
 from placer.readers.pictures.fingerprint import fingerprints
+from placer.readers.values.rows import each_distinct, mend
 from placer.schemas import CHANCE_KM, RESULTS, conform
 from placer.text.bags import items
 
@@ -30,9 +31,9 @@ def results_of(photos: pl.DataFrame, answers: pl.DataFrame, always: bool) -> pl.
     """A photo's own position is kept. An unknown loses its guess, unless `always`."""
     kept = photos["id", "path", "lat", "lon"].rename({"lat": "own_lat", "lon": "own_lon"})
     results = answers.hstack(kept).select(_ALWAYS if always else _PLACED)
-    uris = [path and Path(path).as_uri() for path in results["path"]]
+    paths = results["path"]
     columns = {
-        "path": pl.Series(uris, dtype=pl.String),
+        "path": mend(paths, paths.is_not_null(), each_distinct(lambda path: Path(path).as_uri())),
         "fingerprint": _fingerprints(photos),
         "place": _names(results),
         "alternatives": _named_alternatives(results["alternatives"]),
@@ -44,7 +45,11 @@ def _fingerprints(photos: pl.DataFrame) -> pl.Series:
     """A photo that came with a position needs none, since `apply` never gives it a pin."""
     given = photos["fingerprint"]
     paths = photos["path"].set(photos["lat"].is_not_null() | given.is_not_null(), None)
-    read = pl.Series(fingerprints(Path(path) if path else None for path in paths), dtype=pl.String)
+    read = mend(
+        paths,
+        paths.is_not_null(),
+        lambda some: pl.Series(fingerprints(map(Path, some)), dtype=pl.String),
+    )
     return read.fill_null(given)
 
 

@@ -72,6 +72,7 @@ class _Tables:
         self._partitions = {QUADTREE: Partition(quadtree.regions, quadtree.of_photo[order])}
         for size_km in sorted(set(settings.grids)):
             self._partitions[grid_partition(size_km)] = cut_grid(self._places, Grid(size_km))
+        self._commonest = commonest_position(self._places)
         self._add_background()
         self._modelled_terms = self._terms_checksum = 0
 
@@ -92,7 +93,7 @@ class _Tables:
             len(self._owners),
             self._modelled_terms,
             int(places.length.sum()),
-            *commonest_position(places),
+            *self._commonest,
             digest.hexdigest(),
             self._erased_owners,
         )

@@ -112,12 +112,13 @@ def _invert(photos: pl.DataFrame, settings: IndexSettings) -> tuple[pl.DataFrame
     found = pl.concat([modelled, footprint_terms(photos)])
     distinct, numbers = bags.numbered(found["term"])
     vocabulary = pl.DataFrame([store.keys(distinct), distinct])
-    ranks = (vocabulary["key"].rank("ordinal") - 1).to_numpy()
+    order, ranks = np.argsort(vocabulary["key"].to_numpy()), np.empty(len(distinct), np.uint32)
+    ranks[order] = np.arange(len(order))
     marked = found["row"].to_numpy() << 1
     marked[modelled.height :] |= 1
     holders = Postings.sort(ranks[numbers], marked, len(distinct))
     firsts = Postings(holders.terms, holders.values >> 1, len(distinct)).firsts()
-    return vocabulary.sort("key"), holders.where(firsts)
+    return vocabulary[order], holders.where(firsts)
 
 
 def _firsts(keys: pl.Series) -> Array:

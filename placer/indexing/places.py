@@ -58,7 +58,8 @@ def commonest_position(places: Places) -> tuple[float, float]:
     def tenths(lat: Floats, lon: Floats) -> Cells:
         return (np.round(lat * 10 + 900) * 3601 + np.round(lon * 10 + 1800)).astype(np.int64)
 
-    row, column = divmod(int(np.bincount(_cells(places, tenths)).argmax()), 3601)
+    cells, photos = np.unique(_cells(places, tenths), return_counts=True)
+    row, column = divmod(int(cells[photos.argmax()]), 3601)
     return (row - 900) / 10, (column - 1800) / 10
 
 

@@ -23,13 +23,14 @@ class Postings:
     @classmethod
     def sort(cls, terms: Array, values: Array, term_count: int) -> Self:
         # One sort of packed pairs is many times quicker than a sort by two keys.
-        pairs = terms.astype(np.uint64) << np.uint64(32)
-        pairs |= values
-        pairs.sort()
-        return cls((pairs >> np.uint64(32)).astype(np.uint32), pairs.astype(np.uint32), term_count)
+        pairs = np.empty((len(terms), 2), "<u4")
+        pairs[:, 0], pairs[:, 1] = values, terms
+        pairs.view("<u8").ravel().sort()
+        return cls(pairs[:, 1].copy(), pairs[:, 0].copy(), term_count)
 
     def where(self, keep: Array) -> Self:
-        return type(self)(self.terms[keep], self.values[keep], self.term_count)
+        rows = np.flatnonzero(keep)  # A mask that often changes is several times slower.
+        return type(self)(self.terms[rows], self.values[rows], self.term_count)
 
     def firsts(self) -> Array:
         """True for the first of each run of equal pairs."""
@@ -39,8 +40,9 @@ class Postings:
 
     def counted(self) -> tuple[Self, Array]:
         """The distinct pairs, and how often each occurs."""
-        starts = np.flatnonzero(self.firsts())
-        return self.where(starts), np.diff(starts, append=len(self.terms)).astype(np.uint32)
+        firsts = self.firsts()
+        counts = np.diff(np.flatnonzero(firsts), append=len(firsts))
+        return self.where(firsts), counts.astype(np.uint32)
 
     def offsets(self) -> Array:
         return np.append(0, np.cumsum(np.bincount(self.terms, minlength=self.term_count)))

@@ -58,7 +58,7 @@ class Spellings:
 
     def unified(self, photos: pl.DataFrame) -> pl.DataFrame:
         users = photos["user"].drop_nulls().unique(maintain_order=True).to_list()
-        firsts = ((user, self._first.setdefault(user.lower(), user)) for user in users)
+        firsts = zip(users, map(self._first.setdefault, map(str.lower, users), users), strict=True)
         names: Names = {user: first for user, first in firsts if user != first}
         if names and not self._is_noted:
             other, first = next(iter(names.items()))

@@ -28,8 +28,9 @@ def numbered(values: pl.Series) -> tuple[pl.Series, Rows]:
     hashes, low = values.hash().to_numpy(), np.uint64(2 ** len(values).bit_length() - 1)
     # With each row in its hash's low bits a plain sort, much the quickest, leaves little to mend.
     order = (np.sort(hashes & ~low | np.arange(len(values), dtype=np.uint64)) & low).view(np.int64)
-    order = order[np.argsort(hashes[order], kind="stable")]
     ordered, is_first = hashes[order], np.ones(len(values), bool)
+    if (ordered[1:] < ordered[:-1]).any():
+        order, ordered = order[np.argsort(ordered, kind="stable")], np.sort(ordered)
     is_first[1:] = ordered[1:] != ordered[:-1]
     numbers = np.empty(len(values), np.uint32)
     numbers[order] = np.cumsum(is_first, dtype=np.uint32) - 1

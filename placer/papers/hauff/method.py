@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
+from placer.core.arrays import ranks
 from placer.core.engine import QUADTREE, Engine
 from placer.core.parallel import ordered_map, slices
 from placer.core.tally import Tally
@@ -116,8 +117,8 @@ class _Estimator:
         regions = pl.concat(
             self._mix.regions(part, self._log_priors[month], top)
             for (month,), part in by_month.partition_by("month", as_dict=True).items()
-        )
-        regions = regions.with_columns(rank=pl.int_range(pl.len()).over("query") if top > 1 else 0)
+        ).sort("query", maintain_order=True)
+        regions = regions.with_columns(rank=ranks(regions["query"].to_numpy()))
         # In the second stage, each region of each query is a query of its own.
         choices = regions.with_row_index("choice")
         bags = choices.join(terms, on="query", maintain_order="left_right")

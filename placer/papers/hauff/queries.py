@@ -15,7 +15,7 @@ _VERDICT = pl.Enum([KEPT, "unseen", "too few owners", "too widely spread", "bag 
 
 
 class Queries:
-    """Gives rows of: row, term, source, count, owners, geo_spread, verdict."""
+    """A photo's query: rows of row, term, source, count, owners, geo_spread and verdict."""
 
     def __init__(self, engine: Engine, posts: pl.DataFrame, parameters: HauffParameters) -> None:
         self._engine, self._parameters = engine, parameters
@@ -29,15 +29,15 @@ class Queries:
             self._kept_post_words = _kept(self._post_words)
 
     def kept(self, photos: pl.DataFrame) -> pl.DataFrame:
-        return _kept(self._terms(photos, keeps_dropped=False))
+        return _kept(self._terms(photos, keeps_dropped=False)).drop("order")
 
     def all(self, photos: pl.DataFrame) -> pl.DataFrame:
-        return self._terms(photos, keeps_dropped=True)
+        return self._terms(photos, keeps_dropped=True).drop("order")
 
     def _terms(self, photos: pl.DataFrame, keeps_dropped: bool) -> pl.DataFrame:
         all_titles = self._engine.manifest.settings["title_terms"]
-        own = self._judged(bags.query_terms(photos, all_titles, self._parameters.title_fallback))
-        terms = self._capped(own if keeps_dropped else _kept(own), ["row"])
+        own = bags.query_terms(photos, all_titles, self._parameters.title_fallback)
+        terms = self._capped(self._judged(own, keeps_dropped), ["row"])
         post_words = self._post_words if keeps_dropped else self._kept_post_words
         if post_words.height:
             terms = pl.concat([terms, self._near_posts(photos, post_words).select(terms.columns)])
@@ -65,7 +65,8 @@ class Queries:
         near = self._capped(near, ["user", "day"]).with_columns(source=pl.lit("post"))
         return dated.join(near, on=["user", "day"], nulls_equal=True, maintain_order="left_right")
 
-    def _judged(self, terms: pl.DataFrame) -> pl.DataFrame:
+    def _judged(self, terms: pl.DataFrame, keeps_dropped: bool = True) -> pl.DataFrame:
+        """The terms with their statistics, verdict, and `order` by spread, then by spelling."""
         parameters = self._parameters
         too_wide = (pl.col("geo_spread") > parameters.max_spread) & parameters.geo_filter
         verdict = (
@@ -77,15 +78,20 @@ class Queries:
             .then(pl.lit("too widely spread", _VERDICT))
             .otherwise(pl.lit(KEPT, _VERDICT))
         )
-        known = self._engine.terms(terms["term"].unique())
-        statistics = known.select("term", "count", "owners", "geo_spread")
-        found = terms.join(statistics, on="term", how="left", maintain_order="left")
-        return found.with_columns(verdict=verdict)
+        distinct = bags.numbered(terms["term"])[0]
+        known = self._engine.terms(distinct).select("term", "count", "owners", "geo_spread")
+        if keeps_dropped:
+            judged = distinct.to_frame().join(known, on="term", how="left")
+            judged = judged.with_columns(verdict=verdict)
+        else:
+            judged = _kept(known.with_columns(verdict=verdict))
+        ordered = judged.sort("geo_spread", "term", nulls_last=True).with_row_index("order")
+        return terms.join(ordered, on="term")
 
     def _capped(self, terms: pl.DataFrame, bag: list[str]) -> pl.DataFrame:
         is_kept = pl.col("verdict") == KEPT
         is_extra = is_kept & (is_kept.cum_sum().over(bag) > self._parameters.max_terms)
-        return terms.sort(*bag, "geo_spread", "term", nulls_last=True).with_columns(
+        return terms.sort(*bag, "order").with_columns(
             verdict=pl.when(is_extra).then(pl.lit("bag is full", _VERDICT)).otherwise("verdict")
         )
 
