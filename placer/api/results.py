@@ -18,7 +18,7 @@ _GUESS = ["lat", "lon", "place", "radius_km", *(f"p_{km}km" for km in CHANCE_KM)
 
 def _columns(is_shown: pl.Expr) -> list[pl.Expr]:
     """The columns of RESULTS, with the guess only where it `is_shown`."""
-    guess = {name: pl.when(is_shown).then(name) for name in _GUESS}
+    guess: dict[str, pl.Expr] = {name: pl.when(is_shown).then(name) for name in _GUESS}
     guess |= {axis: pl.coalesce(f"own_{axis}", guess[axis]) for axis in ("lat", "lon")}
     plain = pl.col("id", "path", "evidence"), pl.col("status").fill_null("known")
     return [*plain, is_written(), held(), *(each.alias(name) for name, each in guess.items())]

@@ -13,12 +13,12 @@ import typer
 
 from tools import search_server
 from tools.benchmarks.bench import Bench
-from tools.benchmarks.parts import PARTS
+from tools.benchmarks.parts import PARTS, REAL_PARTS
 from tools.benchmarks.timing import COLUMNS
 
 SIZES = (32_000, 3_200_000)  # A small corpus, and one of the 2012 paper's size.
 
-_BY_NAME = {part.__name__: part for part in PARTS}
+_BY_NAME = {part.__name__: part for part in (*PARTS, *REAL_PARTS)}
 Part = StrEnum("Part", list(_BY_NAME))  # type: ignore[misc]
 
 
@@ -33,8 +33,17 @@ def main(
     ] = None,
     rounds: Annotated[int, typer.Option(min=1)] = 3,
     server: Annotated[str | None, typer.Option(help="Default: start one.")] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="The benchmark data, which release and soak need.")
+    ] = None,
+    library: Annotated[
+        Path | None, typer.Option(help="A folder of pictures, whose words release also times.")
+    ] = None,
 ) -> None:
     """Print one Markdown table. Notes and failures go to standard error."""
+    names = part or [name for name, each in _BY_NAME.items() if data or each in PARTS]
+    if not data and any(_BY_NAME[name] in REAL_PARTS for name in names):
+        raise typer.BadParameter("release and soak need --data")
     folder.mkdir(parents=True, exist_ok=True)
     columns = "Part", "Corpus", *COLUMNS
     print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|", flush=True)
@@ -45,8 +54,13 @@ def main(
             starting = search_server.running(heap="3g", data=folder / "server")
             return server or stack.enter_context(starting)[0].url
 
-        benches = [Bench(folder, size, rounds, url) for size in photos or SIZES]
-        failed = [name for name in part or _BY_NAME for each in benches if not _run(name, each)]
+        benches = [Bench(folder, size, rounds, url, data, library) for size in photos or SIZES]
+        failed = [
+            name
+            for name in names
+            for bench in (benches if _BY_NAME[name] in PARTS else benches[:1])
+            if not _run(name, bench)
+        ]
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")
 
@@ -60,9 +74,10 @@ def _run(name: str, bench: Bench) -> bool:
         except SystemExit as failure:
             print(failure, file=sys.stderr)
             has_ended = False
+    corpus = f"{bench.photos:,}" if _BY_NAME[name] in PARTS else "Real"
     for line in printed.getvalue().splitlines():
         if line.startswith("|"):
-            print(f"| {name} | {bench.photos:,} {line}", flush=True)
+            print(f"| {name} | {corpus} {line}", flush=True)
         else:
             print(f"{name}: {line}", file=sys.stderr)
     print(f"{name} took {time.perf_counter() - started:.0f} s", file=sys.stderr)

@@ -17,6 +17,8 @@ class Bench:
     photos: int  # Of the corpus. Every other input grows with it.
     rounds: int
     server: Callable[[], str]  # Gives the search server's URL, and starts it if need be.
+    data: Path | None = None  # The benchmark data, for the parts on real photos.
+    own_library: Path | None = None  # A folder of pictures, whose words are timed.
 
     @property
     def pictures(self) -> int:
@@ -50,12 +52,12 @@ class Bench:
         return folder / "Pictures", folder / "twitter.zip"
 
     def timeline(self, fixes: int) -> Path:
-        path = self.folder / f"Records-{fixes}.json"
-        if not path.exists():
-            draft = path.with_suffix(".part")
-            timed([sys.executable, "-m", "tools.make_timeline", fixes, draft])
-            draft.rename(path)
-        return path
+        """A Google Timeline with so many fixes."""
+        return _made(self.folder / f"Records-{fixes}.json", "make_timeline", fixes)
+
+    def dump(self, rows: int) -> Path:
+        """A GeoNames dump with so many places, alone in a folder that serves as a mirror."""
+        return _made(self.folder / f"geonames-{rows}" / "allCountries.zip", "make_dump", rows)
 
     @property
     def _index_folder(self) -> Path:
@@ -65,3 +67,13 @@ class Bench:
         if subprocess.run([*PLACER, "info", "--index", index], capture_output=True).returncode:
             timed([*PLACER, "index", self.corpus(), "--index", index])
         return index
+
+
+def _made(path: Path, tool: str, size: int) -> Path:
+    """Run the tool in another process, since a child's peak memory includes this one's."""
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        draft = path.with_suffix(".part")
+        timed([sys.executable, "-m", f"tools.{tool}", size, draft])
+        draft.rename(path)
+    return path

@@ -7,6 +7,8 @@ import csv
 import sys
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tools.benchmarks.bench import Bench
 from tools.benchmarks.timing import (
@@ -25,6 +27,8 @@ SCALE = 10
 FIXES_A_PICTURE = 40  # Two million for 50,000 pictures.
 # ExifTool's quickest way to the same tags: no maker notes, composite tags or formatting.
 EXIFTOOL = ("exiftool", "-r", "-json", "-n", "-fast2", "-e", "-EXIF:all", "-XMP:all", "-IPTC:all")
+DUMP_SHARE, WORLD_DUMP_SHARE = 5 / 8, 65 / 16  # 2 and 13 million rows for 3.2 million photos.
+WORLD_DUMP_MIB = 4096
 WORDS = "sunset at the golden gate, san francisco"
 
 
@@ -90,35 +94,77 @@ def http(bench: Bench) -> None:
 
 
 def library(bench: Bench) -> None:
+    """A folder of pictures with their owner's posts, and with a Google Timeline."""
     (pictures, posts), placed = bench.library(), bench.folder / "placed.csv"
-    name = f"placer place, {bench.pictures:,} JPEGs"
+    name, fixes = f"placer place, {bench.pictures:,} JPEGs", FIXES_A_PICTURE * bench.pictures
+    place = *PLACER, "place", "--input", pictures, "--output", placed
     rivals: dict[str, Command] = {
         "ExifTool": [*EXIFTOOL, pictures],
-        name: [*PLACER, "place", "--input", pictures, "--posts", posts, "--output", placed],
+        f"{name} and posts": [*place, "--posts", posts],
+        f"{name} and {fixes:,} fixes": [*place, "--tracks", bench.timeline(fixes)],
     }
     print_times(alternate(rivals, bench.rounds), "ExifTool")
     with placed.open(encoding="utf-8-sig", newline="") as file:
         print("Statuses:", dict(Counter(row["status"] for row in csv.DictReader(file))))
 
 
-def timeline(bench: Bench) -> None:
-    """The library with a Google Timeline, and with a tenth of that Timeline."""
-    (pictures, _), placed = bench.library(), bench.folder / "placed.csv"
-    rivals: dict[str, Command] = {"ExifTool": [*EXIFTOOL, pictures]}
-    place = *PLACER, "place", "--input", pictures, "--output", placed, "--tracks"
+def tracks(bench: Bench) -> None:
+    """Ten times the fixes. The pictures are few, so that they do not hide the cost."""
+    pictures, _ = replace(bench, photos=bench.photos // 100 + 64).library()
+    place = *PLACER, "place", "--input", pictures, "--output", bench.folder / "placed.csv"
     most = FIXES_A_PICTURE * bench.pictures
-    for fixes in (most // SCALE, most):
-        name = f"placer place, {bench.pictures:,} JPEGs, {fixes:,} fixes"
-        rivals[name] = [*place, bench.timeline(fixes)]
-    print_times(alternate(rivals, bench.rounds), "ExifTool")
+    rivals: dict[str, Command] = {
+        f"Placing with {fixes:,} fixes": [*place, "--tracks", bench.timeline(fixes)]
+        for fixes in (most // SCALE, most)
+    }
+    print_times(alternate(rivals, bench.rounds), next(iter(rivals)))
 
 
 def apply(bench: Bench) -> None:
     run_module("apply_rate", "--pictures", bench.pictures // 10)  # ExifTool is slow to write.
 
 
+def gazetteer(bench: Bench) -> None:
+    """Start-up and a table of photos with a downloaded dump, beside the built-in places alone."""
+    rows, photos = round(DUMP_SHARE * bench.photos), bench.corpus(queries=bench.pictures)
+    mirror = bench.dump(rows).parent
+    plain, large = (_with_own_state(folder) for folder in (bench.folder / "built-in", mirror))
+    if not (mirror / "state" / "geonames" / "allCountries.zip").exists():
+        timed([*large, "download", "--from", mirror])
+    table = "--input", photos, "--output", bench.folder / "placed.csv"
+    for program in plain, large:
+        timed([*program, "place", WORDS])  # Builds the caches.
+    for task, arguments, rounds in [
+        ("One placer place", [WORDS], 5 * bench.rounds),
+        (f"{bench.pictures:,} photos", table, bench.rounds),
+    ]:
+        rivals: dict[str, Command] = {
+            "Built-in places": [*plain, "place", *arguments],
+            f"{task}, {rows:,} more places": [*large, "place", *arguments],
+        }
+        print_times(alternate(rivals, rounds), "Built-in places")
+
+
 def download(bench: Bench) -> None:
-    run_module("download_time", bench.photos // 8)
+    """`placer download` of a dump as large as the world's, from a folder. It fails over 4 GiB."""
+    rows = round(WORLD_DUMP_SHARE * bench.photos)
+    dump, name = bench.dump(rows), f"placer download, {rows:,} places"
+    with TemporaryDirectory(dir=bench.folder) as scratch:
+        rivals: dict[str, Command] = {
+            "Unzipping and parsing": [*RIVAL, "parse-dump", dump],
+            name: [*_with_own_state(Path(scratch)), "download", "--from", dump.parent],
+        }
+        timings = alternate(rivals, 1)
+        stored = sum(file.stat().st_size for file in Path(scratch).glob("cache/places-*/*/*"))
+    print_times(timings, "Unzipping and parsing")
+    print(f"The gazetteer takes {stored / 2**30:.1f} GiB on disk")
+    if timings[name].peak_mib > WORLD_DUMP_MIB:
+        sys.exit(f"The build took over {WORLD_DUMP_MIB:,} MiB")
+
+
+def _with_own_state(folder: Path) -> Command:
+    """The command `placer`, with its downloads and its cache in this folder."""
+    return "env", f"PLACER_STATE={folder / 'state'}", f"PLACER_CACHE={folder / 'cache'}", *PLACER
 
 
 def stream(bench: Bench) -> None:
@@ -137,18 +183,22 @@ def scale(bench: Bench) -> None:
     print_times(alternate(rivals, 1), next(iter(rivals)))
 
 
+def release(bench: Bench) -> None:
+    words = ("--library", bench.own_library) if bench.own_library else ()
+    run_module("against_release", bench.data, *words, "--rounds", bench.rounds)
+
+
+def soak(bench: Bench) -> None:
+    """A minute of 32 clients with a rebuild in the middle, on each engine."""
+    photos = (f"{bench.data}/local/{name}.tsv.gz" for name in ("train", "test"))
+    job = "http_rates", "soak", *photos
+    run_module(*job)
+    run_module(*job, "--server", bench.server())
+
+
+# These run once for each size of the generated corpus.
 PARTS = (
-    build,
-    rank,
-    load,
-    server,
-    start,
-    command,
-    http,
-    library,
-    timeline,
-    apply,
-    download,
-    stream,
-    scale,
+    *(build, rank, load, server, start, command, http),
+    *(library, tracks, apply, gazetteer, download, stream, scale),
 )
+REAL_PARTS = (release, soak)  # These run once, on the benchmark data.

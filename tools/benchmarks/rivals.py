@@ -3,6 +3,7 @@
 import csv
 import shutil
 import time
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from timeit import timeit
@@ -129,6 +130,15 @@ def load(corpus: Path, url: str, plain: bool = False) -> None:
             write(url, tables, Cluster(), tally)
             seconds = time.perf_counter() - started
         print(REPORT, seconds / tally.read["photos"])
+
+
+@app.command()
+def parse_dump(dump: Path) -> None:
+    import polars as pl
+
+    with zipfile.ZipFile(dump) as archive:
+        text = archive.read("allCountries.txt")
+    pl.read_csv(text, separator="\t", has_header=False, quote_char=None, infer_schema=False)
 
 
 def _photos(queries: Path) -> "pl.DataFrame":
