@@ -24,6 +24,27 @@ def km_from(row, lat, lon):
     return haversine_km(row["lat"], row["lon"], lat, lon)
 
 
+@pytest.mark.parametrize(
+    ("case", "photos", "town"),
+    [
+        ("takeout-album-like-year", 1, (38.72, -9.14)),
+        ("takeout-album-no-metadata", 1, (38.72, -9.14)),
+        ("takeout-album-location", 1, (38.80, -9.38)),
+        ("instagram-media-json", 1, (38.72, -9.14)),
+        ("headline-and-comments", 3, (60.39, 5.32)),
+    ],
+)
+def test_words_in_unusual_fields_place_the_photos(case, photos, town):
+    rows = placer.place(CASES / case / "in").to_dicts()
+    assert [km_from(row, *town) < 10 for row in rows] == [True] * photos
+
+
+def test_a_run_says_that_void_coordinates_are_in_the_file():
+    tally = placer.Tally()
+    assert answer("gps-status-void", "0007.JPG", tally=tally)["status"] == "placed"
+    assert any("GPSStatus V" in reason for reason in tally.skipped)
+
+
 def test_a_file_name_gives_words():
     row = answer("file-name-words", "001.jpg")
     assert km_from(row, 38.72, -9.14) < 10

@@ -130,6 +130,13 @@ def test_a_missing_path_is_an_error(tmp_path, tally):
         read_tracks([tmp_path / "typo.gpx"], Reading(), tally)
 
 
+def test_stray_spaces_do_not_part_a_devices_track(read):
+    spellings = "Ann phone", " Ann phone ", "Ann\u00a0phone"
+    lines = (f"{iso(10, n)},38.{n},-9.1,{device}\n" for n, device in enumerate(spellings))
+    fixes = read("time,lat,lon,device\n" + "".join(lines), "track.csv")
+    assert (fixes.height, fixes["track"].n_unique()) == (3, 1)
+
+
 def test_records(read, tally):
     place = {"latitudeE7": 381000000, "longitudeE7": 2**32 - 91000000}
     records = [

@@ -49,7 +49,7 @@ def photos_of(
     columns = Columns(PHOTO_HEADERS, reading)
     # A table with only times is of use beside posts, and one with only positions as a library.
     wanted = [*([field] for field in need), [*_WORDS, "taken", "lat", "position", "home"]]
-    for raw, settled in _fields(batches, columns, wanted, label, reading, tally):
+    for raw, settled in field_batches(batches, columns, wanted, label, reading, tally):
         origin = Origin(label, raw[ROW], tally)
         yield without_unreal(clean_photos(raw, label, settled, tally), raw, origin)
 
@@ -58,7 +58,9 @@ def posts_of(
     batches: Batches, label: str, reading: Reading, tally: Tally
 ) -> Iterator[pl.DataFrame]:
     columns = Columns(POST_HEADERS, reading)
-    for raw, settled in _fields(batches, columns, [["time"], ["text"]], label, reading, tally):
+    for raw, settled in field_batches(
+        batches, columns, [["time"], ["text"]], label, reading, tally
+    ):
         yield clean_posts(raw, label, settled, tally)
 
 
@@ -79,7 +81,7 @@ def with_picture_paths(photos: pl.DataFrame, folder: Path) -> pl.DataFrame:
     return photos.with_columns(pl.col("id").fill_null(pl.col("path")), path=paths.replace("", None))
 
 
-def _fields(
+def field_batches(
     batches: Batches,
     columns: Columns,
     wanted: Sequence[Sequence[str]],

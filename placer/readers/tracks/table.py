@@ -14,10 +14,11 @@ from placer.readers.files.opening import File
 from placer.readers.options import Reading
 from placer.readers.tables.cells import cell_batches
 from placer.readers.tables.columns import PHOTO_HEADERS, POST_HEADERS, Columns
-from placer.readers.tables.table import _fields
+from placer.readers.tables.table import field_batches
 from placer.readers.tracks.fixes import checked, has_clock
 from placer.readers.values import dates, numbers
 from placer.readers.values.rows import ROW, Origin, only
+from placer.readers.values.texts import tidy
 from placer.readers.values.zones import zone_of
 
 _HEADERS = {
@@ -57,7 +58,9 @@ def read(file: File, reading: Reading, tally: Tally) -> Iterator[pl.DataFrame]:
             headers.update(columns.match(cells.columns))
             yield cells
 
-    for raw, settled in _fields(batches, columns, [["time"], ["lat"]], file.label, reading, tally):
+    for raw, settled in field_batches(
+        batches, columns, [["time"], ["lat"]], file.label, reading, tally
+    ):
         origin = Origin(file.label, raw[ROW], tally)
         zone = _zone_in(headers.get("clock", "")) or _zone_in(headers["time"])
         points = {"time": _instants(raw, zone, headers["time"], settled, origin)}
@@ -71,7 +74,7 @@ def read(file: File, reading: Reading, tally: Tally) -> Iterator[pl.DataFrame]:
             is_km = re.search(r"(?i)\bkm\b", headers["accuracy_m"])
             accuracy = numbers.to_amount(raw["accuracy_m"], points["lat"], "km" if is_km else "m")
             points["accuracy_km"] = accuracy / (1 if is_km else 1000)
-        points |= {name: raw[name].cast(pl.String) for name in ("segment", "device") if name in raw}
+        points |= {name: tidy(raw[name]) for name in ("segment", "device") if name in raw}
         yield checked(pl.DataFrame(points), origin)
 
 
