@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from placer.cli.main import main
 from placer.engines.elastic.writer import remove
 
-pytest_plugins = ["tests.server_fixtures"]
+pytest_plugins = ["tests.server_fixtures", "tests.browser_fixtures"]
 
 ROOT = Path(__file__).parent.parent
 NO_DATA = "the benchmark data is missing: name its folder in PLACER_DATA"

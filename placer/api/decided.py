@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import polars as pl
 
-from placer.applying.decisions import CLEARED, SOURCE, Decision, decisions_on
+from placer.applying.decisions import CLEARED, SOURCE, Decision, decisions_on_photos
 from placer.applying.pin import REJECTED
 from placer.core.unreviewed import WIDEST_KM
 from placer.readers.pictures.in_file import InFile
@@ -20,7 +20,7 @@ _SPOT = {"lat": pl.Float64, "lon": pl.Float64, "radius_km": pl.Float64, "place":
 
 def decided_results(photos: pl.DataFrame, place: Place, is_library: bool) -> pl.DataFrame:
     """What `place` gives for `photos`, under the stored decisions on them."""
-    decisions = decisions_on(photos["path"].to_list(), photos["fingerprint"].to_list())
+    decisions = decisions_on_photos(photos)
     if not decisions:
         return place(photos)
     table = _pending(photos, decisions)

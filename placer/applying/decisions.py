@@ -12,6 +12,8 @@ from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
+
 from placer.applying.journal import PRIVATE_FOLDER
 from placer.applying.pin import REJECTED
 from placer.core.folders import state_folder
@@ -74,6 +76,11 @@ def decisions_on(
     pictures = _Pictures(paths, fingerprints)
     stored.sort(key=lambda decision: decision.time_ms)
     return {row: decision for decision in stored for row in pictures.subjects(decision)}
+
+
+def decisions_on_photos(photos: pl.DataFrame) -> dict[int, Decision]:
+    """The same for PHOTOS, by row."""
+    return decisions_on(photos["path"].to_list(), photos["fingerprint"].to_list())
 
 
 class _Pictures:

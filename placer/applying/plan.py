@@ -9,7 +9,7 @@ from pathlib import Path
 
 from placer.applying import embedding, files, sidecar
 from placer.applying.pin import Pin
-from placer.applying.rule import ALREADY_THERE, Answer, pin_for
+from placer.applying.rule import ALREADY_THERE, NEEDS_EMBED, Answer, pin_for
 from placer.applying.seed import seeded
 from placer.applying.settings import Applying
 from placer.core.tally import Tally
@@ -20,7 +20,6 @@ from placer.readers.pictures.picture import Picture, open_pictures
 from placer.readers.pictures.sidecars import Listing
 from placer.readers.pictures.xmp import read_sidecar
 
-NEEDS_EMBED = "an earlier pin is inside the picture; add --embed"
 _SHORT_NAMES = ("lightroom", "captureone")
 _LARGEST_BARE_BYTES = 2**15  # With the most estimates that a mark lists.
 

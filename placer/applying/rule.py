@@ -11,6 +11,7 @@ from placer.readers.pictures.in_file import InFile
 from placer.readers.pictures.metadata import MetadataError, Position
 
 ALREADY_THERE = "the position is already there"
+NEEDS_EMBED = "an earlier pin is inside the picture; add --embed"
 VOID = "has coordinates that the camera flagged as no fix; accept the estimate to replace them"
 
 

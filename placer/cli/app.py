@@ -16,6 +16,7 @@ from placer.cli.index import delete, index, rollback
 from placer.cli.inspect import info, term
 from placer.cli.kibana import kibana
 from placer.cli.place import explain, place
+from placer.cli.review import review
 from placer.cli.serve import serve
 from placer.cli.split import split
 from placer.cli.tune import tune
@@ -28,6 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(review)
 app.command()(place)
 app.command()(explain)
 app.command()(apply)

@@ -11,10 +11,14 @@ from placer.applying.summary import by_place
 from placer.applying.undo import runs
 from placer.applying.undo import undo as undo_run
 from placer.cli.console import printable, reporting, say, show
+from placer.core.unreviewed import WIDEST_KM
 from placer.errors import UsageError
 
 _HELP = {name: field.metadata["about"] for name, field in Applying.__dataclass_fields__.items()}
 Library = Annotated[Path | None, typer.Option(metavar="FOLDER", help=_HELP["library"])]
+Embed = Annotated[bool, typer.Option("--embed", help=_HELP["embed"])]
+Program = Annotated[str | None, typer.Option(metavar="NAME", help=_HELP["program"])]
+MaxRadius = Annotated[float, typer.Option(help=_HELP["max_radius_km"])]
 
 
 def apply(
@@ -22,19 +26,16 @@ def apply(
         Path, typer.Argument(help="Results from `placer place`, or the review page's decisions.")
     ],
     write: Annotated[bool, typer.Option("--write", help="Make the changes.")] = False,
-    embed: Annotated[bool, typer.Option("--embed", help=_HELP["embed"])] = False,
-    program: Annotated[str | None, typer.Option(metavar="NAME", help=_HELP["program"])] = None,
-    max_radius_km: Annotated[
-        float, typer.Option(help=_HELP["max_radius_km"])
-    ] = Applying().max_radius_km,
+    embed: Embed = False,
+    program: Program = None,
+    max_radius_km: MaxRadius = WIDEST_KM,
     library: Library = None,
 ) -> None:
     """Write positions to a photo library. Without --write, only show what would change.
 
     Example: placer apply placed.csv --program digikam --write
     """
-    given = {"embed": embed, "program": program and program.lower(), "max_radius_km": max_radius_km}
-    settings = Applying.pick(given | {"library": library})
+    settings = applying(embed, program, max_radius_km, library)
     with reporting() as tally:
         applied = apply_results(results, write=write, settings=settings, tally=tally)
     for change in applied.changes.iter_rows(named=True):
@@ -77,6 +78,13 @@ def undo(
         say(f"To finish, mend the above and run `placer undo {undone.run}`.")
     if undone.left:
         raise typer.Exit(1)
+
+
+def applying(
+    embed: bool, program: str | None, max_radius_km: float, library: Path | None = None
+) -> Applying:
+    given = {"embed": embed, "program": program and program.lower(), "max_radius_km": max_radius_km}
+    return Applying.pick(given | {"library": library})
 
 
 def _line(change: dict[str, Any]) -> str:

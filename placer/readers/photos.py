@@ -21,7 +21,7 @@ from placer.readers.tables.table import read_photo_table
 from placer.readers.tracks.finding import refuse_track
 from placer.readers.values.rows import with_ids
 
-_EXPORT_NAME = re.compile(
+EXPORT_NAME = re.compile(
     rf"{flickr_export.METADATA_NAME}|{instagram.POSTS_NAME}|(?i:.*\.(?:jpe?g|heic|png)\b.*\.json)"
 )
 
@@ -65,7 +65,7 @@ def is_library(path: Path) -> bool:
 
 
 def _is_personal(name: PurePosixPath) -> bool:
-    return is_picture(Path(name)) or bool(_EXPORT_NAME.fullmatch(name.name))
+    return is_picture(Path(name)) or bool(EXPORT_NAME.fullmatch(name.name))
 
 
 def _is_wanted(name: PurePosixPath) -> bool:

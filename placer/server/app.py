@@ -5,9 +5,8 @@ from asyncio import wrap_future
 from concurrent.futures import Future
 from importlib.metadata import version
 
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import FastAPI, HTTPException, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp
 
 from placer.errors import PlacerError
@@ -16,11 +15,11 @@ from placer.server.answering import OUTAGES, Answer, Answerer
 from placer.server.bodies import MOST_BYTES, ExplainRequest, PlaceRequest
 from placer.server.following import Follower
 from placer.server.guards import LOOPBACK, guarded
+from placer.server.invalid import invalid
 
 GENERATION_HEADER = "Placer-Generation"
 
 _PROBES = ("/health", "/ready")
-_LISTED_FAULTS = 5
 _UNAVAILABLE = "the index cannot answer now: try again, or see the service's log"
 
 _log = logging.getLogger(__name__)
@@ -29,7 +28,7 @@ _log = logging.getLogger(__name__)
 def service(follower: Follower, host: str = LOOPBACK, key: str | None = None) -> ASGIApp:
     # FastAPI's pages of documentation would load their scripts from another site.
     app = FastAPI(title="placer", version=version("photo-placer"), docs_url=None, redoc_url=None)
-    app.exception_handler(RequestValidationError)(_invalid)
+    app.exception_handler(RequestValidationError)(invalid)
     answerer = Answerer(follower)
 
     @app.post("/place", responses=openapi.PLACED, operation_id="place")
@@ -68,12 +67,3 @@ async def _response(pending: Future[Answer]) -> Response:
         raise HTTPException(422, str(refusal)) from None
     headers = {GENERATION_HEADER: answer.generation} if answer.generation else {}
     return Response(answer.json, headers=headers, media_type="application/json")
-
-
-async def _invalid(_: Request, failure: RequestValidationError) -> Response:
-    """Names each fault's place. FastAPI's own answer repeats the input, which may not be JSON."""
-    faults = (
-        f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-        for fault in failure.errors()[:_LISTED_FAULTS]
-    )
-    return JSONResponse({"detail": "; ".join(faults).encode(errors="replace").decode()}, 422)

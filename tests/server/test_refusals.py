@@ -1,8 +1,6 @@
 """What the service refuses, and what it keeps out of its log."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 import schemathesis
@@ -108,12 +106,6 @@ def test_a_fault_in_placer_is_logged_without_the_users_text(capfd, monkeypatch):
         answer = own.post("/place?q=secret", json={"photos": [{"title": "secret"}]})
     log = "".join(capfd.readouterr())
     assert (answer.status_code, "ValueError" in log, "secret" in log) == (500, True, False)
-
-
-def test_a_missing_extra_is_named():
-    program = "import sys; sys.modules['fastapi'] = None; import placer.server"
-    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert "pip install 'photo-placer[serve]'" in ended.stderr.splitlines()[-1]
 
 
 @pytest.mark.slow

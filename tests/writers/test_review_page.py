@@ -26,6 +26,8 @@ def placed(name, day, radius_km, **more):
         "p_1km": 0.4,
         "evidence": [{"term": "tram", "source": "tag"}],
         "alternatives": [PORTO],
+        "write": radius_km <= 25,
+        "held": None if radius_km <= 25 else "wide",
     } | more
 
 
@@ -51,10 +53,12 @@ def by_id(rows):
     return {row["id"]: row for row in rows}
 
 
-def test_the_most_doubtful_comes_first_with_its_evidence_and_map(user, trip):
+def test_the_most_doubtful_pin_to_be_written_comes_first_and_each_has_its_evidence(user, trip):
     page = user.open(trip)
     days = ["Sun, 2 Jun 2019", "Sat, 1 Jun 2019"]
-    assert listed(page) == [days[0], "Évora at last", "fair", "blank", "gps", days[1], "sure"]
+    assert listed(page) == [days[0], "fair", "Évora at last", "blank", "gps", days[1], "sure"]
+    expect(page.locator("[aria-selected=true] small")).to_have_text("“tram” · 2 Jun 2019 · Town")
+    user.press("j")
     expect(page.locator("#detail")).to_contain_text(
         re.compile("within 300 km.*tramtag.*40%.*Porto")
     )
@@ -65,7 +69,7 @@ def test_the_most_doubtful_comes_first_with_its_evidence_and_map(user, trip):
              tile.getContext("2d").getImageData(0, 0, 256, 256).data.some(Boolean))"""
     )
     page.select_option("#grouping", "album")
-    assert listed(page)[:5] == ["Coast", "Évora at last", "Town", "fair", "sure"]
+    assert listed(page)[:5] == ["Town", "fair", "sure", "Coast", "Évora at last"]
     page.fill("#query", "evora")
     assert listed(page) == ["Coast", "Évora at last"]
     page.fill("#query", "no such word")
@@ -76,7 +80,7 @@ def test_the_most_doubtful_comes_first_with_its_evidence_and_map(user, trip):
 
 def test_decisions_by_keyboard_survive_a_reload_and_can_be_undone(user, trip):
     page = user.open(trip)
-    user.press("r", "1", "a")  # A photo with no place cannot be accepted.
+    user.press("1", "r", "a")  # A photo with no place cannot be accepted.
     user.press("j", "r", "m")  # Nor does one with its own position take a decision.
     user.press("n", "a")
     assert user.decisions() == {"vague": "rejected", "fair": "moved", "sure": "accepted"}
@@ -93,17 +97,17 @@ def test_decisions_by_keyboard_survive_a_reload_and_can_be_undone(user, trip):
 
 def test_a_group_decision_spares_those_already_made(user, trip):
     page = user.open(trip)
-    user.press("r")
-    page.get_by_role("option", name="2 Jun").click()
+    user.press("j", "r")
+    page.get_by_role("option", name="Sun, 2 Jun").click()
     page.click("#move")
     page.keyboard.type("sintra, port")
-    user.press("Enter")
+    user.take_match()
     rows = by_id(user.exported())
     assert [row["decision"] for row in rows.values()] == ["", "moved", "moved", "", "rejected"]
     assert (rows["blank"]["status"], rows["blank"]["place"]) == ("placed", "Sintra, Portugal")
     assert float(rows["blank"]["lon"]) == pytest.approx(-9.38, abs=0.02)
     user.press("Home", "Shift+A")
-    assert user.decisions() == {"vague": "accepted", "fair": "moved", "blank": "moved"}
+    assert user.decisions() == {"vague": "rejected", "fair": "moved", "blank": "moved"}
     user.press("Home", "c")
     assert user.decisions() == {}
     page.click("#undo")
@@ -115,9 +119,10 @@ def test_moving_by_click_arrows_coordinates_and_drag(user, trip):
     user.press("m", *"tokyo", "Escape")
     expect(page.locator(".pin")).to_be_in_viewport()
     assert user.decisions() == {}
+    user.press("m", "ArrowUp", "Enter")
     page.click("#move")
     page.click("#map", position={"x": 500, "y": 600})
-    user.press("m", "ArrowUp", "Enter", "m")
+    user.press("m")
     page.keyboard.type("-33.8568, 151.2153")
     user.press("Enter")
     pin = page.locator(".pin").bounding_box()
@@ -136,7 +141,7 @@ def test_moving_by_click_arrows_coordinates_and_drag(user, trip):
     assert rows["sure"]["decision"] == "moved"
 
 
-def test_a_decision_returns_only_where_it_still_holds(user, write_rows, tmp_path):
+def test_a_decision_stays_with_its_picture_in_a_new_page(user, write_rows, tmp_path):
     rows = [placed(name, 1, 9.0 - n, file=tmp_path / f"{name}.jpg") for n, name in enumerate("abc")]
     rows += [placed("no picture", 1, 2.0), placed("twin", 1, 1.0), placed("twin", 1, 1.0)]
     html = write_rows(tmp_path / "review.html", rows)
@@ -147,7 +152,10 @@ def test_a_decision_returns_only_where_it_still_holds(user, write_rows, tmp_path
     assert user.decisions() == {}
     changed = [row | {"lat": 10.0} for row in rows[1:4]]
     user.open(write_rows(html, [placed("new", 1, 99.0), *changed, rows[0]]))
-    assert user.decisions() == {"a": "accepted", "c": "moved"}
+    assert user.decisions() == {"a": "accepted", "b": "accepted", "c": "moved"}
+    assert by_id(user.exported())["b"]["lat"] == "38.71"  # What was accepted, not the new estimate.
+    user.open(write_rows(html, [rows[0] | {"fingerprint": "v1-another"}]))
+    assert user.decisions() == {}
 
 
 def test_every_decision_carries_its_pictures_fingerprint(user, write_rows, tmp_path):
@@ -167,7 +175,7 @@ def test_two_tabs_keep_each_others_decisions(user, trip):
     second.keyboard.press("r")
     expect(user.page.locator("#progress-text")).to_contain_text("1 of 3")
     user.press("j", "a")
-    assert user.decisions() == {"vague": "rejected", "fair": "accepted"}
+    assert user.decisions() == {"fair": "rejected", "vague": "accepted"}
 
 
 def test_a_full_browser_store_is_reported_and_loses_nothing(user, trip):
@@ -178,7 +186,7 @@ def test_a_full_browser_store_is_reported_and_loses_nothing(user, trip):
     )
     user.press("a")
     expect(page.get_by_role("alert")).to_contain_text("Download them before you close")
-    assert user.decisions() == {"vague": "accepted"}
+    assert user.decisions() == {"fair": "accepted"}
 
 
 def test_nothing_leaves_the_machine_until_streets_are_on(user, trip):
@@ -211,7 +219,7 @@ def test_nothing_leaves_the_machine_until_streets_are_on(user, trip):
 
     switch("")
     user.requests.clear()
-    expect(page.locator("[aria-selected=true] b")).to_have_text("fair")
+    expect(page.locator("[aria-selected=true] b")).to_have_text("Évora at last")
     user.press("u")
     assert policy_refuses_tiles()
     assert (user.decisions(), user.requests) == ({}, [])
@@ -223,13 +231,14 @@ def test_nothing_leaves_the_machine_until_streets_are_on(user, trip):
 def test_text_stays_text_in_the_page_and_the_export(user, write_rows, tmp_path, text):
     words = dict.fromkeys(["title", "caption", "place"], text) | {"tags": [text], "albums": [text]}
     words |= {"evidence": [{"term": text, "source": text}], "alternatives": [PORTO | words]}
-    rows = [placed(text, 1, 2.5, **words), {"id": "-1", "status": "unknown"}]
+    rows = [placed(text, 1, 2.5, **words), {"id": "-1", "status": "unknown", "write": False}]
     page = user.open(write_rows(tmp_path / "review.html", rows))
     page.select_option("#grouping", "album")
     assert listed(page)[:2] == [text, text]
     assert page.locator("#detail").text_content().count(text) == 10
     with write_rows(tmp_path / "placed.csv", rows).open(encoding="utf-8-sig", newline="") as file:
-        assert user.exported() == [row | {"decision": ""} for row in csv.DictReader(file)]
+        undecided = dict.fromkeys(["decision", "decided", "in_group"], "")
+        assert user.exported() == [row | undecided for row in csv.DictReader(file)]
     page.click("#move")
     assert page.locator("#mover-title b").text_content() == text
     user.press("Escape", "1")
@@ -258,7 +267,7 @@ def test_a_phone_needs_no_sideways_scrolling(user, trip):
     expect(page.locator("#accept")).to_be_in_viewport(ratio=1)
     page.click("#accept")
     assert page.evaluate("document.documentElement.scrollWidth") == 340
-    assert user.decisions() == {"vague": "accepted"}
+    assert user.decisions() == {"fair": "accepted"}
 
 
 def test_no_photos_give_an_empty_page(user, write_rows, tmp_path):
@@ -270,7 +279,8 @@ def test_no_photos_give_an_empty_page(user, write_rows, tmp_path):
 def test_50000_photos_need_few_elements_and_a_small_file(user, write_rows, tmp_path):
     Image.new("RGB", (64, 48), "red").save(picture := tmp_path / "a #1?.jpg")
     rows = [
-        placed(str(n), 1, n / 100, file=picture, lat=n % 140 - 70.0, lon=n * 7 % 359 - 179.0)
+        placed(str(n), 1, n / 100, file=picture, fingerprint=f"v1-{n}")
+        | {"lat": n % 140 - 70.123456, "lon": n * 7 % 359 - 179.123456}
         | {"taken": datetime(2000, 1, 1) + timedelta(days=n // 25), "albums": ["All"]}
         for n in range(50_000)
     ]
@@ -289,7 +299,7 @@ def test_50000_photos_need_few_elements_and_a_small_file(user, write_rows, tmp_p
     user.ready()
     decisions = user.decisions()
     assert len(decisions) == 50_000
-    assert [name for name, kind in decisions.items() if kind != "accepted"] == ["0", "49999"]
+    assert list(decisions.values()).count("rejected") == 2
 
 
 def test_a_library_is_placed_reviewed_and_applied(user, cli, tmp_path):

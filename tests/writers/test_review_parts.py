@@ -19,11 +19,7 @@ pillow_heif.register_heif_opener()
 
 
 def thumbnails_of(paths):
-    """Later paths are the more doubtful."""
-    rows = range(len(paths))
-    made = thumbnails.make_thumbnails(
-        pl.DataFrame({"row": rows, "path": map(str, paths), "doubt": rows})
-    )
+    made = thumbnails.make_thumbnails(pl.DataFrame({"path": map(str, paths)}).with_row_index("row"))
     return {
         paths[int(row)].name: Image.open(io.BytesIO(base64.b64decode(uri.split(",")[1])))
         for row, uri in made.items()
@@ -52,13 +48,13 @@ def test_a_raw_file_gives_its_preview_turned_as_the_camera_says(tmp_path):
     assert thumbnails_of([raw.rename(raw.with_suffix(".ARW"))])["-shot.ARW"].size == (120, 160)
 
 
-def test_a_large_set_embeds_the_most_doubtful_that_browsers_cannot_show(tmp_path, monkeypatch):
+def test_a_large_set_embeds_the_first_that_browsers_cannot_show(tmp_path, monkeypatch):
     paths = [tmp_path / name for name in ("a.tif", "b.tif", "c.JPG", "d.tif", "e.png")]
     for path in paths:
         Image.new("RGB", (8, 8)).save(path)
     monkeypatch.setattr(thumbnails, "SMALL_SET", 4)
     monkeypatch.setattr(thumbnails, "MAX_EMBEDDED", 2)
-    assert list(thumbnails_of(paths)) == ["d.tif", "b.tif"]
+    assert list(thumbnails_of(paths)) == ["a.tif", "b.tif"]
     monkeypatch.setattr(thumbnails, "MAX_SECONDS", 0)
     assert thumbnails_of(paths) == {}
 

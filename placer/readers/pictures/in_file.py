@@ -4,11 +4,13 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from placer.readers.pictures.metadata import Metadata, Position
-from placer.readers.pictures.picture import Picture
 from placer.readers.pictures.sidecars import Listing
+
+if TYPE_CHECKING:  # It loads Pillow and lxml, which placing words does not need.
+    from placer.readers.pictures.picture import Picture
 
 REAL = "has a real or corrected position"
 
@@ -24,7 +26,7 @@ class InFile:
     obstacle: str = ""  # Why nothing may be written.
 
     @classmethod
-    def of(cls, picture: Picture, listing: Callable[[Path], Listing]) -> Self:
+    def of(cls, picture: "Picture", listing: Callable[[Path], Listing]) -> Self:
         # What cannot be read may hold a real position.
         for problem in filter(None, (picture.embedded.problem, *picture.bad_sidecars.values())):
             return cls(obstacle=problem)
@@ -56,7 +58,7 @@ class InFile:
         return None if self in (InFile(), InFile(obstacle=REAL)) else json.dumps(vars(self))
 
 
-def own_files(picture: Picture, listing: Callable[[Path], Listing]) -> dict[Path, list[Metadata]]:
+def own_files(picture: "Picture", listing: Callable[[Path], Listing]) -> dict[Path, list[Metadata]]:
     """The picture and its sidecars, but not the `photo.xmp` that is its RAW twin's."""
     own = {}
     for file, block in picture.sidecars.items():

@@ -8,6 +8,8 @@ import polars as pl
 import shapely
 
 from placer.gazetteer import open_gazetteer
+from placer.gazetteer.packages import LANDMARKS
+from placer.gazetteer.records import listed_records, read_list
 from placer.writers.outlines import country_outlines
 
 STEPS_PER_DEGREE = 1000
@@ -17,8 +19,15 @@ _REGION_KM = 150  # At this radius a name is the country, with the state where t
 Cell = tuple[int, int]  # Whole degrees of latitude and longitude.
 
 
+def map_json(cells: set[Cell]) -> bytes:
+    """The countries, the towns that matter around `cells`, and the names of well-known towns."""
+    countries = orjson.Fragment(_countries_json())
+    towns, known = towns_near(cells).rows(), _well_known().rows()
+    return orjson.dumps({"countries": countries, "towns": towns, "known": known})
+
+
 @cache
-def countries_json() -> bytes:
+def _countries_json() -> bytes:
     """Each ring is a flat list of steps from point to point, which compresses well."""
     found = []
     for name, rings in country_outlines().items():
@@ -49,12 +58,23 @@ def towns_near(cells: set[Cell]) -> pl.DataFrame:
         for east in steps
     }
     cell = (pl.col("lat").floor() * 360 + pl.col("lon").floor() % 360).cast(pl.Int64)
-    gazetteer = open_gazetteer()
     towns = (
-        gazetteer.towns()
+        open_gazetteer()
+        .towns()
         .filter(cell.is_in(list(around)) | (pl.col("population") >= CITY_POPULATION))
         .sort("population", descending=True, nulls_last=True, maintain_order=True)
         .select("name", pl.col("lat", "lon").cast(pl.Float64).round(4), "population")
     )
-    region = gazetteer.describe(towns["lat"].to_numpy(), towns["lon"].to_numpy(), _REGION_KM)
-    return towns.with_columns(region=region)
+    return _with_regions(towns)
+
+
+def _well_known() -> pl.DataFrame:
+    """The gazetteer's own list of towns, the most famous first, for finding "Roma" offline."""
+    towns = listed_records(read_list(LANDMARKS / "towns.tsv"))
+    by_fame = towns.sort("rank", descending=True, maintain_order=True)
+    return _with_regions(by_fame.select("name", "lat", "lon", "aliases"))
+
+
+def _with_regions(towns: pl.DataFrame) -> pl.DataFrame:
+    lat, lon = towns["lat"].to_numpy(), towns["lon"].to_numpy()
+    return towns.with_columns(region=open_gazetteer().describe(lat, lon, _REGION_KM))

@@ -1,46 +1,119 @@
-"""What the page knows of each photo."""
+"""What the page knows of each photo, and of the decisions on them."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import polars as pl
 
+from placer.applying.decisions import CLEARED, SOURCE, Decision
+from placer.applying.rule import ALREADY_THERE, NEEDS_EMBED, Answer, pin_for
+from placer.applying.settings import Applying
 from placer.core.store import keys
+from placer.core.unreviewed import held, is_written
+from placer.gazetteer import open_gazetteer
+from placer.readers.pictures.in_file import InFile
+from placer.readers.pictures.metadata import MetadataError, Position
 from placer.writers.contract import rounded
 
 MAX_TAGS = 20
 MAX_TEXT_LENGTH = 500
 
+_PIN = {"lat": pl.Float64, "lon": pl.Float64, "radius_km": pl.Float64, "decision": pl.String}
+_IN_FILE = pl.Schema({**_PIN, "refusal": pl.String, "obstacle": pl.String})
 
-def page_rows(results: pl.DataFrame, photos: pl.DataFrame) -> pl.DataFrame:
-    """RESULTS, with the photo's words, its doubt, and the keys that decisions are saved under.
 
-    An acceptance is of one estimate, so `estimate_key` changes with it. A move is of the picture,
-    so `photo_key` does not; but an id from a table may mean another photo next time, so without
-    a picture the two keys are the same.
+def page_rows(
+    results: pl.DataFrame,
+    photos: pl.DataFrame,
+    decisions: Mapping[int, Decision],
+    settings: Applying,
+) -> pl.DataFrame:
+    """RESULTS, with each photo's words and key, and what its files hold.
+
+    `pin` is placer's pin in the file. `obstacle` says why nothing can be written, and `refusal`
+    why `apply` leaves out an estimate that has `write`. A row that `is_chosen` holds the user's
+    position, and no estimate for the page to fall back on if that decision is cleared.
     """
     words = photos.select(
         pl.col("title", "caption").str.slice(0, MAX_TEXT_LENGTH),
         pl.col("tags").list.head(MAX_TAGS),
         pl.col("precision").cast(pl.String),
+        *_album(),
         taken=pl.col("taken").dt.strftime("%Y-%m-%dT%H:%M:%S"),
-        album=pl.col("albums").list.first(),
     )
+    is_chosen = pl.col("evidence").list.first().struct.field("source").eq_missing(SOURCE)
     rows = rounded(results).hstack(words)
-    photo = pl.coalesce("path", "id"), pl.col("taken")
-    estimate_key = _key(rows, *photo, "title", "tags", "status", "lat", "lon", "radius_km")
-    has_picture = pl.col("path").is_not_null()
-    return rows.with_columns(
-        doubt=_doubt(),
-        estimate_key=estimate_key,
-        photo_key=pl.when(has_picture).then(_key(rows, *photo)).otherwise(estimate_key),
+    rows = rows.with_columns(
+        held(settings.max_radius_km),
+        is_written(settings.max_radius_km) & ~is_chosen,
+        is_chosen=is_chosen,
     )
+    in_files = _in_files(rows, photos["in_file"], decisions, settings)
+    return rows.hstack([_keys(rows), *in_files])
 
 
-def _doubt() -> pl.Expr:
-    """Estimates rank by radius. Below them come photos with no place, then those with their own."""
-    status = pl.col("status")
-    radius = pl.col("radius_km").fill_nan(None).fill_null(0)
-    return pl.when(status == "placed").then(radius).when(status == "unknown").then(-1).otherwise(-2)
+def page_decisions(decisions: Mapping[int, Decision]) -> list[tuple[int, dict[str, Any]]]:
+    """Pairs of a photo's key and its decision."""
+    fields = Decision._fields[2:]
+    return [(key, dict(zip(fields, each[2:], strict=True))) for key, each in decisions.items()]
 
 
-def _key(rows: pl.DataFrame, *columns: str | pl.Expr) -> pl.Series:
-    """53 bits, which JavaScript holds exactly."""
-    return keys(rows.select(pl.struct(columns).struct.json_encode()).to_series()) % 2**53
+def _keys(rows: pl.DataFrame) -> pl.Series:
+    """What the page files a decision under: 53 bits, which JavaScript holds exactly."""
+    picture = pl.struct("path", "fingerprint").struct.json_encode()
+    # An id from a table may mean another photo next time, so without a picture all must agree.
+    everything = pl.struct("id", "taken", "title", "tags", "status", "lat", "lon", "radius_km")
+    name = pl.when(pl.col("path").is_null()).then(everything.struct.json_encode())
+    names = rows.select(name.otherwise(picture)).to_series()
+    return (keys(names) % 2**53).cast(pl.Int64).alias("key")
+
+
+def _album() -> tuple[pl.Expr, pl.Expr]:
+    """A title, and a key that tells Japan/Day 1 from Camping/Day 1."""
+    albums, path = pl.col("albums"), pl.col("path").str.replace_all("\\", "/", literal=True)
+    is_in_folders = pl.col("path").str.ends_with(pl.col("id"))
+    nested = albums.list.reverse().list.join("/").replace("", None)
+    title = pl.when(is_in_folders).then(nested).otherwise(albums.list.first())
+    above = pl.when(is_in_folders).then(path.str.split("/" + albums.list.first() + "/"))
+    above = pl.when(above.list.len() > 1).then(above.list.first())
+    return title.alias("album"), (above.fill_null("") + "/" + title).alias("album_key")
+
+
+def _in_files(
+    rows: pl.DataFrame, cells: pl.Series, decisions: Mapping[int, Decision], settings: Applying
+) -> pl.DataFrame:
+    found: list[tuple[object, ...]] = []
+    estimates = rows["write", "lat", "lon", "radius_km"].iter_rows()
+    for row, (cell, (write, lat, lon, radius_km)) in enumerate(zip(cells, estimates, strict=True)):
+        if cell is None:
+            found.append((None,) * len(_IN_FILE))
+            continue
+        in_file = InFile.from_cell(cell)
+        was_cleared = row in decisions and decisions[row].kind == CLEARED
+        answer = Answer(Position(lat, lon), radius_km, was_cleared=was_cleared)
+        pin_km = in_file.error_m and in_file.error_m / 1000
+        needs_embed = in_file.is_inside and not settings.embed
+        obstacle = in_file.obstacle or (NEEDS_EMBED if needs_embed else None)
+        refusal = _refusal(answer, in_file) if write else None
+        found.append((*(in_file.pin or (None, None)), pin_km, in_file.decision, refusal, obstacle))
+    table = pl.DataFrame(found, _IN_FILE, orient="row")
+    pin = pl.struct(pl.col("lat", "lon").round(6), "radius_km", "decision", _names(table))
+    return table.select("refusal", "obstacle", pin=pl.when(pl.col("lat").is_not_null()).then(pin))
+
+
+def _refusal(answer: Answer, in_file: InFile) -> str | None:
+    try:
+        pin = pin_for(answer, in_file)
+    except MetadataError as refusal:
+        return str(refusal)
+    is_there = pin.position and in_file.pin and in_file.pin.is_copy_of(pin.position)
+    return ALREADY_THERE if is_there and pin.error_m == in_file.error_m else None
+
+
+def _names(pins: pl.DataFrame) -> pl.Series:
+    names = pl.Series("place", dtype=pl.String).clear(pins.height)
+    rows = pins["lat"].is_not_null().arg_true()
+    if rows.is_empty():
+        return names
+    spots = (pins[name][rows].to_numpy() for name in ("lat", "lon", "radius_km"))
+    return names.scatter(rows, open_gazetteer().describe(*spots))

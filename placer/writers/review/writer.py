@@ -6,15 +6,24 @@ import gzip
 import orjson
 import polars as pl
 
+from placer.applying.decisions import decisions_on_photos
+from placer.applying.settings import Applying
 from placer.errors import PlacerError
 from placer.writers.contract import Writer
 from placer.writers.output import Output
 from placer.writers.review import basemap
-from placer.writers.review.rows import page_rows
+from placer.writers.review.rows import page_decisions, page_rows
 from placer.writers.review.shell import shell
 from placer.writers.review.thumbnails import make_thumbnails
 
 MAX_PHOTOS = 200_000  # A longer list is taller than browsers can scroll.
+
+
+def refuse_too_many(photos: int) -> None:
+    if photos > MAX_PHOTOS:
+        raise PlacerError(
+            f"a review page holds at most {MAX_PHOTOS:,} photos: place a part at a time"
+        )
 
 
 class ReviewWriter(Writer):
@@ -23,27 +32,34 @@ class ReviewWriter(Writer):
         self._count = 0
         self._cells: set[basemap.Cell] = set()
         self._pictures: list[pl.DataFrame] = []
-        before, self._after = shell()
+        before, self._after = shell(is_served=False)
         output.write(before)
 
     def write(self, results: pl.DataFrame, photos: pl.DataFrame) -> None:
-        if self._count + len(results) > MAX_PHOTOS:
-            raise PlacerError(
-                f"a review page holds at most {MAX_PHOTOS:,} photos: place a part at a time"
-            )
-        rows = page_rows(results, photos)
+        refuse_too_many(self._count + len(results))
+        decisions = decisions_on_photos(photos.with_columns(results["fingerprint"]))
+        rows = page_rows(results, photos, decisions, Applying())
+        keys = rows["key"].to_list()
         self._embed("photos", rows.write_json().encode())
-        pictures = pl.DataFrame([photos["path"], rows["doubt"]]).with_row_index("row", self._count)
-        self._pictures.append(pictures.drop_nulls("path"))
+        by_key = {keys[row]: each for row, each in decisions.items()}
+        self._embed("decisions", orjson.dumps(page_decisions(by_key)))
+        pictures = rows["write", "status", "p_100km"].with_columns(photos["path"])
+        self._pictures.append(pictures.with_row_index("row", self._count).drop_nulls("path"))
         self._cells |= basemap.cells_of(results)
         self._count += len(results)
 
     def finish(self) -> None:
-        thumbnails = make_thumbnails(pl.concat(self._pictures)) if self._pictures else {}
-        self._embed("thumbnails", orjson.dumps(thumbnails))
-        self._embed("countries", basemap.countries_json())
-        self._embed("towns", orjson.dumps(basemap.towns_near(self._cells).rows()))
+        self._embed("thumbnails", orjson.dumps(self._thumbnails()))
+        self._embed("map", basemap.map_json(self._cells))
         self.output.write(self._after)
+
+    def _thumbnails(self) -> dict[str, str]:
+        """In about the order in which the page lists the photos, as time may not allow all."""
+        if not self._pictures:
+            return {}
+        status = pl.col("status")
+        order = ~pl.col("write"), status == "known", status == "unknown", pl.col("p_100km")
+        return make_thumbnails(pl.concat(self._pictures).sort(order)["row", "path"])
 
     def _embed(self, kind: str, json: bytes) -> None:
         """Base64 has no `<`, so no text of a user's can close the element."""

@@ -1,80 +1,72 @@
-// The user's decisions, kept in the browser under this file's address.
+// The user's decisions, as decisions.py stores them. `source` loads and saves them.
 //
-// A decision is {kind}, and a move adds lat, lon, radius_km and place. Each is filed under a key
-// of its photo (see rows.py), so when placer writes the page anew, it returns only where it holds.
+// A decision is {kind, time_ms, lat, lon, radius_km, place, in_group}, and is filed under its
+// photo's key. The position is the one that was accepted, rejected or moved to. A cleared
+// decision has the kind "".
 
-const STORAGE_KEY = `placer-review-1:${location.pathname}`;
 const MAX_UNDO_STEPS = 200;
+const CLEARED = { kind: "" };
 
 let decisions = new Map();
 let undoSteps = [];
 
-/** Sets each photo's `decision`. A photo's own position is beyond all decisions. */
-function attachDecisions() {
-  for (const photo of photos) {
-    const decision = decisions.get(photo.photo_key) ?? decisions.get(photo.estimate_key);
-    photo.decision = photo.status === "known" ? undefined : decision;
-  }
+const spotFields = ({ lat, lon, radius_km, place }) => ({ lat, lon, radius_km, place });
+
+/** placer's own proposal, or null. For an unknown photo it is a mere guess. */
+function estimateOf(photo) {
+  return photo.lat === null || photo.is_chosen || photo.status === "known" ? null : photo;
 }
 
-/** One of STATES. */
-const stateOf = (photo) => photo.decision?.kind ?? photo.status;
+/** A real position is beyond all decisions. A pin that the user moved in placer is not. */
+const isFixed = (photo) => photo.status === "known" && !photo.pin;
+
+/** A rejection is of one place. An estimate far from it waits for a review of its own. */
+function isNewProposal(photo) {
+  const { decision, status } = photo;
+  if (decision?.kind !== "rejected" || status !== "placed" || !estimateOf(photo)) return false;
+  if (decision.lat === null) return true;
+  return distanceKm(decision, photo) > Math.max(WIDEST_KM, decision.radius_km ?? 0);
+}
+
+/** Sets the photo's `decision`, its `state`, which is one of STATES, and its `effect`. */
+function settle(photo) {
+  const decision = decisions.get(photo.key);
+  photo.decision = isFixed(photo) || !decision?.kind ? undefined : decision;
+  const undecided = photo.is_chosen ? "unknown" : photo.status;
+  photo.state = !photo.decision || isNewProposal(photo) ? undecided : decision.kind;
+  photo.effect = effectOf(photo);
+}
 
 /** Where the photo is now: {lat, lon, radius_km, place}, or null. */
 function spotOf(photo) {
-  if (stateOf(photo) === "moved") return photo.decision;
-  return photo.lat === null || photo.lon === null ? null : photo;
+  const { state, decision } = photo;
+  if (state === "known") return photo.pin ?? photo;
+  if (state === "accepted" || state === "moved") return decision;
+  return state === "rejected" && decision.lat !== null ? decision : estimateOf(photo);
 }
 
-/** Give `some` photos the decision; null clears it. `cursor` comes back when the step is undone. */
-function record(some, decision, cursor) {
-  const before = new Map();
-  for (const photo of some) {
-    for (const key of [photo.photo_key, photo.estimate_key]) {
-      if (!before.has(key)) before.set(key, decisions.get(key));
-      decisions.delete(key);
-    }
-    const key = decision?.kind === "moved" ? photo.photo_key : photo.estimate_key;
-    if (decision) decisions.set(key, decision);
-  }
-  undoSteps = [...undoSteps.slice(1 - MAX_UNDO_STEPS), { before, cursor }];
-  attachDecisions();
-  saveDecisions();
+/** Takes pairs of a photo and its new decision, and gives the pairs that would take them back. */
+function setDecisions(pairs) {
+  const time_ms = Date.now();
+  const before = pairs.map(([{ key }]) => [key, decisions.get(key) ?? CLEARED]);
+  const blank = { lat: null, lon: null, radius_km: null, place: null, in_group: false };
+  const made = pairs.map(([photo, decision]) => {
+    decisions.set(photo.key, { ...blank, ...decision, time_ms });
+    settle(photo);
+    return [photo.key, decisions.get(photo.key)];
+  });
+  source.save(made);
+  return before;
+}
+
+/** `cursor` comes back when the step is undone. */
+function record(pairs, cursor) {
+  undoSteps = [...undoSteps.slice(1 - MAX_UNDO_STEPS), { before: setDecisions(pairs), cursor }];
 }
 
 function undoLastStep() {
   const { before, cursor } = undoSteps.pop();
-  for (const [key, decision] of before) {
-    if (decision) decisions.set(key, decision);
-    else decisions.delete(key);
-  }
-  attachDecisions();
-  saveDecisions();
+  const pairs = before.map(([key, decision]) => [photosByKey.get(key), decision]);
+  setDecisions(pairs.filter(([photo]) => photo));
   return cursor;
-}
-
-/** Stored as pairs of a decision and its keys, which keeps a large group's move small. */
-function saveDecisions() {
-  const keysOf = new Map();
-  for (const [key, decision] of decisions) {
-    const shared = decision.kind === "moved" ? decision : decision.kind;
-    if (!keysOf.has(shared)) keysOf.set(shared, [decision, []]);
-    keysOf.get(shared)[1].push(key);
-  }
-  try {
-    localStorage.setItem(STORAGE_KEY, JSON.stringify([...keysOf.values()]));
-    warn("");
-  } catch {
-    warn("This browser cannot keep your decisions. Download them before you close the page.");
-  }
-}
-
-function loadDecisions() {
-  try {
-    const saved = JSON.parse(localStorage.getItem(STORAGE_KEY) ?? "[]");
-    decisions = new Map(saved.flatMap(([decision, keys]) => keys.map((key) => [key, decision])));
-  } catch {
-    warn("This browser has no saved decisions that it can read.");
-  }
-  attachDecisions();
 }

@@ -1,24 +1,17 @@
 // The panel that explains the current photo or group, and its buttons.
 
-const WRITTEN_WITHIN_KM = 25; // `placer apply` writes undecided estimates up to this radius.
 const MOSAIC_SIZE = 6;
 const MAX_PLACES = 6;
 
 const section = (title, parts) => parts.length > 0 && el("section", el("h3", title), parts);
 
-function outcome(photo) {
-  const near = photo.radius_km !== null && photo.radius_km <= WRITTEN_WITHIN_KM;
-  if (!photo.path && !["unknown", "known"].includes(stateOf(photo))) return null; // No file to write.
-  return {
-    placed: near
-      ? "Will be written, unless you reject it."
-      : "Will be written only if you accept it.",
-    unknown: "Too little to go on. Move it, if you know where it was.",
-    known: "It came with this position, which is never changed.",
-    accepted: "Will be written.",
-    moved: `Will be written.${photo.lat === null ? "" : ` The estimate was ${placeName(photo)}.`}`,
-    rejected: "Will not be written.",
-  }[stateOf(photo)];
+function inFileLines({ pin }) {
+  if (!pin) return [];
+  const origin = pin.decision ? `${pin.decision} by you` : "estimate";
+  return [
+    el("p", placeName(pin)),
+    el("p.quiet.in-file-spot", dotted(origin, radiusWords(pin), coordinates(pin))),
+  ];
 }
 
 function chanceBars(photo) {
@@ -36,7 +29,7 @@ function alternativeButtons(photo) {
     const chance = other.probability !== null && percent(other.probability);
     return button(
       "choice",
-      () => moveToAlternative(index),
+      once(() => moveToAlternative(index)),
       el("kbd", String(index + 1)),
       words,
       chance,
@@ -45,8 +38,8 @@ function alternativeButtons(photo) {
 }
 
 function photoDetail(photo) {
-  const [spot, state] = [spotOf(photo), stateOf(photo)];
-  const radius = spot?.radius_km && `within ${distanceWords(spot.radius_km)}`;
+  const [spot, state] = [spotOf(photo), photo.state];
+  const estimate = state === "moved" && estimateOf(photo);
   const chips = photo.evidence.map(({ term, source }) =>
     el("span.chip", term, el("small", source)),
   );
@@ -60,12 +53,15 @@ function photoDetail(photo) {
         `h2.is-${state}`,
         spot ? (state === "unknown" ? "Perhaps " : "") + placeName(spot) : "Somewhere unknown",
       ),
-      spot && el("p.quiet", dotted(radius, coordinates(spot))),
-      el("p.outcome", outcome(photo)),
+      spot && el("p.quiet.spot", dotted(radiusWords(spot), coordinates(spot))),
+      el("p.outcome", outcomeOf(photo)),
+      estimate && el("p.quiet", `The estimate was ${placeName(estimate)}.`),
     ),
+    section("In the file", inFileLines(photo)),
     section("Evidence", chips),
     state !== "moved" && section("Chance that it is within", chanceBars(photo)),
-    state !== "known" && section("Or move it to", alternativeButtons(photo)),
+    !isFixed(photo) && section("Or move it to", alternativeButtons(photo)),
+    section("Tell placer", source.statements(photo)),
     section(
       "Photo",
       words.filter(Boolean).map((line) => el("p.quiet", line)),
@@ -79,12 +75,10 @@ function groupDetail(group) {
   const places = placesOf(group)
     .slice(0, MAX_PLACES)
     .map(({ spot, count }) => {
-      const { lat, lon, radius_km } = spot;
-      const move = () => moveTo(movable, { lat, lon, radius_km, place: spot.place });
       const choice = button(
         "choice",
-        move,
-        el("span.lines", el("b", placeName(spot))),
+        once(() => moveToGroupsPlace(targets("moved", true), spot)),
+        el("span.lines", el("b", placeName(spot)), el("span", radiusWords(spot))),
         countOf(count, "photo"),
       );
       return Object.assign(choice, { disabled: !movable.length });
@@ -93,7 +87,7 @@ function groupDetail(group) {
     el(
       "section",
       el("p.state", countOf(group.photos.length, "photo")),
-      el("h2", group.title()),
+      el("h2", group.title),
       el(
         "p.counts",
         counts.map(([state, count]) =>
@@ -102,7 +96,7 @@ function groupDetail(group) {
       ),
       el(
         "p.outcome",
-        "A decision here goes to the photos that have none yet; once all have one, to all.",
+        "A decision here goes to the photos that have none yet. It never overrules one that you made on a single photo.",
       ),
     ),
     section(
@@ -114,44 +108,28 @@ function groupDetail(group) {
   ];
 }
 
-function actionButtons({ photo }) {
-  const action = (kind, label, key) => {
-    const count = targets(kind).length;
-    const amount = !photo && count > 0 && el("span.amount", NUMBER.format(count));
-    const made = button(
-      `action.${kind}`,
-      () => act(kind),
-      el("span", label, amount),
-      el("kbd", key),
-    );
-    return Object.assign(made, { id: label.toLowerCase(), disabled: !count });
-  };
-  return [
-    action("accepted", "Accept", "A"),
-    action("moved", "Move", "M"),
-    action("rejected", "Reject", "R"),
-    action("cleared", "Clear", "C"),
-  ];
+function drawActions(item) {
+  for (const action of $("actions").children) {
+    const count = targets(action.value).length;
+    action.disabled = !count;
+    action.querySelector(".amount").textContent = count && !item.photo ? NUMBER.format(count) : "";
+  }
 }
 
+function heroOf({ group, photo }) {
+  const pictured = (photo ? [photo] : group.photos).filter(({ path }) => path);
+  const pictures = pictured.slice(0, MOSAIC_SIZE).map((one) => pictureOf(one, Boolean(photo)));
+  return pictures.length > 0 && el("div.hero", pictures);
+}
+
+let detailed; // The item in the panel. While it stays, so do its pictures and the scroll position.
+
 function drawDetail(item) {
-  if (!item) {
-    $("detail").replaceChildren(
-      el("section", el("h2", photos.length ? "No photo matches" : "No photos")),
-    );
-    return $("actions").replaceChildren();
-  }
-  const { group, photo } = item;
-  const pictured = (photo ? [photo] : group.photos)
-    .filter(({ path }) => path)
-    .slice(0, MOSAIC_SIZE);
-  const hero =
-    pictured.length > 0 &&
-    el(
-      "div.hero",
-      pictured.map((one) => pictureOf(one, Boolean(photo))),
-    );
-  $("detail").replaceChildren(el("div", hero, photo ? photoDetail(photo) : groupDetail(group)));
+  drawActions(item);
+  const nothing = () => el("section", el("h2", photos.length ? "No photo matches" : "No photos"));
+  const parts = !item ? nothing() : item.photo ? photoDetail(item.photo) : groupDetail(item.group);
+  if (item && item === detailed) return $("detail").lastChild.replaceWith(el("div", parts));
+  $("detail").replaceChildren(...[item && heroOf(item), el("div", parts)].filter(Boolean));
   $("detail").scrollTop = 0;
-  $("actions").replaceChildren(...actionButtons(item));
+  detailed = item;
 }

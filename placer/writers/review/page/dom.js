@@ -15,6 +15,9 @@ function button(name, onclick, ...children) {
   return Object.assign(el(`button.${name}`, ...children), { onclick });
 }
 
+/** A click handler that ignores the rest of a double click: by then it would mean the next item. */
+const once = (action) => (event) => event.detail > 1 || action();
+
 function setWidth(element, share) {
   element.style.width = `${100 * share}%`;
   return element;

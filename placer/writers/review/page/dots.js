@@ -18,7 +18,7 @@ function gatherDots(map) {
       index,
       spot,
       pixel,
-      state: stateOf(photo),
+      state: photo.state,
       inGroup: group === items[cursor].group,
     };
     if (dots.has(square)) merge(dots.get(square), dot);

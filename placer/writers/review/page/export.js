@@ -1,10 +1,9 @@
-// The decisions file: the cells that csv.py writes, and one more column.
+// The decisions file: the cells that csv.py writes, and three more columns.
 
-const CHANCE_KM = [1, 10, 100, 1000];
-const CHANCES = CHANCE_KM.map((km) => `p_${km}km`);
 const COLUMNS = [
   ...["id", "path", "status", "lat", "lon", "place", "radius_km"],
-  ...[...CHANCES, "evidence", "alternatives", "write", "held", "fingerprint", "decision"],
+  ...[...CHANCES, "evidence", "alternatives", "write", "held", "fingerprint"],
+  ...["decision", "decided", "in_group"],
 ];
 const FORMULA = /^'*(?:[\t\r]|\s*[=+\-@])/;
 
@@ -14,22 +13,31 @@ function cell(value) {
   return /[",\r\n]/.test(guarded) ? `"${guarded.replaceAll('"', '""')}"` : guarded;
 }
 
-function exportedRow(photo) {
-  const { id, path, fingerprint, decision } = photo;
+function resultCells(photo) {
   const alternative = ({ place, lat, lon, probability }) =>
     [place, `(${lat}, ${lon})`, probability !== null && `p=${probability}`]
       .filter(Boolean)
       .join(" ");
-  // What spoke for the estimate says nothing of a place that the user chose.
-  const row =
-    decision?.kind === "moved"
-      ? { id, path, fingerprint, status: "placed", ...decision }
-      : {
-          ...photo,
-          evidence: photo.evidence.map(({ term, source }) => `${term} (${source})`).join(" | "),
-          alternatives: photo.alternatives.map(alternative).join(" | "),
-        };
-  row.decision = decision?.kind;
+  return {
+    ...photo,
+    evidence: photo.evidence.map(({ term, source }) => `${term} (${source})`).join(" | "),
+    alternatives: photo.alternatives.map(alternative).join(" | "),
+  };
+}
+
+/** A row with a decision holds the position that was decided on. A cleared one has only a time. */
+function exportedRow(photo) {
+  const { id, path, fingerprint, decision } = photo;
+  // What spoke for the estimate says nothing of another place.
+  const isEstimate = !photo.is_chosen && (!decision || decision.lat === photo.lat);
+  const status = decision ? "placed" : "unknown";
+  const row = isEstimate ? resultCells(photo) : { id, path, fingerprint, status };
+  if (decision) {
+    const { kind, in_group } = decision;
+    Object.assign(row, spotFields(decision), { decision: kind, in_group: Boolean(in_group) });
+  }
+  const made = !isFixed(photo) && decisions.get(photo.key);
+  row.decided = made ? new Date(made.time_ms).toISOString() : null;
   return COLUMNS.map((column) => cell(row[column])).join(",");
 }
 

@@ -16,7 +16,6 @@ const KEYS = {
   m: (shift) => act("moved", shift),
   c: (shift) => act("cleared", shift),
   u: undo,
-  d: downloadDecisions,
   w: showAllPhotos,
   "+": () => map.zoomIn(),
   "=": () => map.zoomIn(),
@@ -28,12 +27,14 @@ const KEYS = {
   ),
 };
 
-function actionFor({ key, target, ctrlKey, metaKey, altKey, shiftKey, isComposing }) {
-  if ($("help").open || altKey || isComposing) return null;
+const DECIDING_KEYS = /^[ar1-9]$/i; // Held down, they would decide on photos that nobody saw.
+
+function actionFor({ key, target, ctrlKey, metaKey, altKey, shiftKey, isComposing, repeat }) {
+  if (document.querySelector("dialog[open]") || altKey || isComposing) return null;
   const typing = target.matches("input, select");
   if (ctrlKey || metaKey) return key === "z" && !shiftKey && !typing && undo;
   if (moving) return (key === "Escape" || !target.matches("select, button")) && movingAction(key);
-  if (!typing) return KEYS[key.toLowerCase()];
+  if (!typing) return !(repeat && DECIDING_KEYS.test(key)) && KEYS[key.toLowerCase()];
   return target === $("query") && ["Enter", "ArrowDown"].includes(key) && (() => $("list").focus());
 }
 

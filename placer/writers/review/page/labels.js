@@ -66,19 +66,3 @@ function nearbyName(spot) {
   }
   return nearest && `Near ${townTitle(nearest)}`;
 }
-
-/** Towns that "sintra" or "paris, texas" names or begins: whole names, then the large and near. */
-function findTowns(text, origin, limit) {
-  const [name, region = ""] = folded(text)
-    .split(",")
-    .map((part) => part.trim());
-  if (!name) return [];
-  const found = towns
-    .filter((town) => (town.folded ??= folded(town.name)).startsWith(name))
-    .filter((town) => !region || folded(town.region ?? "").includes(region));
-  const pull = new Map(
-    found.map((town) => [town, town.population / (distanceKm(town, origin) + 500)]),
-  );
-  const byRank = (a, b) => (b.folded === name) - (a.folded === name) || pull.get(b) - pull.get(a);
-  return found.sort(byRank).slice(0, limit);
-}

@@ -1,22 +1,30 @@
 // The list holds only the rows in view, however many photos there are.
 
-const ROW_HEIGHT = 60; // As in list.css.
+const ROW_HEIGHT = 68; // As in list.css.
 const SPARE_ROWS = 4;
 const drawnRows = new Map();
 
 function badgeOf(photo) {
-  const state = stateOf(photo);
+  const state = photo.state;
   if (state !== "placed") return el(`span.badge.${state}`, STATES[state]);
   if (photo.radius_km === null) return null;
-  const reach = photo.radius_km <= 25 ? "near" : photo.radius_km <= 250 ? "far" : "vague";
+  const reach = photo.radius_km <= WIDEST_KM ? "near" : photo.radius_km <= 250 ? "far" : "vague";
   return el(`span.badge.${reach}`, `± ${distanceWords(photo.radius_km)}`);
 }
 
 function photoRowParts(photo) {
   const spot = spotOf(photo);
-  const guess = stateOf(photo) === "unknown" ? "Perhaps " : "";
+  const guess = photo.state === "unknown" ? "Perhaps " : "";
   const place = spot ? guess + placeName(spot) : photo.tags.join(", ");
-  return [el("span.lines", el("b", nameOf(photo)), el("span", place)), badgeOf(photo)];
+  const word = photo.state !== "moved" && !photo.is_chosen && photo.evidence[0]?.term;
+  const facts = [word && `“${word}”`, dayWords(dayOf(photo), "shortDay"), photo.album];
+  const effect = photo.effect && el(`span.effect.${photo.effect}`, EFFECTS[photo.effect]);
+  return el(
+    "span.summary",
+    el("span.line", el("b", nameOf(photo)), badgeOf(photo)),
+    el("span.line", el("span.where", place), effect),
+    el("span.line", el("small", dotted(...facts))),
+  );
 }
 
 function groupRowParts(group) {
@@ -27,7 +35,7 @@ function groupRowParts(group) {
   const summary = dotted(countOf(group.photos.length, "photo"), where);
   const done = counts.accepted + counts.moved + counts.rejected > 0;
   return [
-    el("span.lines", el("b", group.title()), el("span", summary)),
+    el("span.lines", el("b", group.title), el("span", summary)),
     counts.placed
       ? el("span.left", `${NUMBER.format(counts.placed)} left`)
       : done && el("span.done", "✓"),
@@ -37,7 +45,7 @@ function groupRowParts(group) {
 /** The picture stays, so that it is not loaded again. */
 function fillRow(row, index) {
   const { group, photo } = items[index];
-  row.className = `row ${photo ? `photo is-${stateOf(photo)}` : "group"}`;
+  row.className = `row ${photo ? `photo is-${photo.state}` : "group"}`;
   row.setAttribute("aria-selected", index === cursor);
   row.lastChild.replaceWith(el("span.about", photo ? photoRowParts(photo) : groupRowParts(group)));
 }
@@ -62,6 +70,7 @@ function drawRowsInView() {
   const end = Math.min(items.length, (scrollTop + clientHeight) / ROW_HEIGHT + SPARE_ROWS);
   for (const [index, row] of drawnRows) {
     if (index >= first && index < end) continue;
+    for (const image of row.querySelectorAll("img")) image.removeAttribute("src"); // Stops loading.
     row.remove();
     drawnRows.delete(index);
   }

@@ -1,36 +1,15 @@
-// Unpacks the data that writer.py embedded, and connects the controls.
-
-async function unpack(kind) {
-  const parts = [...document.querySelectorAll(`script[data-kind=${kind}]`)].map((element) => {
-    const text = atob(element.textContent);
-    element.remove();
-    const bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-    return new Response(
-      new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")),
-    ).json();
-  });
-  return (await Promise.all(parts)).flat();
-}
-
-/** Rows that are alike in every way are told apart by their order, so each has its own decision. */
-function setPhotos(rows) {
-  const seen = new Map();
-  photos = rows;
-  photos.forEach((photo, row) => {
-    const repeats = seen.get(photo.photo_key) ?? 0;
-    seen.set(photo.photo_key, repeats + 1);
-    photo.photo_key -= repeats;
-    photo.estimate_key -= repeats;
-    photo.row = row;
-  });
-}
+// Loads the data from `source`, and connects the controls.
 
 function connectControls() {
   $("undo").onclick = undo;
-  $("download").onclick = downloadDecisions;
   $("show-help").onclick = () => $("help").showModal();
   $("show-all").onclick = showAllPhotos;
+  $("show-due").onclick = () => {
+    $("show").value = $("show").value === "due" ? "all" : "due";
+    rearrange();
+    $("list").focus();
+  };
+  for (const action of $("actions").children) action.onclick = once(() => act(action.value));
   $("cancel-move").onclick = cancelMove;
   $("town").oninput = findMatches;
   $("precision").onchange = () => $("town").focus();
@@ -44,24 +23,19 @@ function connectControls() {
   for (const name of Object.keys(TILE_SERVERS))
     $("streets").add(new Option(`${name} (online)`, name));
   $("streets").value = streets;
-  $("streets").onchange = () => switchStreets($("streets").value, session());
+  $("streets").onchange = async () => switchStreets($("streets").value, await session());
   new ResizeObserver(drawRowsInView).observe($("list"));
   addEventListener("keydown", onKey);
-  addEventListener("storage", ({ key }) => {
-    if (key !== STORAGE_KEY) return;
-    loadDecisions(); // Another tab has this page open.
-    select(cursor, false);
-  });
+  source.connect();
 }
 
-/** All that a reload would lose. Decisions are among it, for a browser that cannot store them. */
-function session() {
+/** All that a reload would lose. */
+async function session() {
   const { lat, lng } = map.getCenter();
-  const row = items[cursor]?.photo?.row;
   return {
-    decisions,
+    ...(await source.carried()),
     undoSteps,
-    row,
+    mark: cursorMark(),
     view: currentView(),
     centre: [lat, lng],
     zoom: map.getZoom(),
@@ -69,15 +43,11 @@ function session() {
 }
 
 function resume(saved) {
-  ({ decisions, undoSteps } = saved);
-  attachDecisions();
+  ({ undoSteps } = saved);
   for (const id of VIEW_CONTROLS) $(id).value = saved.view[id];
   rearrange();
   map.setView(saved.centre, saved.zoom, { animate: false });
-  select(
-    items.findIndex(({ photo }) => photo?.row === saved.row),
-    false,
-  );
+  select(indexOfMark(saved.mark), false);
 }
 
 function begin() {
@@ -85,17 +55,13 @@ function begin() {
     $("grouping").value = photos.some((photo) => photo.album) ? "album" : "place";
   }
   rearrange();
-  const first = items.findIndex(({ photo }) => photo && stateOf(photo) === "placed");
-  if (first > 1) select(first);
 }
 
 async function start() {
-  const parts = await Promise.all(["photos", "thumbnails", "countries", "towns"].map(unpack));
-  setPhotos(parts[0]);
-  [thumbnails] = parts[1];
-  setCountries(parts[2]);
-  setTowns(parts[3]);
-  loadDecisions();
+  const [basemap] = await Promise.all([source.loadMap(), source.load()]);
+  setCountries(basemap.countries);
+  setTowns(basemap.towns);
+  setKnownTowns(basemap.known);
   setUpMap();
   connectControls();
   if (beforeSwitch) resume(beforeSwitch);
@@ -105,8 +71,6 @@ async function start() {
 }
 
 start().catch((error) => {
-  warn(
-    `This page cannot start (${error.message}). Open it in a recent browser, or write it again.`,
-  );
+  warn(`This page cannot start: ${error.message}. It needs a recent browser.`);
   throw error;
 });

@@ -78,7 +78,9 @@ function fitPhotos(some) {
 /** A photo with no place is shown among those of its group, where it most likely belongs. */
 function showOnMap({ group, photo }) {
   const spot = photo && spotOf(photo);
-  if (spot) fitMap([[spot.lat, spot.lon], ...circleAround(spot, spot.radius_km ?? 0)]);
+  const pin = photo?.pin ? [[photo.pin.lat, photo.pin.lon]] : [];
+  if (spot) fitMap([[spot.lat, spot.lon], ...pin, ...circleAround(spot, spot.radius_km ?? 0)]);
+  else if (pin.length) fitMap(pin);
   else fitPhotos(group.photos);
 }
 
@@ -94,9 +96,13 @@ function drawCurrent(photo) {
       .on("click", () => moveToAlternative(index))
       .addTo(currentLayer);
   });
-  const [spot, state] = [spotOf(photo), stateOf(photo)];
+  const [spot, state] = [spotOf(photo), photo.state];
+  if (photo.pin && !(spot && isSameSpot(spot, photo.pin))) {
+    const options = { interactive: false, zIndexOffset: 2500 };
+    markerAt(map, photo.pin, el("span.in-file", "In the file"), options).addTo(currentLayer);
+  }
   if (!spot) return;
-  const options = { draggable: state !== "known", zIndexOffset: 3000 };
+  const options = { draggable: !isFixed(photo), zIndexOffset: 3000 };
   const pin = markerAt(map, spot, el(`span.pin.${state}`), options).addTo(currentLayer);
   pin.on("dragend", () => moveTo([photo], spotAt(pin.getLatLng()), true));
   pin.on("click", () => moving && finishMove(spot));

@@ -1,12 +1,15 @@
 // Choosing a new position: by a click, a town's name, coordinates, or the arrows and Enter.
 
 const TOWN_RADIUS_KM = 5;
-const COORDINATES = /^\s*(-?\d+(?:\.\d+)?)\s*[,;\s]\s*(-?\d+(?:\.\d+)?)\s*$/;
+const OUTSKIRTS = 2; // A radius leaves out a fifth of a place's photos. Twice as far holds most.
+const MAX_MATCHES = 6;
+const TYPING_MS = 200; // A pause this long sends the words to `source`.
 
 let moving = null; // The photos that wait for their position.
 let moveOrigin; // Where the map was when the move began.
 let matches = [];
 let matchIndex = 0;
+let search = null; // The search that `source` has yet to answer.
 
 function startMove(some) {
   if (!some.length) return;
@@ -47,9 +50,24 @@ function finishMove({ lat, lon }, details) {
 
 /** Unless `spot` says otherwise, it takes the chosen precision and the nearest town's name. */
 function moveTo(some, spot, stay = false) {
+  const move = moveDecision(spot);
+  decide(some, () => move, stay);
+}
+
+function moveDecision(spot) {
   const [lat, lon] = [spot.lat, spot.lon].map((degrees) => Number(degrees.toFixed(6)));
-  const { radius_km = Number($("precision").value), place = nearbyName(spot) } = spot;
-  decide(some, { kind: "moved", lat, lon, radius_km, place }, stay);
+  const radius_km = spot.radius_km ?? Number($("precision").value);
+  return { kind: "moved", lat, lon, radius_km, place: spot.place ?? nearbyName(spot) };
+}
+
+/** A photo that already has a more exact pin within that place keeps it. */
+function moveToGroupsPlace(some, spot) {
+  const move = moveDecision(spot);
+  decide(some, (photo) => {
+    const own = !["unknown", "rejected"].includes(photo.state) && spotOf(photo);
+    const isInside = own && distanceKm(own, move) <= OUTSKIRTS * move.radius_km;
+    return isInside && own.radius_km < move.radius_km ? acceptance(photo) : move;
+  });
 }
 
 /** An alternative's probability is for this distance, so wide a radius keeps it an estimate. */
@@ -57,52 +75,72 @@ const ALTERNATIVE_RADIUS_KM = 100;
 
 function moveToAlternative(index) {
   const { photo } = items[cursor] ?? {};
-  const other = photo?.status !== "known" && photo?.alternatives[index];
+  const other = photo && !isFixed(photo) && photo.alternatives[index];
   if (other) moveTo([photo], { ...other, radius_km: ALTERNATIVE_RADIUS_KM });
 }
 
+/** The map's own towns show at once. What `source` finds then goes before them. */
 function findMatches() {
-  const text = $("town").value;
-  const [lat, lon] = (text.match(COORDINATES) ?? []).slice(1).map(Number);
-  matches =
-    Math.abs(lat) <= 90 && Math.abs(lon) <= 180 ? [{ lat, lon }] : findTowns(text, moveOrigin, 6);
+  const text = $("town").value.trim();
+  const typed = parseCoordinates(text);
+  const radius_km = TOWN_RADIUS_KM;
+  const known = distinctSpots(typed ? [] : findTowns(text, moveOrigin), MAX_MATCHES).map(
+    (town) => ({ lat: town.lat, lon: town.lon, radius_km, place: townTitle(town) }),
+  );
+  const mine = (search = text && !typed ? Promise.withResolvers() : null);
+  matches = typed ? [typed] : known;
   highlightMatch(0);
+  if (!mine) return;
+  setTimeout(async () => {
+    const found = search === mine ? await source.findPlaces(text).catch(() => []) : [];
+    const isCurrent = search === mine;
+    if (isCurrent) {
+      search = null;
+      const chosen = matchIndex > 0 && matches[matchIndex];
+      matches = distinctSpots([...found, ...known], MAX_MATCHES);
+      highlightMatch(Math.max(0, matches.indexOf(chosen)));
+    }
+    mine.resolve(isCurrent);
+  }, TYPING_MS);
 }
 
 function highlightMatch(index) {
-  matchIndex = (index + matches.length) % matches.length;
+  matchIndex = (index + matches.length) % matches.length || 0;
   const options = matches.map((match, at) =>
     button(
       at === matchIndex ? "match.current" : "match",
       () => takeMatch(match),
-      el("span", match.name ? townTitle(match) : coordinates(match)),
+      el("span", placeName(match)),
       el("small", `${distanceWords(distanceKm(match, moveOrigin))} away`),
     ),
   );
-  const nothing = !matches.length && $("town").value.trim();
+  const nothing = !matches.length && !search && $("town").value.trim();
   $("matches").replaceChildren(
-    ...(nothing ? [el("p", "No such town here. Try a larger one nearby.")] : options),
+    ...(nothing ? [el("p", source.notFound)] : options),
   );
   if (matches.length) fitMap([[matches[matchIndex].lat, matches[matchIndex].lon]]);
 }
 
 function takeMatch(match) {
-  const radius_km = Math.max(TOWN_RADIUS_KM, Number($("precision").value));
-  finishMove(match, match.name && { place: townTitle(match), radius_km });
+  const radius_km = Math.max(match.radius_km ?? 0, Number($("precision").value));
+  finishMove(match, { place: match.place, radius_km });
+}
+
+/** Waits for the search under way, or a quick Enter would take a worse match. */
+async function takeCurrentMatch() {
+  const isCurrent = search ? await search.promise : true;
+  if (isCurrent && moving && matches.length) takeMatch(matches[matchIndex]);
 }
 
 /** What `key` does while moving. With an empty field, the keys steer the map. */
 function movingAction(key) {
   if (key === "Escape") return cancelMove;
   if ($("town").value.trim()) {
-    return (
-      matches.length &&
-      {
-        ArrowDown: () => highlightMatch(matchIndex + 1),
-        ArrowUp: () => highlightMatch(matchIndex - 1),
-        Enter: () => takeMatch(matches[matchIndex]),
-      }[key]
-    );
+    return {
+      ArrowDown: () => highlightMatch(matchIndex + 1),
+      ArrowUp: () => highlightMatch(matchIndex - 1),
+      Enter: takeCurrentMatch,
+    }[key];
   }
   const pan = (x, y) => () => map.panBy([x, y], { animate: false });
   return {

@@ -1,6 +1,5 @@
-// Shows a photo from its embedded thumbnail or its file on disk, whichever works.
+// Shows a photo by whichever of its source's addresses work.
 
-let thumbnails = {};
 const SETTLE_MS = 80; // Rows that only scroll past never read their files.
 
 /** A large picture starts as the thumbnail, and the file covers it once that has loaded. */
@@ -12,10 +11,9 @@ function pictureOf(photo, large = false) {
     image.onerror = () => image.remove();
     frame.append(image);
   };
-  const thumbnail = thumbnails[photo.row];
-  if (thumbnail) add(thumbnail);
-  if (photo.path?.startsWith("file:") && (large || !thumbnail)) {
-    setTimeout(() => frame.isConnected && add(photo.path), SETTLE_MS);
+  for (const src of source.pictures(photo, large).filter(Boolean)) {
+    if (src.startsWith("data:")) add(src);
+    else setTimeout(() => frame.isConnected && add(src), SETTLE_MS);
   }
   return frame;
 }

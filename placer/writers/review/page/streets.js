@@ -9,7 +9,7 @@ history.replaceState({ streets }, "");
 document.head.append(
   Object.assign(document.createElement("meta"), {
     httpEquiv: "Content-Security-Policy",
-    content: `img-src data: file: ${TILE_SERVERS[streets] ?? ""}`,
+    content: `img-src ${PICTURE_SOURCES} ${TILE_SERVERS[streets] ?? ""}`,
   }),
 );
 

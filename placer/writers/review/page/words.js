@@ -8,10 +8,20 @@ const STATES = {
   moved: "Moved",
   rejected: "Rejected",
 };
+const EFFECTS = {
+  write: "Will be written",
+  replace: "Will be replaced",
+  remove: "Will be removed",
+  blocked: "Cannot be written",
+  keep: "In the file",
+};
+const CHANCE_KM = [1, 10, 100, 1000];
+const CHANCES = CHANCE_KM.map((km) => `p_${km}km`);
 const NUMBER = new Intl.NumberFormat("en");
 const dateFormat = (parts) => new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", ...parts });
 const DATE_FORMATS = {
   day: dateFormat({ weekday: "short", day: "numeric", month: "short", year: "numeric" }),
+  shortDay: dateFormat({ day: "numeric", month: "short", year: "numeric" }),
   month: dateFormat({ month: "long", year: "numeric" }),
   year: dateFormat({ year: "numeric" }),
 };
@@ -22,6 +32,8 @@ const coordinates = ({ lat, lon }) => `${lat.toFixed(4)}, ${lon.toFixed(4)}`;
 const fileName = (photo) => (photo.path ? photo.id?.split(/[\\/]/).at(-1) : photo.id) ?? "";
 const nameOf = (photo) => photo.title || fileName(photo);
 const placeName = (spot) => spot.place || coordinates(spot);
+
+const radiusWords = ({ radius_km }) => radius_km && `within ${distanceWords(radius_km)}`;
 
 /** Lower case and no accents, for searching. */
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
@@ -40,10 +52,10 @@ function dayOf({ taken, precision }) {
   return taken?.slice(0, { year: 4, month: 7 }[precision] ?? 10) ?? "";
 }
 
-function dayWords(day) {
+function dayWords(day, format = "day") {
   const date = new Date(day);
   if (Number.isNaN(date.getTime())) return day;
-  return DATE_FORMATS[{ 4: "year", 7: "month" }[day.length] ?? "day"].format(date);
+  return DATE_FORMATS[{ 4: "year", 7: "month" }[day.length] ?? format].format(date);
 }
 
 function takenWords(photo) {

@@ -1,0 +1,84 @@
+"""From a library's photos to the page's rows, by way of the cache."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Lock
+
+import polars as pl
+
+from placer.api.inputs import parameter_files
+from placer.api.inspection import info
+from placer.api.placer import Placer
+from placer.applying.decisions import Decision, decisions_on_photos
+from placer.applying.settings import Applying
+from placer.core.tally import Tally
+from placer.gazetteer.downloads import downloaded_dumps
+from placer.methods.contract import Library
+from placer.ranking.method import Best
+from placer.readers.library_file import library_file_of
+from placer.readers.options import Reading
+from placer.readers.tracks import gather_tracks
+from placer.reviewing.catalogue import Catalogue
+from placer.reviewing.stamps import digest, stamps
+from placer.writers.review.rows import page_rows
+
+ALTERNATIVES = 3  # As many as the page shows without scrolling.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """All that a review is started with."""
+
+    folders: Sequence[Path]
+    posts: Sequence[Path] = ()
+    tracks: Sequence[Path] = ()
+    index: str | None = None
+    method: Best = field(default_factory=Best)
+    reading: Reading = field(default_factory=Reading)
+    applying: Applying = field(default_factory=Applying)
+
+
+class Placing:
+    """Posts, tracks and the model are opened only once there is something to place."""
+
+    def __init__(self, setup: Setup, catalogue: Catalogue) -> None:
+        self._setup, self._catalogue = setup, catalogue
+        files = [*setup.posts, *parameter_files(vars(setup.method)), *downloaded_dumps()]
+        manifest = info(setup.index).manifest if setup.index else None
+        self._opened_with = digest(setup.method, setup.reading, stamps(files), manifest)
+        self._placer: Placer | None = None
+        self._opening = Lock()
+        self._fixes: dict[str, pl.DataFrame] = {}
+
+    def close(self) -> None:
+        if self._placer:
+            self._placer.close()
+
+    def placer(self, tally: Tally) -> Placer:
+        setup = self._setup
+        with self._opening:
+            self._placer = self._placer or Placer(
+                setup.index, setup.method, posts=setup.posts, reading=setup.reading, tally=tally
+            )
+        return self._placer
+
+    def rows(
+        self, photos: pl.DataFrame, others: str, decisions: Mapping[int, Decision], tally: Tally
+    ) -> pl.DataFrame:
+        """The page's rows. `others` is the stamp of the library's files that are no pictures."""
+        setup, folders, cache = self._setup, self._catalogue.folders, self._catalogue.cache
+        stated, tracks = library_file_of(folders), digest(others, stamps(setup.tracks))
+        content = digest(photos.write_json(), sorted(decisions.items()))
+        key = self._opened_with, setup.applying, tracks, stated, content
+        if (rows := cache.load("rows", key)) is not None:
+            return rows
+        if tracks not in self._fixes:
+            self._fixes = {tracks: gather_tracks(setup.tracks, folders, setup.reading, tally)}
+        library = Library(photos, self._fixes[tracks], stated)
+        results = self.placer(tally).place(library, top=ALTERNATIVES, tally=tally)
+        rows = page_rows(results, photos, decisions, setup.applying)
+        # Placing reads the store itself. If that has changed meanwhile, the key is not the rows'.
+        if decisions_on_photos(photos) == decisions:
+            cache.save("rows", key, rows)
+        return rows
