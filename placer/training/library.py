@@ -27,7 +27,10 @@ LIBRARY = Recipe(
     (48, 32), len(ERRORS_KM) + 1, 2000, 128, members=2, dropout=0.15, pools=True, loss=ranking_loss
 )
 
-_WORDLESS, _IN_COUNTRY = 1, 2  # Forms of a photo. The second is as in a folder named for a trip.
+# Forms of a photo: as it is, with no words, or with one name. A country's is as in a folder named
+# for a trip, its town's may have namesakes, and another town's is as a child's name or a brand.
+_AS_IT_IS, _WORDLESS, _IN_COUNTRY, _IN_TOWN, _MISNAMED = range(5)
+_TOWN_KM = 10  # The radius for which a gazetteer names a town, and no district.
 
 
 def fit_library(
@@ -46,9 +49,14 @@ def _examples(
 ) -> Iterator[Examples]:
     """Libraries as people have them: with few positions or none, few words, or no dates."""
     wordless = photos.with_columns(tags=pl.col("tags").list.head(0), title=pl.lit(None, pl.String))
-    countries = open_gazetteer().describe(photos["lat"], photos["lon"], ERRORS_KM[-1])
-    in_country = wordless.with_columns(tags=pl.concat_list(countries).list.drop_nulls())
-    forms = pl.concat([photos, wordless, in_country])
+    countries, towns = (
+        open_gazetteer().describe(photos["lat"], photos["lon"], km).str.split(", ").list.head(1)
+        for km in (ERRORS_KM[-1], _TOWN_KM)
+    )
+    names = countries, towns, towns[rng.permutation(photos.height)]
+    forms = pl.concat(
+        [photos, wordless, *(wordless.with_columns(tags=n.fill_null([])) for n in names)]
+    )
     ranked = estimator.score(without_positions(forms))
     weights = photos.select(pl.len().over("user") ** -0.7).to_series().to_numpy()
 
@@ -56,21 +64,28 @@ def _examples(
         return day_rounds(photos, int(rng.integers(2**31)), rounds)
 
     everything, rows = np.ones(photos.height, bool), np.arange(photos.height)
-    # Which positions are hidden, the share of photos that get another form, that form, and dates.
-    for hide, share, form, is_dated in [
-        (days(2) == 0, 0, _WORDLESS, True),
-        (days(2) == 1, 0, _WORDLESS, True),
-        (days(2) == 0, 0, _WORDLESS, True),
-        (days(4) == 0, 0.3, _WORDLESS, True),
-        (days(4) != 0, 0.6, _WORDLESS, True),
-        (rng.random(photos.height) < 0.6, 0.5, _WORDLESS, True),
-        (everything, 0.2, _WORDLESS, True),
-        (everything, 0.7, _WORDLESS, True),
-        (everything, 0.6, _IN_COUNTRY, True),
-        (days(3) != 0, 0.6, _IN_COUNTRY, True),
-        (days(3) != 0, 0.6, _WORDLESS, False),
+    named = {_IN_TOWN: 0.4, _MISNAMED: 0.04, _WORDLESS: 0.2}
+    # Which positions are hidden, the shares of photos that get other forms, and dates.
+    for hide, shares, is_dated in [
+        (days(2) == 0, {}, True),
+        (days(2) == 1, {}, True),
+        (days(2) == 0, {}, True),
+        (days(4) == 0, {_WORDLESS: 0.3}, True),
+        (days(4) != 0, {_WORDLESS: 0.6}, True),
+        (rng.random(photos.height) < 0.6, {_WORDLESS: 0.5}, True),
+        (rng.random(photos.height) < 0.6, named, True),
+        (days(2) == 0, named, True),
+        (everything, named, True),
+        (everything, {_WORDLESS: 0.2}, True),
+        (everything, {_WORDLESS: 0.7}, True),
+        (everything, {_IN_COUNTRY: 0.6}, True),
+        (days(3) != 0, {_IN_COUNTRY: 0.6}, True),
+        (days(3) != 0, {_WORDLESS: 0.6}, False),
     ]:
-        picked = rows + photos.height * form * (rng.random(photos.height) < share)
+        form = rng.choice(
+            [*shares, _AS_IT_IS], len(rows), p=[*shares.values(), 1 - sum(shares.values())]
+        )
+        picked = rows + photos.height * form
         shown = hidden(forms[picked], hide).with_columns(pl.when(is_dated).then("taken"))
         asked = ranked.take(picked[hide])
         best, words = chosen_pins(shown, choose(asked, Best.min_chance))

@@ -4,12 +4,13 @@ import numpy as np
 
 from placer.core.network import Network
 from placer.core.parallel import ordered_map
-from placer.core.store import Array
+from placer.core.store import Array, Rows
 from placer.ranking.chances import ERRORS_KM, error_curves
 from placer.ranking.library.devices import NEAR_HOURS
 from placer.ranking.library.features import Neighbourhood
 from placer.ranking.library.neighbours import ALBUM, OWN, Neighbours
-from placer.ranking.library.pins import Pins
+from placer.ranking.library.pins import Pins, curves_of
+from placer.ranking.library.routes import travel_hours
 
 SOURCE = "nearby photo"
 
@@ -17,6 +18,14 @@ _PHOTOS_AT_ONCE = 1000
 _SAME_SPOT_KM = 10
 _SAME_TRIP_KM = 300  # A neighbour within this distance speaks for one of a photo's own candidates.
 _ALBUM_ALONE_KM = 30  # Up to this distance, chances that rest on an album alone are capped.
+# Chosen factors by which a place within a day trip of a witness is likelier than it is in general,
+# and one further off. Without them no trip could choose the lesser Perth.
+_DAY_TRIP_KM, _ON_THE_TRIP, _OFF_THE_TRIP = 150, 100, 0.05
+_NO_PLACE = 0.03  # The least chance that a name means none of its places.
+_LEAST_NAMESAKE = 0.005  # And that it means any one of them.
+_SETTLED = 0.5
+_SLACK_HOURS = 0.1
+_TOWN_KM = 7
 
 
 def borrowed(library: Neighbours, network: Network, min_chance: float) -> Pins:
@@ -43,14 +52,22 @@ def _chosen(near: Neighbourhood, network: Network, min_chance: float) -> dict[st
     was_placed, is_near = library["is_placed"][rows], near.gap_hours <= NEAR_HOURS
 
     # Only other evidence can settle a name: the same word twice may be the same mistake twice.
-    is_witness = is_other & (library.pins.term[slots] != library.pins.term[rows, None])
-    is_witness &= is_near | near.in_album
+    is_echo = is_other & (library.pins.term[slots] == library.pins.term[rows, None])
+    is_witness = is_other & ~is_echo & (is_near | near.in_album)
     settles = is_witness[:, None] & (near.squares[:, OWN] <= _SAME_TRIP_KM**2)
-    valid = near.valid.copy()
+    valid = near.valid & ~(is_echo & was_placed[:, None] & (near.squares[:, 0] <= 1))
     valid[:, 1 : OWN.stop] &= settles.any(axis=2)[:, 1:]
     slot = np.where(valid, outputs[..., -1], -np.inf).argmax(axis=1)
+    namesake, chance = _namesakes(near, is_witness & is_near)
+    is_settled = (near.squares[photo, 0, namesake] > _SAME_TRIP_KM**2) & (chance >= _SETTLED)
+    is_settled &= (slot < OWN.stop) | (near.squares[photo, slot, namesake] > _SAME_SPOT_KM**2)
+    slot = np.where(is_settled, namesake, slot)
     best, is_own = (photo, slot), slot < OWN.stop
     own = photo, slot * is_own
+    # The candidate that the photo's own words back at the chosen spot, which keeps their reasons.
+    is_at = (near.squares[best][:, OWN] <= _SAME_SPOT_KM**2) & (slots[:, OWN] >= 0)
+    is_at[:, 0] &= was_placed | is_own
+    named = np.where(is_at.any(axis=1), library.ranked_slots[rows, is_at.argmax(axis=1)], -1)
 
     # Any neighbour at the chosen spot speaks for it, and the nearest in time is cited.
     is_there = np.where(
@@ -67,6 +84,7 @@ def _chosen(near: Neighbourhood, network: Network, min_chance: float) -> dict[st
     is_named = near.squares[:, 0][best] <= _SAME_SPOT_KM**2
     surest = np.maximum(near.curves[best], near.curves[:, 0] * is_named[:, None])
     curves = np.where(is_own[:, None], curves, np.minimum(curves, surest))
+    curves[is_settled] = _at_least(curves[is_settled], chance[is_settled])
     in_album = (is_there & near.in_album).any(axis=1)
     is_backed |= in_album & (curves[:, ERRORS_KM.index(100)] >= min_chance)
     is_likely = curves[:, ERRORS_KM.index(1000)].round(3) >= min_chance
@@ -76,7 +94,27 @@ def _chosen(near: Neighbourhood, network: Network, min_chance: float) -> dict[st
         "lon": near.lon[best],
         "curves": curves,
         "term": library.pins.term[cited],
-        "slot": np.where(is_own, library.ranked_slots[rows][own], -1),
+        "slot": named,
         "is_placed": (is_backed & is_likely) | (was_placed & is_named),
     }
     return {name: each[is_there.any(axis=1)] for name, each in values.items()}
+
+
+def _namesakes(near: Neighbourhood, is_witness: Array) -> tuple[Rows, Array]:
+    """Each photo's likeliest own candidate, given where its witnesses were, and its chance.
+
+    Real libraries have too few such cases to teach a network, so this is Bayes' rule.
+    """
+    km, sureness = np.sqrt(near.squares[:, OWN]), near.curves[..., ERRORS_KM.index(100)]
+    in_reach = (km <= _DAY_TRIP_KM) & (travel_hours(km) <= near.gap_hours[:, None] + _SLACK_HOURS)
+    backing = (in_reach * (is_witness * sureness)[:, None]).max(axis=2)
+    priors = np.maximum(sureness[:, OWN], _LEAST_NAMESAKE) * (near.slots[:, OWN] >= 0)
+    odds = priors * (_OFF_THE_TRIP + _ON_THE_TRIP * backing)
+    no_place = np.maximum(1 - priors.sum(axis=1), _NO_PLACE)
+    best = np.arange(len(odds)), odds.argmax(axis=1)
+    return best[1], odds[best] / (odds.sum(axis=1) + no_place) * backing[best]
+
+
+def _at_least(curves: Array, chance: Array) -> Array:
+    """`curves`, raised to those of a town that is the right one with this `chance`."""
+    return np.asarray(np.maximum(curves, curves_of(_TOWN_KM) * chance[:, None]))

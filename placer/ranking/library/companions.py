@@ -22,14 +22,17 @@ from placer.readers.library_file import LibraryFile
 
 SOURCES = {"device": "companion", "track": "track", "timeline": "track"}
 UNPROVEN = "possible "
+LIKELY, POSSIBLE = 0.5, 0.25  # With these chances of company, a route contradicts, or casts doubt.
 
 # Chosen chances that a camera was with a route, before any sign of it.
 _BY_KIND = {"device": 0.4, "track": 0.4, "timeline": 0.8}
 _IN_ONE_FOLDER, _AS_STATED = 0.99, 0.999
 _ON_JOINT_DAYS, _ON_OTHER_DAYS = 0.95, 0.05  # For a day, given that the stretch was joint or not.
 _SURE = 0.9  # A sign proves company only with this chance of it.
+_SURE_BY_TIMING = 0.99  # Of some company. Less can come of a partner's photos from abroad.
 _SIGN_HOURS = 24  # A sign holds so long while the route stays in one town, or between two signs.
 _HABIT_DAYS = 5  # A Timeline that so many days show with a camera, and few without, is its own.
+_SAME_SPOT_KM = 1
 _SAMPLES = 16  # Of the clock's offset, for the error curve.
 _DAYLIGHT_HOURS = 14  # A photo with a bare day is from any time in these.
 _WIDEST_KM = 300  # With a wider radius, a route says nothing.
@@ -42,7 +45,12 @@ class Company:
     pins: Pins
     chance: Array  # That the camera was with that route.
     is_travelling: Array  # That route is on an unseen journey, such as a flight.
+    unseen_hours: Array  # As in `Whereabouts`.
     clocks: list[Clock]
+
+    def at_least(self, chance: float) -> Pins:
+        """The pins of the routes that the camera was with by this chance or more."""
+        return self.pins.where(self.chance >= chance)
 
 
 def company(
@@ -62,7 +70,7 @@ def company(
                 last[device] = clock.offset if clock.is_odd else None
     if not found:
         nothing = np.zeros(table.height, bool)
-        return Company(Pins.none(table.height), nothing, nothing, clocks)
+        return Company(Pins.none(table.height), nothing, nothing, nothing, clocks)
     return _likeliest(_with_habits(pl.concat(found)), table.height, clocks)
 
 
@@ -81,14 +89,14 @@ def _judge(
         ratios = stretch.ratios(routes[number], given > 0)
         by_day = np.zeros(len(ratios))
         np.maximum.at(by_day, stretch.day, given)
-        likelihood, together = _together(ratios, by_day, _BY_KIND[routes[number].kind])
+        likelihood, ever, together = _together(ratios, by_day, _BY_KIND[routes[number].kind])
         evidence += likelihood
-        judged.append((number, given > 0, together))
+        judged.append((number, given > 0, ever, together))
     chances = np.exp(evidence - evidence.max())
     chances /= chances.sum()
     parts = [
-        _along(stretch, routes[number], is_given, together, chances).with_columns(route=number)
-        for number, is_given, together in judged
+        _along(stretch, routes[number], chances, *company).with_columns(route=number)
+        for number, *company in judged
     ]
     if not any(part["is_proven"].any() for part in parts):
         return None, parts
@@ -107,24 +115,17 @@ def _judge(
 
 def _given(photos: pl.DataFrame, route: Route, stated: LibraryFile) -> Array:
     """For each photo, the chance of company that a shared folder or placer.toml gives, or 0."""
-    if route.kind == "device":
-        is_shared = np.array([each in route.outings for each in photos["outing"]])
-    else:
-        places = photos["folder", "outing"].iter_rows()
-        is_shared = np.array([_lies_with(route.folder, *each) for each in places])
-    chances = is_shared * _IN_ONE_FOLDER
+    places = photos["folder", "outing"].iter_rows()
+    chances = np.array([not route.filed_with.isdisjoint(each) for each in places]) * _IN_ONE_FOLDER
     for camera in stated.cameras:
         if camera.matches(photos["camera"][0]) and camera.travels_with(route.name):
             chances[photos.select(during(camera)).to_series().to_numpy()] = _AS_STATED
     return np.asarray(chances)
 
 
-def _lies_with(track_folder: str, folder: str | None, outing: str | None) -> bool:
-    return track_folder == folder or bool(outing and track_folder.startswith(outing))
-
-
-def _together(ratios: Array, given: Array, prior: float) -> tuple[Array, Array]:
-    """By offset the log-likelihood of the signs, and by day and offset the chance of company.
+def _together(ratios: Array, given: Array, prior: float) -> tuple[Array, Array, Array]:
+    """By offset: the log-likelihood of the signs, the chance of company on some day, and that
+    on each day.
 
     A stretch is a joint one or not, which makes company likely or unlikely on each of its days
     for which no chance is `given`.
@@ -134,11 +135,12 @@ def _together(ratios: Array, given: Array, prior: float) -> tuple[Array, Array]:
     by_case = np.log(either).sum(axis=1) + np.log([[prior], [1 - prior]])
     likelihood = np.logaddexp(*by_case)
     weights = np.exp(by_case - likelihood)[:, None]
-    return likelihood, (weights * by_day * ratios / either).sum(axis=0)
+    never = (weights[:, 0] * ((1 - by_day) / either).prod(axis=1)).sum(axis=0)
+    return likelihood, 1 - never, (weights * by_day * ratios / either).sum(axis=0)
 
 
 def _along(
-    stretch: Stretch, route: Route, is_given: Array, together: Array, chances: Array
+    stretch: Stretch, route: Route, chances: Array, is_given: Array, ever: Array, together: Array
 ) -> pl.DataFrame:
     """Each photo's position on the route, with curves that take the company for granted."""
     weights = chances * together.mean(axis=0) + 1e-300
@@ -149,7 +151,9 @@ def _along(
     slack = ~stretch["has_hour"][:, None] * (quantiles[::-1] - 0.5) * _DAYLIGHT_HOURS
     there, maybe = route.at(readings - offset), route.at(readings[:, None] - samples + slack)
     curves = curves_of(maybe.radius_km, maybe.km_from(there.points[:, None])).mean(axis=1)
-    is_sign, chance = stretch.signs(route, offset, there), (together @ chances)[stretch.day]
+    is_sign, chance = stretch.agrees(there), (together @ chances)[stretch.day]
+    if route.kind == "device" and ever @ chances >= _SURE_BY_TIMING:
+        is_sign |= stretch.coincides(route, offset, there)
     lat, lon = there.degrees()
     return pl.DataFrame(
         {
@@ -159,6 +163,7 @@ def _along(
             "curves": curves,
             "radius_km": there.radius_km,
             "is_travelling": there.journey_km > SAME_TOWN_KM,
+            "unseen_hours": there.unseen_hours,
             "term": route.fixes["id"].gather(there.fix),
             "kind": [route.kind] * len(lat),
             "chance": chance.clip(1e-6, 1 - 1e-6),
@@ -189,8 +194,14 @@ def _with_habits(found: pl.DataFrame) -> pl.DataFrame:
     No habit is enough for another device: a partner is nearly always there.
     """
     pair, chance, prior = ("device", "route"), pl.col("chance"), _BY_KIND["timeline"]
-    joint = pl.col("day").filter("is_proven").n_unique().over(pair)
-    apart = pl.col("day").filter(chance < 0.5).n_unique().over(pair)
+    # A Timeline is also shown with a camera where it is at the spot of a proven companion.
+    is_exact = pl.col("is_proven") & (pl.col("radius_km") <= _SAME_SPOT_KM)
+    spots = found.filter(is_exact).unique("row", keep="first").select("row", "lat", "lon")
+    spots = found.select("row").join(spots, on="row", how="left", maintain_order="left")
+    km = haversine_km(*found["lat", "lon"].to_numpy().T, *spots["lat", "lon"].to_numpy().T)
+    found = found.with_columns(is_shown=pl.col("is_proven") | pl.Series(km <= _SAME_SPOT_KM))
+    joint = pl.col("day").filter("is_shown").n_unique().over(pair)
+    apart = pl.col("day").filter(chance < LIKELY).n_unique().over(pair)
     odds = (joint + prior / (1 - prior)) / (apart + 1)
     is_habit = (
         (pl.col("kind") == "timeline") & (joint >= _HABIT_DAYS) & (odds > _SURE / (1 - _SURE))
@@ -217,15 +228,17 @@ def _likeliest(found: pl.DataFrame, count: int, clocks: list[Clock]) -> Company:
     chance = padded(odds, best) / (1 + padded(odds, best) + rivals)
     is_proven = padded(is_proven, best) & (chance >= _SURE)
 
-    rows = np.flatnonzero(padded(radius, best, np.inf) <= _WIDEST_KM)
-    chosen = found[best[rows]]
+    rows = np.flatnonzero(best >= 0)
+    chosen, is_placed = found[best[rows]], radius[best[rows]] <= _WIDEST_KM
     source = chosen["kind"].replace_strict(SOURCES, return_dtype=pl.String).to_numpy()
     pins = Pins.at(
         count,
         rows,
         **{name: chosen[name].to_numpy() for name in ("lat", "lon", "curves", "term")},
         source=np.where(is_proven[rows], source, UNPROVEN + source),
-        is_suggested=~is_proven[rows],
+        is_placed=is_placed,
+        is_suggested=is_placed & ~is_proven[rows],
     )
-    is_travelling = padded(found["is_travelling"].to_numpy(), best) & (chance >= 0.5)
-    return Company(pins.doubted(chance), chance, is_travelling, clocks)
+    is_travelling = padded(found["is_travelling"].to_numpy(), best) & (chance >= POSSIBLE)
+    unseen = padded(found["unseen_hours"].to_numpy(), best)
+    return Company(pins.doubted(chance), chance, is_travelling, unseen, clocks)

@@ -24,6 +24,7 @@ from placer.schemas import CHANCE_KM
 
 _DECAY_HOURS = (1, 12, 100)
 _NO_TIME_HOURS = 1e6
+_MANY_FIXES = 20  # So many show how a device's photos are geotagged.
 _DAY_SLACK_HOURS = 8  # For a date with no time.
 
 
@@ -70,8 +71,7 @@ class Neighbourhood:
 
     def features(self) -> Features:
         """LIBRARY_FEATURES, the inputs of the library's network."""
-        groups = slot_traits, album_traits, agreement, travel, shared_words
-        return {name: values for group in groups for name, values in group(self).items()}
+        return {name: values for group in _GROUPS for name, values in group(self).items()}
 
 
 @feature_group("is_{best,own,geotagged} gap likeness has_words from_own {gap,from}_{before,after}")
@@ -94,6 +94,17 @@ def slot_traits(near: Neighbourhood) -> Features:
         features[f"gap_{side}"] = np.log(near.gap_hours[:, slot, None] + 0.05)
         features[f"from_{side}"] = np.log1p(near.squares[:, slot]) * is_there
     return features
+
+
+@feature_group("copies device_{copied,fixes}")
+def geotag_traits(near: Neighbourhood) -> Features:
+    """How often each slot's position, and the device's others, are repeated exactly."""
+    library, rows = near.library, near.rows
+    return {
+        "copies": np.log1p(library["copies"][near.slots].astype(float)) * (near.slots >= 0),
+        "device_copied": library["copied"][rows, None],
+        "device_fixes": np.log1p(library["fixes"][rows, None].clip(max=_MANY_FIXES).astype(float)),
+    }
 
 
 @feature_group("album_{days,located,span} album_{1,10,100,1000}km")
@@ -165,6 +176,5 @@ def shared_words(near: Neighbourhood) -> Features:
     return features
 
 
-LIBRARY_FEATURES = (
-    slot_traits.names + album_traits.names + agreement.names + travel.names + shared_words.names
-)
+_GROUPS = slot_traits, geotag_traits, album_traits, agreement, travel, shared_words
+LIBRARY_FEATURES = tuple(name for group in _GROUPS for name in group.names)

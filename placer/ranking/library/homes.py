@@ -15,6 +15,7 @@ from placer.ranking.library.pins import SAME_TOWN_KM, Pins, curves_of
 from placer.readers.library_file import Home
 
 SOURCE = "home"
+AWAY_KM = 100  # Further from home, a photo is from a trip.
 
 _FEWEST_MONTHS = 4  # With photos in one town, for it to be a home. No holiday lasts so long.
 _WINDOW_DAYS = 183  # A home has the most weeks with photos within this time to either side.
@@ -24,7 +25,6 @@ _HOME_KM = 5  # The radius of everyday life, where placer.toml states none.
 # Chosen chances of being near home, and how many of the library's own days they count for.
 _EVERYDAY, _EVENT, _PRIOR_DAYS = 0.85, 0.5, 10
 _EVERYDAY_PHOTOS = 12  # With more on one occasion, it is an event.
-_AWAY_KM = 100
 _WHILE_OTHERS_ARE_AWAY = 0.5  # A factor, for a day that another device spent far from home.
 
 
@@ -107,7 +107,7 @@ def suggested_homes(table: pl.DataFrame, homes: Pins, placed: Pins, others: Pins
     """
     lat, lon = (table[axis].to_numpy() for axis in ("lat", "lon"))
     from_home = haversine_km(lat, lon, homes.lat, homes.lon)
-    is_away = (from_home > _AWAY_KM) | (placed.is_placed & (placed.km_from(homes) > _AWAY_KM))
+    is_away = (from_home > AWAY_KM) | (placed.is_placed & (placed.km_from(homes) > AWAY_KM))
     reading, away = pl.col("reading"), pl.when("is_away").then("reading")
     gaps = (
         (reading - away.forward_fill()).over("device"),
@@ -125,7 +125,7 @@ def suggested_homes(table: pl.DataFrame, homes: Pins, placed: Pins, others: Pins
         )
         .sort("row")
     )
-    is_event, others_away = traits["is_event"].to_numpy(), others.km_from(homes) > _AWAY_KM
+    is_event, others_away = traits["is_event"].to_numpy(), others.km_from(homes) > AWAY_KM
     curves = homes.curves * np.where(is_event, _EVENT, _EVERYDAY)[:, None]
     curves = _learnt(traits, from_home, curves)
     is_written = ~homes.is_suggested & ~is_event & ~others_away

@@ -104,14 +104,20 @@ def _with_lenders(table: pl.DataFrame, pins: Pins, by_text: Array, is_fixed: Arr
         lon=pins.lon,
         is_geotagged=pl.col("is_geotagged") | pl.Series(is_fixed),
         is_placed=pins.is_placed,
-        is_narrow=(radius <= SAME_TOWN_KM) & (pins.source != "album"),
+        is_narrow=(radius <= SAME_TOWN_KM) & ~pins.is_label,
         may_lend=may_lend,
         radius_km=radius,
         p_10km=pins.chance(10),
         p_100km=pins.chance(100),
         axis=pl.col("device") * _HOURS_A_DEVICE + pl.col("hours"),
         has_album=pl.col("albums").list.len() > 0,
-    ).with_columns(album_located=pl.col("may_lend").mean().over("album"))
+        # A receiver never gives one position twice, but a pin on a map is set for many photos.
+        copies=pl.col("is_geotagged") * pl.len().over("device", "lat", "lon"),
+    ).with_columns(
+        album_located=pl.col("may_lend").mean().over("album"),
+        copied=((pl.col("copies") > 1).sum() / (pl.col("is_fix").sum() + 1)).over("device"),
+        fixes=pl.col("is_fix").sum().over("device"),
+    )
 
 
 def _candidates(ranked: Ranked, asked: Rows, pins: Pins) -> tuple[Array, Array, Array, Rows]:

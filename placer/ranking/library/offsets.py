@@ -38,11 +38,13 @@ def prior_offsets(
     centre = local[0] if stated is None else stated
     offsets = centre + np.arange(-60 * _SEARCHED_HOURS, 60 * _SEARCHED_HOURS + 1) / 60
     zones = [(each, _LOCAL / len(local)) for each in local]
-    zones += [(local[0] if home is None else home, _HOME)]
+    # An unknown home is as likely to be in another zone as in this one.
+    abroad = _HOME / 2 * (home is None)
+    zones += [(local[0] if home is None else home, _HOME - abroad)]
     missed = [(zone + hour, _SUMMER_TIME_MISSED * p / 1.5) for zone, p in zones for hour in (-1, 1)]
     settings = [*zones, *missed, (0, _UTC), (last, _AS_LAST_TIME), (stated, _AS_STATED)]
     exact = np.zeros(len(offsets))
-    exact[::60] = _WHOLE_HOURS / len(exact[::60])
+    exact[::60] = (_WHOLE_HOURS + abroad) / len(exact[::60])
     for offset, share in settings:
         if offset is not None and abs(offset - centre) <= _SEARCHED_HOURS:
             exact[round((offset - offsets[0]) * 60)] += share

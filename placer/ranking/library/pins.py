@@ -69,6 +69,11 @@ class Pins:
         return haversine_km(self.lat, self.lon, other.lat, other.lon)
 
     @property
+    def is_label(self) -> Array:
+        """Whether each pin rests on a name that is given to many photos at once, and loosely."""
+        return np.asarray((self.source == "album") | (self.source == "file name"))
+
+    @property
     def radius_km(self) -> Array:
         return radius_km(self.curves)
 

@@ -13,6 +13,7 @@ _FEWEST_MONTHS = 2  # That show the name elsewhere. They must be twice those tha
 _ELSEWHERE_KM = 150
 _DAY_TRIP_KM = 500  # Nobody goes further from home for a single day, time after time.
 _LONE_DAY = 0.4  # What such a day counts for, beside a position that shows the name elsewhere.
+_TRIP_GAP_DAYS = 3  # Days with a name that are no further apart may be one trip.
 _NAME = "user", "term"
 
 
@@ -33,7 +34,7 @@ def recurring_names(
         term=pl.Series(words.term.tolist(), dtype=pl.String),
         there_lat=words.lat,
         there_lon=words.lon,
-        spread_km=words.spread_km,
+        spread_km=2 * words.spread_km,  # A country's edge lies well outside its radius.
     ).filter(is_alone & words.is_placed)
     names = alone.unique(_NAME, keep="first").drop("row").rename({"term": "name"})
     if names.is_empty():
@@ -44,25 +45,46 @@ def recurring_names(
         haversine_km(each.lat[row], each.lon[row], *there) - used["spread_km"].to_numpy()
         for each in (beside, homes)
     )
-    day = pl.col("day")
-    is_lone = day.n_unique().over(*_NAME, "month") == 1
-    months = (
-        used.with_columns(
-            day=table["reading"].gather(row) // 24,
-            is_there=from_name <= _ELSEWHERE_KM,
-            is_elsewhere=from_name > _ELSEWHERE_KM,
-            is_remote=from_home > _DAY_TRIP_KM,
-        )
-        .drop_nulls("day")
-        .with_columns(month=day // 30)
+    day, is_there = pl.col("day"), pl.col("is_there")
+    used = used.with_columns(
+        day=table["reading"].gather(row) // 24,
+        is_there=from_name <= _ELSEWHERE_KM,
+        is_elsewhere=from_name > _ELSEWHERE_KM,
+        is_remote=from_home > _DAY_TRIP_KM,
+    )
+    days = (
+        used.drop_nulls("day")
         .filter((day.max() - day.min()).over(_NAME) >= _FEWEST_DAYS)
+        .group_by(*_NAME, "day", "there_lat", "there_lon", "spread_km")
+        .agg(pl.col("is_there", "is_elsewhere", "is_remote").any())
+        .sort("day")
+    )
+    is_lone = (pl.min_horizontal(day.diff(), -day.diff(-1)) > _TRIP_GAP_DAYS).over(_NAME)
+    is_odd = is_lone & (pl.col("is_remote") | pl.col("others_elsewhere"))
+    months = (
+        _with_other_devices(days, table)
         .with_columns(
-            against=pl.max_horizontal("is_elsewhere", _LONE_DAY * (is_lone & pl.col("is_remote")))
+            against=pl.max_horizontal("is_elsewhere", _LONE_DAY * is_odd),
+            is_there=is_there | (pl.col("others_there") & ~pl.col("is_elsewhere")),
         )
-        .group_by(*_NAME, "month")
-        .agg(pl.col("is_there").any(), pl.col("against").max() * ~pl.col("is_there").any())
+        .group_by(*_NAME, day // 30)
+        .agg(is_there.any(), pl.col("against").max() * ~is_there.any())
     )
     against = pl.col("against").sum().round(3)
     is_person = (against >= _FEWEST_MONTHS) & (against >= 2 * pl.col("is_there").sum())
     people = months.group_by(_NAME).agg(is_person=is_person).filter("is_person")
     return alone.join(people, on=_NAME, nulls_equal=True).select("row", name="term")
+
+
+def _with_other_devices(days: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
+    """Adds whether any device of the owner's was at the name's place that day, or elsewhere."""
+    fixes = table.filter("is_fix").select(
+        "user", pl.col("lat", "lon").round(1), day=pl.col("reading") // 24
+    )
+    pairs = days.with_row_index("row").join(fixes.unique(), on=["user", "day"], nulls_equal=True)
+    km = haversine_km(*pairs["lat", "lon", "there_lat", "there_lon"].to_numpy().T)
+    is_there = km - pairs["spread_km"].to_numpy() <= _ELSEWHERE_KM
+    there, elsewhere = (
+        np.bincount(pairs["row"], each, days.height) > 0 for each in (is_there, ~is_there)
+    )
+    return days.with_columns(others_there=there, others_elsewhere=elsewhere)

@@ -14,8 +14,14 @@ from placer.evidence.contract import Role
 from placer.methods.contract import Library
 from placer.ranking.decide import choose
 from placer.ranking.library import borrowing, contradictions
-from placer.ranking.library.companions import Company, company
-from placer.ranking.library.contradictions import are_apart, are_clear, out_of_reach
+from placer.ranking.library.companions import LIKELY, POSSIBLE, Company, company
+from placer.ranking.library.contradictions import (
+    are_apart,
+    are_clear,
+    out_of_reach,
+    refutes,
+    with_journeys,
+)
 from placer.ranking.library.devices import described
 from placer.ranking.library.homes import home_pins, inferred_homes, suggested_homes
 from placer.ranking.library.neighbours import Neighbours
@@ -23,7 +29,7 @@ from placer.ranking.library.outcome import Outcome, with_pins
 from placer.ranking.library.people import with_known_people, with_names, with_people
 from placer.ranking.library.pins import SAME_TOWN_KM, Pins, chosen_pins, curves_of
 from placer.ranking.library.recurring import recurring_names
-from placer.ranking.library.routes import device_routes, track_routes
+from placer.ranking.library.routes import WANDER_KMH, device_routes, track_routes
 from placer.ranking.library.stated import Score, located, of_every_owner, own_places
 from placer.ranking.ranked import Ranked
 from placer.readers.library_file import Home
@@ -65,17 +71,18 @@ class Refiner:
         ranked = with_pins(ranked, table, own, own.is_placed, Role.WORDS)
         best, words = chosen_pins(photos, choose(ranked, self.min_chance))
 
-        others = company(table, [*track_routes(library.fixes), *routes], words, homes, stated)
+        routes = [*track_routes(library.fixes, table), *routes]
+        others = company(table, routes, words, homes, stated)
         is_too_far = out_of_reach(words, fixes, gaps)
         pins = self._placed(table, ranked, best, words.where(~is_too_far), others)
-        pins = replace(
-            pins,
-            is_suggested=(is_travelling | others.is_travelling)
-            & (pins.source == borrowing.SOURCE)
-            & (pins.slot < 0),
-        )
-        fixes = replace(fixes, curves=curves_of(1 + 8 * np.minimum(gaps, 1e3)))
+        fixes = replace(fixes, curves=curves_of(1 + WANDER_KMH * np.minimum(gaps, 1e3)))
         pins, rivals = _contradicted(table, pins, words, fixes.where(is_too_far), others)
+        is_borrowed = (pins.source == borrowing.SOURCE) & (pins.slot < 0)
+        is_loose = (is_borrowed | (words.is_label & (pins.slot >= 0))) & ~rivals.is_placed
+        pins = replace(pins, is_suggested=is_borrowed & (is_travelling | others.is_travelling))
+        pins = with_journeys(pins, is_loose, fixes, gaps)
+        possible = others.at_least(POSSIBLE)
+        pins = with_journeys(pins, is_loose & ~pins.is_suggested, possible, others.unseen_hours)
         at_home = suggested_homes(table, homes, pins, others.pins)
         pins = _with_suggestions(
             pins, ~words.is_placed & ~rivals.is_placed, others.pins, at_home, words
@@ -109,13 +116,14 @@ class Refiner:
     ) -> Pins:
         """The better of what a proven route says, and what the device's own photos do."""
         proven = others.pins.where(others.pins.is_placed & ~others.pins.is_suggested)
-        is_refuted = are_apart(words, proven)
+        is_refuted = refutes(proven, others.unseen_hours, words)
         is_fixed = (proven.radius_km <= _FIXED_KM) & (is_refuted | (proven.worth > best.worth))
         neighbours = Neighbours.of(
             table, ranked, best, words.where(~is_refuted), proven.where(is_fixed)
         )
         pins = borrowing.borrowed(neighbours, self.network, self.min_chance)
-        is_better = (proven.worth > pins.worth) | ~pins.is_placed | are_apart(pins, proven)
+        is_better = (proven.worth > pins.worth) | ~pins.is_placed
+        is_better |= refutes(proven, others.unseen_hours, pins)
         return proven.where(
             proven.is_placed & is_better & (proven.chance(1000) >= self.min_chance), pins
         )
@@ -125,11 +133,12 @@ def _contradicted(
     table: pl.DataFrame, pins: Pins, words: Pins, too_far: Pins, others: Company
 ) -> tuple[Pins, Pins]:
     """`pins`, and their rivals where clear words and a position contradict each other."""
-    likely = others.pins.where(others.chance >= 0.5)
+    likely = others.at_least(LIKELY)
     is_clear = are_clear(table, words, likely)
-    is_overruled = is_clear & are_apart(words, pins)
+    is_overruled = is_clear & are_apart(words, pins) & (pins.slot < 0)
     fixes = replace(too_far, source=np.full(table.height, borrowing.SOURCE, object))
-    against = fixes.where(~np.isnan(fixes.lat), likely.where(are_apart(words, likely)))
+    is_refuted = refutes(likely, others.unseen_hours, words)
+    against = fixes.where(~np.isnan(fixes.lat), likely.where(is_refuted))
     is_doubted = words.is_placed & ~are_apart(words, pins) & ~np.isnan(against.lat)
     holds = contradictions.POSITION_HOLDS
     share = np.where(is_overruled, holds, np.where(is_doubted, 1 - holds, 1))

@@ -1,7 +1,7 @@
 """Where a track, or a device's geotagged photos, put their owner at any instant."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,9 +11,10 @@ import polars as pl
 from placer.core.clock import hours_of
 from placer.core.geo.distance import EARTH_RADIUS_KM, unit_vectors
 from placer.core.store import Array, Rows
+from placer.ranking.library.devices import OUTING_HOURS
 
 # docs/library-evidence.md says how the first three were measured.
-_WANDER_KMH = 8  # Four photos in five are within this distance for each hour from another.
+WANDER_KMH = 8  # Four photos in five are within this distance for each hour from another.
 _WANDER_ON_LINE_KMH = 2  # The same from the line between two fixes, beside the bends.
 _BEND = 0.45  # The same as a share of the line's length, at its middle.
 _FIX_KM = 0.03  # For a fix that states no accuracy.
@@ -32,6 +33,7 @@ class Whereabouts(NamedTuple):
     radius_km: Array
     journey_km: Array  # The part of the radius that is for an unseen journey between two fixes.
     fix: Rows  # The nearest in time.
+    unseen_hours: Array  # The time to that fix, or 0 on a line and during a stay.
 
     def degrees(self) -> tuple[Array, Array]:
         """Latitudes and longitudes."""
@@ -51,16 +53,11 @@ class Route:
     fixes: pl.DataFrame  # Hours, lat, lon, accuracy_km, segment, is_stay, and the id to cite.
     device: int = -1
     user: str | None = None
-    outings: frozenset[str] = frozenset()  # Those that the device's fixes are in.
+    filed_with: frozenset[str] = frozenset()  # The outings and folders that show company.
 
     @cached_property
     def hours(self) -> Array:
         return self.fixes["hours"].to_numpy()
-
-    @cached_property
-    def folder(self) -> str:
-        """That of a track's file, with a closing slash."""
-        return Path(self.name or "").absolute().parent.as_posix().rstrip("/") + "/"
 
     @cached_property
     def _arrays(self) -> tuple[Array, Array, Array, Array]:
@@ -93,9 +90,10 @@ class Route:
         journey = may_be_gone * km * np.minimum(near / np.minimum(travel, gap), 1)
         middle = 4 * share * (1 - share)
         from_line = middle * (_BEND * km + _WANDER_ON_LINE_KMH * gap / 4)
-        moved = np.where(on_line, from_line, np.where(stays, _STAY_KM, _WANDER_KMH * near))
+        moved = np.where(on_line, from_line, np.where(stays, _STAY_KM, WANDER_KMH * near))
         fix = np.where(until < since, after, before)
-        return Whereabouts(found, accuracy[fix] + np.maximum(moved, journey), journey, fix)
+        radius = accuracy[fix] + np.maximum(moved, journey)
+        return Whereabouts(found, radius, journey, fix, near * ~(on_line | stays))
 
 
 def points_at(lat: Array, lon: Array) -> Array:
@@ -108,15 +106,33 @@ def travel_hours(km: Array) -> Array:
     return np.asarray(np.minimum(km / _ROAD_KMH, _AIRPORT_HOURS + km / _FLIGHT_KMH))
 
 
-def track_routes(fixes: pl.DataFrame) -> list[Route]:
-    """One route for each track of FIXES."""
-    fixes = fixes.with_columns(hours=hours_of(pl.col("time")))
+def track_routes(fixes: pl.DataFrame, table: pl.DataFrame) -> list[Route]:
+    """One route for each track of FIXES, among the photos of `devices.described`."""
+    if fixes.is_empty():
+        return []
+    fixes, reading = fixes.with_columns(hours=hours_of(pl.col("time"))), pl.col("reading")
+    folders = table.group_by("folder", "outing").agg(first=reading.min(), last=reading.max())
+    filed_with = cache(partial(_filed_with, folders))
     runs = fixes["track"].rle().struct.unnest().with_columns(end=pl.col("len").cum_sum())
     routes = []
     for count, name, end in runs.iter_rows():
         own = fixes[end - count : end].rename({"track": "id"})
-        routes.append(Route("timeline" if own["is_timeline"][0] else "track", name, own))
+        filed = filed_with(Path(name).absolute().parent.as_posix().rstrip("/") + "/")
+        routes.append(
+            Route("timeline" if own["is_timeline"][0] else "track", name, own, filed_with=filed)
+        )
     return routes
+
+
+def _filed_with(folders: pl.DataFrame, folder: str) -> frozenset[str]:
+    """The outings that hold a track's `folder`, and the folders in it if it is one outing itself.
+
+    A folder for a whole year also gathers the tracks that friends have sent.
+    """
+    around = folders.filter(pl.lit(folder).str.starts_with(pl.col("outing")))
+    inside = folders.filter(pl.col("folder").str.starts_with(folder))
+    inside = inside.filter(pl.col("last").max() - pl.col("first").min() <= OUTING_HOURS)
+    return frozenset([*around["outing"], *inside["folder"]])
 
 
 def device_routes(table: pl.DataFrame) -> list[Route]:

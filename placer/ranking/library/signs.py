@@ -19,8 +19,10 @@ _ECHOED = 0.5  # The share of bursts that a companion joins in, on the share of 
 _LAGS_MINUTES = 1, 4  # Mean times between two companions' photos of one sight.
 _COINCIDES_HOURS = 3 / 60
 _FEWEST_COINCIDENCES = 3  # Fewer in a stretch are no sign: they happen between cities too.
+_REGION_KM = 100
 _LOGGING_HOURS = 0.5  # With a longer pause, a logger was off.
 _WAKING_HOURS = 14
+_SHORTEST_LOG = 0.01  # As a share of those.
 _OFF_TRACK = 0.2  # The cost of each quarter of an hour with photos but no track.
 _BEST_FIT = 1000  # The most that a day's photos can gain by falling within a track.
 _WRONG_FIX = 0.02  # The share of geotags that are far off.
@@ -64,19 +66,19 @@ class Stretch:
         timing = self._coincide(route) if route.kind == "device" else self._fall_within(route)
         return np.asarray(ratios * (1 - _ECHOED + _ECHOED * timing))
 
-    def signs(self, route: Route, offset: float, there: Whereabouts) -> Array:
-        """Whether each photo shows the camera with the route, which puts the photos `there`."""
+    def agrees(self, there: Whereabouts) -> Array:
+        """Whether each photo's GPS or words show it on a route that puts the photos `there`."""
         km = there.km_from(points_at(self["said_lat"], self["said_lon"]))
-        is_sign = self["is_fix"] & (km <= 1 + there.radius_km) & (there.radius_km <= _PLACES_KM[0])
-        is_sign |= (km <= self["reach_km"]) & (
-            self._by_chance(slice(None), there) < _AT_HOME_ANYWAY
-        )
-        if route.kind == "device":
-            instants = self["reading"] - offset
-            coincides = self["has_hour"] & (_lag(route.hours, instants) <= _COINCIDES_HOURS)
-            if _starts_burst(instants[coincides], 10 * _BURST_HOURS).sum() >= _FEWEST_COINCIDENCES:
-                is_sign |= coincides
-        return np.asarray(is_sign)
+        by_gps = self["is_fix"] & (km <= 1 + there.radius_km) & (there.radius_km <= _PLACES_KM[0])
+        is_telling = self._by_chance(slice(None), there) < _AT_HOME_ANYWAY
+        return np.asarray(by_gps | ((km <= self["reach_km"]) & is_telling))
+
+    def coincides(self, route: Route, offset: float, there: Whereabouts) -> Array:
+        """Whether each photo is one of several that were taken together with the other device's."""
+        instants = self["reading"] - offset
+        coincides = self["has_hour"] & (_lag(route.hours, instants) <= _COINCIDES_HOURS)
+        coincides[coincides] = _are_no_accident(instants[coincides], there.points[coincides])
+        return np.asarray(coincides)
 
     def _fixes_agree(self, route: Route) -> Array:
         """The camera's own geotagged photos lie on the route."""
@@ -135,8 +137,8 @@ class Stretch:
         is_on = ends[after + 1] - ends[after] <= _LOGGING_HOURS
         is_on |= _lag(route.hours, minutes) <= _COINCIDES_HOURS
         days = max(len(np.unique(minutes[is_on] // 24)), 1)
-        share = np.clip(is_on.sum() / 60 / days / _WAKING_HOURS, 0.05, 1)
-        fit = np.minimum(self._by_day(rows, np.full((len(rows), 1), 1 / share)), _BEST_FIT)
+        share = np.clip(is_on.sum() / 60 / days / _WAKING_HOURS, _SHORTEST_LOG, 1)
+        fit = np.minimum(self._by_day(rows, np.where(is_on[cells], 1 / share, 1)), _BEST_FIT)
         return np.asarray(fit * self._by_day(rows, np.where(is_on[cells], 1, _OFF_TRACK)))
 
     def _minutes(self, rows: Rows) -> tuple[Array, Rows]:
@@ -159,6 +161,20 @@ class Stretch:
         if len(rows):
             products[days] = np.multiply.reduceat(ratios, firsts, dtype=float)
         return products
+
+
+def _are_no_accident(instants: Array, points: Array) -> Array:
+    """Whether enough of these coincidences are in each one's region, or in as many regions.
+
+    A weekend together at home says nothing of one coincidence abroad.
+    """
+    apart = points[_starts_burst(instants, 10 * _BURST_HOURS)]
+
+    def near(others: Array) -> Array:
+        return np.asarray((np.linalg.norm(others[:, None] - apart, axis=2) <= _REGION_KM).sum(1))
+
+    regions = (1 / near(apart)).sum().round()
+    return np.asarray(np.maximum(near(points), regions) >= _FEWEST_COINCIDENCES)
 
 
 def _starts_burst(hours: Array, pause: float = _BURST_HOURS) -> Array:

@@ -68,4 +68,4 @@ def own_places(photos: pl.DataFrame, places: Sequence[OwnPlace], words: Pins, sc
         source=SOURCE,
     )
     is_elsewhere = pins.km_from(words) > SAME_TOWN_KM + words.spread_km
-    return pins.where(~(is_elsewhere & (words.source != "album")))
+    return pins.where(~(is_elsewhere & ~words.is_label))

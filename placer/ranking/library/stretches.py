@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 
 from placer.core.clock import local_offsets
+from placer.core.geo.distance import haversine_km
 from placer.ranking.library.devices import occasions
+from placer.ranking.library.homes import AWAY_KM
 from placer.ranking.library.pins import SAME_TOWN_KM, Pins
 from placer.ranking.library.routes import Route
 
@@ -28,7 +30,8 @@ def stretches(
 ) -> Iterator[Days]:
     """The stretches that have a photo to place and a route beside them, by device and time.
 
-    A stretch ends at a long pause, and where the time zone or the stated offset changes.
+    A stretch ends at a long pause, where the time zone or the stated offset changes, and where
+    a route leaves home or returns, since that is when a family parts.
     """
     photos = _claims(table, words, homes).drop_nulls("reading").remove("is_scan")
     photos = photos.with_columns(day=pl.col("reading") // 24).sort("device", "reading", "row")
@@ -39,10 +42,11 @@ def stretches(
         return
     local = local_offsets(*found["lat", "lon", "hours"].to_numpy().T)
     by_day = found.with_columns(local=local).group_by("number")
-    days = days.join(by_day.agg("route", pl.col("local").unique().sort()), on="number")
+    traits = by_day.agg("route", pl.col("local").unique().sort(), pl.col("is_away").any())
+    days = days.join(traits, on="number")
     lat, lon, hours = days["home_lat", "home_lon", "hours"].to_numpy().T
     home = local_offsets(np.nan_to_num(lat), np.nan_to_num(lon), hours) + 0 * lat
-    run = pl.struct(occasions(pl.col("day") * 24), "offset", "local").rle_id()
+    run = pl.struct(occasions(pl.col("day") * 24), "offset", "local", "is_away").rle_id()
     days = (
         days.with_columns(home_offset=pl.Series(home).fill_nan(None))
         .sort("device", "offset", "day")
@@ -55,13 +59,13 @@ def stretches(
     )
     groups = photos.remove(pl.col("is_geotagged").all().over("stretch"))
     parts = groups.partition_by("stretch", as_dict=True)
-    for stretch, *traits in (
+    for stretch, *setting in (
         days.group_by("stretch", maintain_order=True)
         .agg(pl.col("route").explode().unique().sort(), pl.col("local", "home_offset").first())
         .iter_rows()
     ):
         if (stretch,) in parts:
-            yield Days(parts[stretch,], *traits)
+            yield Days(parts[stretch,], *setting)
 
 
 def _claims(table: pl.DataFrame, words: Pins, homes: Pins) -> pl.DataFrame:
@@ -77,7 +81,7 @@ def _claims(table: pl.DataFrame, words: Pins, homes: Pins) -> pl.DataFrame:
         said_lon=pl.coalesce("lon", pl.Series(words.lon)),
         said_chance=words.chance(1000),
         reach_km=reach,
-        by_album=words.source == "album",
+        by_album=words.is_label,
         home_lat=homes.lat,
         home_lon=homes.lon,
     )
@@ -94,4 +98,5 @@ def _beside(days: pl.DataFrame, route: Route) -> pl.DataFrame:
     there = route.at(hours)
     lat, lon = there.degrees()
     is_near = np.abs(route.hours[there.fix] - hours) <= _SEARCHED_HOURS
-    return days.select("number", "hours", lat=lat, lon=lon).filter(is_near)
+    is_away = haversine_km(lat, lon, *days["home_lat", "home_lon"].to_numpy().T) > AWAY_KM
+    return days.select("number", "hours", lat=lat, lon=lon, is_away=is_away).filter(is_near)
