@@ -5,6 +5,7 @@ import polars as pl
 
 from placer.core.geo.distance import EARTH_RADIUS_KM
 from placer.core.geo.quadtree import MAX_DEPTH, z_codes
+from placer.core.loops import quickest
 from placer.core.store import Array, Rows
 
 SPOT = np.dtype(
@@ -13,6 +14,9 @@ SPOT = np.dtype(
 BACKGROUND = "*"  # The reserved term that every training photo holds.
 
 _DEPTHS = (17, 15, 13, 11, 9, 7, 5, 2)  # Quadtree cells, from 150 m high to an eighth of the earth.
+_CELL_BITS = 2 * _DEPTHS[0]
+_SUMS = 6  # Weight, points, and two moments each of latitude and longitude.
+_MOST_INTERPRETED = 20_000  # Points.
 _KM_PER_DEGREE = np.radians(EARTH_RADIUS_KM)
 
 
@@ -24,34 +28,44 @@ def summarise(
     From small cells to large, a cell becomes a spot once it holds its group's `least` weight, and
     otherwise passes its points on. So a footprint is sharp where it is dense, and loses no weight.
     """
-    if not len(groups):
-        return groups, np.empty(0, SPOT)
-    bits = 2 * _DEPTHS[0]
-    cells = groups.astype(np.int64) << bits | z_codes(lat, lon) >> 2 * MAX_DEPTH - bits
-    cells, sums = _sorted_moments(cells, lat, lon, weights)
-    found = []
-    for depth in _DEPTHS:
-        cells >>= bits - 2 * depth
-        bits = 2 * depth
-        starts = np.flatnonzero(np.diff(cells, prepend=-1))
-        cells, sums = cells[starts], [np.add.reduceat(column, starts) for column in sums]
-        is_spot = (sums[0] >= least[cells >> bits]) | (depth == _DEPTHS[-1])
-        done, rest = np.flatnonzero(is_spot), np.flatnonzero(~is_spot)
-        found.append((cells[done] >> bits, _spots(*(column[done] for column in sums))))
-        cells, sums = cells[rest], [column[rest] for column in sums]
-    groups, spots = map(np.concatenate, zip(*found, strict=True))
-    # The bits of a positive float sort as it does.
-    order = np.argsort(groups << 32 | ~spots["weight"].view("<u4"), kind="stable")
-    return groups[order], spots[order]
-
-
-def _sorted_moments(
-    cells: Rows, lat: Array, lon: Array, weights: Array
-) -> tuple[Array, list[Array]]:
+    cells = groups.astype(np.int64) << _CELL_BITS | z_codes(lat, lon) >> 2 * MAX_DEPTH - _CELL_BITS
     order = np.argsort(cells)
-    lat, lon, weights = lat[order], lon[order], weights[order]
-    moments = weights * lat, weights * lon, weights * lat**2, weights * lon**2
-    return cells[order], [weights, np.ones(len(cells)), *moments]
+    loop = quickest(_heavy_cells, len(cells), _MOST_INTERPRETED)
+    points = lat[order], lon[order], weights[order]
+    groups, levels, sums = loop(np.append(cells[order], -1), *points, least)
+    spots = _spots(*sums.T)
+    # The bits of a positive float sort as it does. Of equals, the smaller cell comes first.
+    order = np.argsort((groups << 32 | ~spots["weight"].view("<u4")) << 3 | levels, kind="stable")
+    return groups[order], spots.take(order)
+
+
+def _heavy_cells(
+    cells: Rows, lat: Array, lon: Array, weights: Array, least: Array
+) -> tuple[Rows, Rows, Array]:
+    """The group, level and summed points of each spot. `cells` ascends, and then ends in -1."""
+    # The first rows are the open cell of each level, and the rest are spots.
+    first = found = len(_DEPTHS)
+    sums = np.zeros((first + len(weights), _SUMS))
+    groups, levels = np.empty(len(sums), np.int64), np.empty(len(sums), np.int64)
+    for at in range(len(weights)):
+        group, changed = cells[at] >> _CELL_BITS, cells[at] ^ cells[at + 1]
+        weight, y, x = weights[at], lat[at], lon[at]
+        moments = weight, 1.0, weight * y, weight * x, weight * (y * y), weight * (x * x)
+        for column, moment in enumerate(moments):
+            sums[0, column] += moment
+        for level, depth in enumerate(_DEPTHS):
+            if not changed >> _CELL_BITS - 2 * depth:
+                break
+            if not sums[level, 1]:
+                continue
+            heir = level + 1
+            if sums[level, 0] >= least[group] or heir == first:
+                groups[found], levels[found] = group, level
+                heir, found = found, found + 1
+            for column in range(_SUMS):
+                sums[heir, column] += sums[level, column]
+                sums[level, column] = 0
+    return groups[first:found], levels[first:found], sums[first:found]
 
 
 def _spots(weight: Array, points: Array, *moments: Array) -> Array:
