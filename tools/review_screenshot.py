@@ -1,8 +1,8 @@
-"""Photograph the review page for the docs. Its photos, words and estimates are all invented.
+"""Photograph `placer review` for the docs. The photos and their words are invented.
 
-python tools/review_screenshot.py docs/review.png [FOLDER]
+python -m tools.review_screenshot docs/review.png [--width 1360 --height 830]
 
-FOLDER, if given, keeps the page and its pictures. Needs Chromium on PATH or in PLACER_TEST_BROWSER.
+Needs Chromium on PATH or in PLACER_TEST_BROWSER.
 """
 
 import io
@@ -10,36 +10,23 @@ import math
 import os
 import random
 import shutil
-import sys
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import polars as pl
-from PIL import Image, ImageDraw
+import typer
+from PIL import ExifTags, Image, ImageDraw
 from playwright.sync_api import sync_playwright
 
-from placer.schemas import CHANCE_KM, PHOTOS, RESULTS, conform
-from placer.writers.formats import open_writer
+from placer.reviewing.cache import Cache
+from tools.benchmarks.review_start import started
+from tools.make_library import XMP
 
-# Day, title, place, latitude, longitude, radius, evidence. With no radius, a position is real.
-TRIP = """
-0|Cliffs in the evening|Lisbon District, Portugal|38.85|-9.27|46|cliffs:tag,portugal:tag
-0|Lighthouse at the cape|Colares, Portugal|38.781|-9.47|19|cabo:title,farol:tag,sintra:post
-0|Palace above the clouds|Sintra, Portugal|38.788|-9.391|1.2|pena:tag,sintra:tag
-0|Ice cream stop|Cascais, Portugal|38.697|-9.421|3.4|cascais:title
-0|Walking home|||||
-1|Ferry across the river|Setúbal, Portugal|38.52|-8.89|14|sado:tag,ferry:title
-1|Hills of Arrábida|Azeitão, Portugal|38.48|-8.99|6.5|arrábida:title
-1|Harbour|Sesimbra, Portugal|38.444|-9.101||
-2|Roofs of Alfama|Alfama, Lisbon, Portugal|38.712|-9.13|0.6|alfama:title,lisboa:tag
-2|The tower at low tide|Belém, Lisbon, Portugal|38.692|-9.216|0.3|torre de belém:tag
-2|From the castle|Lisbon, Portugal|38.714|-9.133|0.5|castelo:tag,lisboa:tag
-"""
-CAPES = [
-    {"lat": 38.414, "lon": -9.216, "place": "Cabo Espichel, Portugal", "probability": 0.11},
-    {"lat": 39.359, "lon": -9.408, "place": "Peniche, Portugal", "probability": 0.05},
+# The keywords of each day's photos.
+TRIP = [
+    ["Cabo da Roca,lighthouse", "Sintra,palace", "Cascais,ice cream", "cliffs", "dinner"],
+    ["Setúbal,ferry", "hills", "Sesimbra,harbour"],
+    ["Alfama,roofs", "Torre de Belém", "Lisbon,castle"],
 ]
 PALETTES = [  # The sky's top, its bottom, and the nearest hill.
     ((74, 84, 140), (255, 182, 128), (46, 36, 66)),
@@ -71,61 +58,41 @@ def landscape(number: int) -> Image.Image:
     return picture
 
 
-def invented_row(number: int, line: str, folder: Path) -> dict[str, Any]:
-    day, title, place, lat, lon, radius, evidence = line.split("|")
-    path = folder / f"IMG_{4410 + number}.jpg"
-    landscape(number).save(path)
-    terms = [item.split(":") for item in evidence.split(",") if item]
-    chances = {f"p_{km}km": km / (km + float(radius) / 4) for km in CHANCE_KM if radius}
-    return chances | {
-        "id": f"Portugal/{path.name}",
-        "file": str(path),
-        "path": path.as_uri(),
-        "title": title,
-        "taken": datetime(2019, 6, 14, 9, 5) + timedelta(days=int(day), minutes=47 * number),
-        "precision": "second",
-        "albums": ["Portugal"],
-        "tags": [term for term, source in terms if source == "tag"],
-        "status": "placed" if radius else "known" if lat else "unknown",
-        "place": place or None,
-        "lat": float(lat) if lat else None,
-        "lon": float(lon) if lon else None,
-        "radius_km": float(radius) if radius else None,
-        "evidence": [{"term": term, "source": source} for term, source in terms],
-        "alternatives": CAPES if "cape" in title else [],
-    }
+def write_trip(album: Path) -> None:
+    album.mkdir(parents=True)
+    shots = [(day, keywords) for day, photos in enumerate(TRIP) for keywords in photos]
+    for number, (day, keywords) in enumerate(shots):
+        taken = datetime(2019, 6, 14, 9, 5) + timedelta(days=day, minutes=67 * number)
+        exif = Image.Exif()
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"{taken:%Y:%m:%d %X}"
+        xmp = XMP.format("".join(f"<rdf:li>{word}</rdf:li>" for word in keywords.split(",")))
+        landscape(number).save(album / f"IMG_{4410 + number}.jpg", exif=exif, xmp=xmp.encode())
 
 
-def write_page(folder: Path) -> Path:
-    rows = [invented_row(*line, folder) for line in enumerate(TRIP.strip().splitlines())]
-    frame = pl.DataFrame(rows, schema={**PHOTOS, **RESULTS, "file": pl.String})
-    with open_writer(folder / "review.html") as writer:
-        writer.write(conform(frame, RESULTS), conform(frame.with_columns(path="file"), PHOTOS))
-    return folder / "review.html"
-
-
-def photograph(html: Path, target: Path) -> None:
+def photograph(address: str, width: int, height: int) -> bytes:
     chromium = os.environ.get("PLACER_TEST_BROWSER") or shutil.which("chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1360, "height": 830}, offline=True)
-        page.goto(html.as_uri())
+        page = browser.new_page(viewport={"width": width, "height": height})
+        page.goto(address)
         page.wait_for_selector("body:not([aria-busy])")
-        for key in "rjaa":
+        for key in "ra":
             page.keyboard.press(key)
-        page.get_by_role("option", name="Lighthouse").click()
+        page.wait_for_selector("#saving:text-is('Saved')")
         page.keyboard.press("-")
         page.wait_for_timeout(3500)  # Until the last message has faded.
-        shot = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    shot.save(target, optimize=True)
+        return page.screenshot()
 
 
-def main() -> None:
+def main(target: Path, width: int = 1360, height: int = 830) -> None:
     with TemporaryDirectory() as scratch:
-        folder = Path(sys.argv[2] if len(sys.argv) > 2 else scratch).absolute()
-        folder.mkdir(exist_ok=True)
-        photograph(write_page(folder), Path(sys.argv[1]))
+        os.environ["PLACER_STATE"] = scratch
+        write_trip((library := Path(scratch, "Pictures").resolve()) / "Portugal")
+        with started(library, {}, "") as address:
+            shot = photograph(address, width, height)
+        shutil.rmtree(Cache([library]).folder)
+    Image.open(io.BytesIO(shot)).convert("RGB").save(target, optimize=True)
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

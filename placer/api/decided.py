@@ -1,20 +1,25 @@
 """Results under the user's decisions: a decided photo keeps its place, and lends it to others."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import polars as pl
 
 from placer.applying.decisions import CLEARED, SOURCE, Decision, decisions_on_photos
-from placer.applying.pin import REJECTED
+from placer.applying.pin import ACCEPTED, MOVED, REJECTED
 from placer.core.unreviewed import WIDEST_KM
+from placer.ranking.chances import ERRORS_KM
+from placer.ranking.library import borrowing, companions
+from placer.ranking.library.pins import curves_of
 from placer.readers.pictures.in_file import InFile
 from placer.readers.pictures.metadata import Position
 from placer.readers.tables.positions import accuracy_level
-from placer.schemas import RESULTS, conform, with_rows
+from placer.schemas import CHANCE_KM, RESULTS, conform, with_rows
 
 Place = Callable[[pl.DataFrame], pl.DataFrame]  # From PHOTOS to RESULTS, row for row.
 
 _CITY_LEVEL = 11  # The least accuracy at which a position lends itself to neighbours.
+_SAME_SPOT_DECIMALS = 4
+_BORROWING = [borrowing.SOURCE, companions.SOURCES["device"]]
 _SPOT = {"lat": pl.Float64, "lon": pl.Float64, "radius_km": pl.Float64, "place": pl.String}
 
 
@@ -32,6 +37,7 @@ def decided_results(photos: pl.DataFrame, place: Place, is_library: bool) -> pl.
         # A rejected estimate must place no other photo.
         others = pl.int_range(photos.height, eager=True).is_in(rejected.implode()).not_().arg_true()
         results = with_rows(results, others, place(photos[others]))
+    results = _no_surer_than(decisions.values(), results)
     held = pl.when(status="placed").then(pl.lit(REJECTED, RESULTS["held"]))
     results = with_rows(results, rejected, results[rejected].with_columns(write=False, held=held))
     return with_rows(results, chosen["row"], _chosen(results[chosen["row"]], chosen))
@@ -72,6 +78,31 @@ def _as_neighbours(photos: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFram
         pl.when(is_chosen).then(column).cast(photos[name].dtype).alias(name)
         for name, column in values.items()
     )
+
+
+def _no_surer_than(decisions: Iterable[Decision], results: pl.DataFrame) -> pl.DataFrame:
+    """A geotag is exact, but a chosen position has a radius, which holds for its borrowers too."""
+    spot = [pl.col(axis).round(_SAME_SPOT_DECIMALS) for axis in ("lat", "lon")]
+    chosen = [
+        (each.lat, each.lon, each.radius_km, each.place)
+        for each in decisions
+        if each.kind in (ACCEPTED, MOVED) and each.radius_km
+    ]
+    lent = pl.DataFrame(chosen, _SPOT, orient="row").filter(pl.col("radius_km") <= WIDEST_KM)
+    lent = lent.group_by(spot).agg(lent_km=pl.min("radius_km"))
+    is_borrowed = pl.col("evidence").list.eval(pl.element().struct["source"].is_in(_BORROWING))
+    borrowers = results.with_row_index("row").filter(is_borrowed.list.any()).select("row", *spot)
+    found = borrowers.join(lent, on=["lat", "lon"])
+    curves = curves_of(found["lent_km"].to_numpy())
+    widened = results[found["row"]].with_columns(
+        pl.col("radius_km").clip(lower_bound=found["lent_km"]),
+        *(
+            pl.col(f"p_{km}km").clip(upper_bound=pl.Series(curves[:, ERRORS_KM.index(km)]).round(3))
+            for km in CHANCE_KM
+            if km < WIDEST_KM
+        ),
+    )
+    return with_rows(results, found["row"], widened)
 
 
 def _chosen(results: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFrame:

@@ -85,7 +85,7 @@ def _typed(cells: pl.DataFrame, saved_ms: int) -> pl.DataFrame:
         ROW,
         pl.col("path", "place").cast(pl.String),
         words.str.strip_chars().str.to_lowercase(),
-        _first_evidence(cells["evidence"].dtype).struct.field("term", "source"),
+        *summary.deciding(_evidence(cells["evidence"]), cells["place"].cast(pl.String)),
         lat=numbers.to_degrees(cells["lat"]).round(6),
         lon=numbers.to_degrees(cells["lon"]).round(6),
         radius_km=numbers.to_amount(cells["radius_km"], cells["lat"]),
@@ -103,12 +103,14 @@ def _typed(cells: pl.DataFrame, saved_ms: int) -> pl.DataFrame:
     )
 
 
-def _first_evidence(dtype: pl.DataType) -> pl.Expr:
-    evidence = pl.col("evidence")
-    if isinstance(dtype, pl.List) and isinstance(dtype.inner, pl.Struct):
-        return evidence.list.first()
-    text = pl.lit(None, pl.String) if dtype.is_nested() else evidence.cast(pl.String)
-    return text.str.extract_groups(r"^(?<term>.+?) \((?<source>[^()]+)\)(?: \| |$)")
+def _evidence(cells: pl.Series) -> pl.Series:
+    """Lists of `term` and `source`, also from the text that a CSV has for them."""
+    if isinstance(cells.dtype, pl.List) and isinstance(cells.dtype.inner, pl.Struct):
+        return cells
+    is_text = cells.dtype == pl.String
+    texts = cells if is_text else pl.Series(dtype=pl.String).clear(len(cells))
+    parts = pl.element().str.extract_groups(r"^(?<term>.+) \((?<source>[^()]+)\)$")
+    return texts.str.split(" | ").list.eval(parts)
 
 
 def _with_stored(rows: pl.DataFrame) -> pl.DataFrame:

@@ -6,9 +6,20 @@ from collections.abc import Iterator
 import polars as pl
 
 from placer.applying.pin import ACCEPTED, MOVED
+from placer.text import tokens
 
 _MOST_REASONS = 3  # For one place. More would not fit a line.
 _SOURCES = {"tag": "keyword"}  # As photo programs call it.
+_OTHER_FILES = ["nearby photo", "companion", "track"]  # Each term is a path, too long to list.
+
+
+def deciding(evidence: pl.Series, places: pl.Series) -> pl.DataFrame:
+    """The `term` and `source` that decided each place. Its country did so only if nothing else."""
+    country = pl.select(tokens.term(pl.lit(places).str.extract(", ([^,]+)$"))).to_series()
+    first, second = (evidence.list.get(index, null_on_oob=True) for index in (0, 1))
+    gives_way = tokens.term(pl.lit(first.struct.field("term"))) == country
+    gives_way &= second.is_not_null()
+    return pl.select(pl.when(gives_way).then(second).otherwise(first)).to_series().struct.unnest()
 
 
 def reason(decision: pl.Expr, term: pl.Expr, source: pl.Expr) -> pl.Expr:
@@ -16,6 +27,8 @@ def reason(decision: pl.Expr, term: pl.Expr, source: pl.Expr) -> pl.Expr:
     return (
         pl.when(decision.is_in([ACCEPTED, MOVED]))
         .then(pl.format("{} by you", decision))
+        .when(source.is_in(_OTHER_FILES))
+        .then(pl.format("from a {}", source))
         .otherwise(pl.format("from the {} {}", source.replace(_SOURCES), term))
         .fill_null("")
     )

@@ -1,6 +1,7 @@
 """`placer review`"""
 
 import webbrowser
+from collections import Counter
 from pathlib import Path
 from threading import Thread
 from typing import Annotated
@@ -9,6 +10,7 @@ import typer
 
 from placer.cli.apply import Embed, MaxRadius, Program, applying
 from placer.cli.console import reporting, say
+from placer.cli.download import suggest_download
 from placer.cli.options import OptionalIndex, Posts, Settings, Tracks, with_settings
 from placer.core.unreviewed import WIDEST_KM
 from placer.ranking.method import Best
@@ -53,6 +55,7 @@ def review(
     with listen(LOOPBACK, port) as listener:
         with reporting() as tally:
             session = Session(setup, tally)
+            suggest_download(Counter(session.rows()["status"]), setup.method, tally)
         with session:
             app, page = review_app(session)
             say(f"Review at {url_of(listener)}/{page.token}/")

@@ -46,7 +46,7 @@ class Placing:
         self._setup, self._catalogue = setup, catalogue
         files = [*setup.posts, *parameter_files(vars(setup.method)), *downloaded_dumps()]
         manifest = info(setup.index).manifest if setup.index else None
-        self._opened_with = digest(setup.method, setup.reading, stamps(files), manifest)
+        self.opened_with = digest(setup.method, setup.reading, stamps(files), manifest)
         self._placer: Placer | None = None
         self._opening = Lock()
         self._fixes: dict[str, pl.DataFrame] = {}
@@ -69,8 +69,8 @@ class Placing:
         """The page's rows. `others` is the stamp of the library's files that are no pictures."""
         setup, folders, cache = self._setup, self._catalogue.folders, self._catalogue.cache
         stated, tracks = library_file_of(folders), digest(others, stamps(setup.tracks))
-        content = digest(photos.write_json(), sorted(decisions.items()))
-        key = self._opened_with, setup.applying, tracks, stated, content
+        content = digest(photos.hash_rows().to_list(), sorted(decisions.items()))
+        key = self.opened_with, setup.applying, tracks, stated, content
         if (rows := cache.load("rows", key)) is not None:
             return rows
         if tracks not in self._fixes:

@@ -21,6 +21,7 @@ from placer.reviewing import writing
 from placer.reviewing.catalogue import Catalogue
 from placer.reviewing.placing import Placing, Setup
 from placer.reviewing.writing import Report
+from placer.writers.review import basemap
 from placer.writers.review.rows import page_decisions
 from placer.writers.review.writer import refuse_too_many
 
@@ -119,6 +120,14 @@ class Session:
 
     def rows(self) -> pl.DataFrame:
         return self._rows
+
+    def map(self) -> bytes:
+        """The offline map around the photos, as JSON."""
+        cells, cache = basemap.cells_of(self._rows), self._catalogue.cache
+        key = sorted(cells), self._placing.opened_with
+        if (table := cache.load("map", key)) is None:
+            cache.save("map", key, table := pl.DataFrame({"json": [basemap.map_json(cells)]}))
+        return bytes(table.item())
 
     def plan(self) -> Report:
         """What `write` would do, by the files as they are now, and the run that can be undone."""

@@ -14,7 +14,6 @@ from placer.reviewing.writing import Report
 from placer.server.guards import guarded
 from placer.server.invalid import invalid
 from placer.server.own_page import OwnPage
-from placer.writers.review import basemap
 from placer.writers.review.shell import shell
 from placer.writers.review.thumbnails import LARGE, SMALL, thumbnail
 
@@ -55,7 +54,7 @@ def review_app(session: Session) -> tuple[ASGIApp, OwnPage]:
 
     @app.get("/map")
     def map_data() -> Response:
-        return Response(basemap.map_json(basemap.cells_of(session.rows())), media_type=_JSON)
+        return Response(session.map(), media_type=_JSON)
 
     @app.get("/changes")
     def changes(since: int = 0) -> Response:

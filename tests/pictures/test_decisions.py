@@ -140,11 +140,14 @@ def test_a_later_or_damaged_store_stops_the_run(tmp_path):
 def test_the_dry_run_sums_up_by_place_and_word(tmp_path, cli):
     essen = {"place": "Essen", "evidence": "essen (tag) | ruhr (title)"}
     rows = [essen] * 6 + [essen | {"place": "Ruhr"}, essen | {"place": "Ruhr", "decision": "moved"}]
+    for evidence in ("portugal (album) | sintra (title)", "a/1.jpg (nearby photo)"):
+        rows.append({"place": "Sintra, Portugal", "evidence": evidence})
     table = results(*((photo(tmp_path / f"{n}.jpg"), row) for n, row in enumerate(rows)))
     table.write_csv(tmp_path / "placed.csv")
-    assert cli("apply", tmp_path / "placed.csv")[2].splitlines()[-3:-1] == [
+    assert cli("apply", tmp_path / "placed.csv")[2].splitlines()[-4:-1] == [
         "Essen: 6 photos, from the keyword essen",
         "Ruhr: 2 photos, 1 from the keyword essen, 1 moved by you",
+        "Sintra, Portugal: 2 photos, 1 from the title sintra, 1 from a nearby photo",
     ]
 
 
@@ -171,3 +174,7 @@ def test_place_honours_decisions_and_lets_them_speak_for_neighbours(tmp_path):
     assert placed()[0]["status"] == "known"
     decide(named, "moved", FARO)
     assert [row["lat"] for row in placed()] == [37, 37]
+    decide(named, "moved", PORTO, radius_km=20)
+    for _ in ("before it is written", "and after"):
+        assert (placed()[1]["radius_km"], placed()[1]["p_1km"] < 0.2) == (20, True)
+        apply(placer.place(tmp_path), write=True)

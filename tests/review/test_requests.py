@@ -1,8 +1,12 @@
 """What `placer review` refuses, and what it serves."""
 
 import io
+import signal
 import subprocess
+import sys
+from subprocess import PIPE
 
+import httpx
 import pytest
 from PIL import Image
 
@@ -121,6 +125,24 @@ def test_raw_files_and_videos_get_thumbnails(library, tmp_path):
         }
     assert (shown["a.arw"].size, shown["-b.mp4"].size) == ((160, 120), (240, 180))
     assert shown["-b.mp4"].getpixel((9, 9)) == pytest.approx((255, 0, 0), abs=12)
+
+
+def test_the_browser_gets_a_one_time_link_and_ctrl_c_stops_quietly(library, tmp_path, monkeypatch):
+    shot(library / "a.jpg", "01-05 12:00", "Berlin")
+    (browser := tmp_path / "browser").write_text('#!/bin/sh\necho "$1"\n')
+    browser.chmod(0o700)
+    monkeypatch.setenv("BROWSER", str(browser))
+    command = [sys.executable, "-m", "placer", "review", library]
+    with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True) as process:
+        try:
+            link = process.stdout.readline().strip()
+            page = httpx.get(link, follow_redirects=True, trust_env=False, timeout=300)
+        finally:
+            process.send_signal(signal.SIGINT)
+        messages = process.stderr.read()
+    assert (page.status_code, process.returncode) == (200, 128 + signal.SIGINT)
+    assert (page.url.host, page.url.path in link) == ("127.0.0.1", False)
+    assert messages.splitlines()[-2] == f"Review at {page.url}"
 
 
 @pytest.mark.parametrize(("name", "cause"), [("", "holds no picture"), ("gone", "is no folder")])

@@ -67,7 +67,7 @@ def test_it_opens_on_the_pins_to_be_written_and_sums_them_up(user, library):
     with opened(user, library) as page:
         names = page.locator(".photo b")
         expect(names).to_have_text(["fair.jpg", "sure.jpg", "wide.jpg", "blank.jpg"])
-        expect(row(page, "fair").locator("small")).to_have_text("“berlin” · 5 Jul 2019 · Spring")
+        expect(row(page, "fair").locator("small")).to_have_text("“Berlin” · 5 Jul 2019 · Spring")
         expect(row(page, "fair").locator("img")).to_have_js_property("naturalWidth", 48)
         page.get_by_role("button", name="2 will be written").click()
         expect(names).to_have_text(["fair.jpg", "sure.jpg"])
@@ -83,6 +83,11 @@ def test_it_opens_on_the_pins_to_be_written_and_sums_them_up(user, library):
                 "Lisbon, Portugal: 1 photo, moved by you",
             ]
         )
+        assert pins(library) == {}
+        page.click("#confirm-write")
+        expect(row(page, "blank")).to_contain_text(re.compile("Moved.*In the file"))
+        page.click("#take-back")
+        expect(row(page, "blank")).to_contain_text(re.compile("Moved.*Will be written"))
     assert pins(library) == {}
 
 

@@ -1,13 +1,13 @@
 import csv
-import json
 import re
 import shutil
-import subprocess
 from datetime import datetime, timedelta
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+
+from tests.review.support import pins
 
 pytestmark = pytest.mark.browser
 
@@ -139,6 +139,22 @@ def test_moving_by_click_arrows_coordinates_and_drag(user, trip):
     assert (lat["blank"], lon["blank"]) == (-33.8568, 151.2153)
     assert lon["sure"] < -9.16
     assert rows["sure"]["decision"] == "moved"
+
+
+def test_towns_are_found_offline_by_their_other_names(user, trip):
+    page = user.open(trip)
+    user.press("m")
+    for typed, found in {
+        "Lisboa": "Lisbon",
+        "munchen": "Munich",
+        "Paris, TX": "Paris, Texas",
+        "Zermatt": "Zermatt",
+        "Roma": "Rome, ",
+        "51.45° N, 2.59° W": "51.4500, -2.5900",
+        "33°51'36\"S 151°12'E": "-33.8600, 151.2000",
+    }.items():
+        page.fill("#town", typed)
+        expect(page.locator(".match.current")).to_contain_text(found)
 
 
 def test_a_decision_stays_with_its_picture_in_a_new_page(user, write_rows, tmp_path):
@@ -325,10 +341,21 @@ def test_a_library_is_placed_reviewed_and_applied(user, cli, tmp_path):
     assert code == 0, messages
     sidecars = sorted(library.glob("*.xmp"))
     assert [file.name for file in sidecars] == ["-move.jpg.xmp", "=accept.jpg.xmp"]
-    command = ["exiftool", "-json", "-n", "-GPSLatitude", "-GPSLongitude", *sidecars]
-    moved, accepted = (
-        (tags["GPSLatitude"], tags["GPSLongitude"])
-        for tags in json.loads(subprocess.check_output(command))
-    )
+    moved, accepted = (pins(library)[file.stem] for file in sidecars)
     assert moved == pytest.approx((-33.8568, -70.6), abs=1e-5)
     assert accepted == pytest.approx((64.14, -21.9), abs=0.2)
+
+    # Another path has another browser store, so this page knows only what placer has stored.
+    assert cli("place", "--input", library, "--output", tmp_path / "again.html")[0] == 0
+    page = user.open(tmp_path / "again.html")
+    expect(page.locator("#show-due")).to_have_text("0 will be written")
+    for name, (state, key) in {"-move": ("Moved", "m"), "=accept": ("Accepted", "r")}.items():
+        page.fill("#query", name)
+        expect(page.locator(".row.photo")).to_contain_text(re.compile(f"{state}.*In the file"))
+        user.press("Enter", key)
+        if key == "m":
+            page.keyboard.type("10, 20")
+            user.take_match()
+    expect(page.locator("#show-due")).to_have_text("1 will be written, 1 removed")
+    assert cli("apply", shutil.copy(user.download(), decisions), "--write")[0] == 0
+    assert pins(library) == {"-move.jpg": (10, 20)}

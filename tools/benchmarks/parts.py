@@ -145,6 +145,12 @@ def gazetteer(bench: Bench) -> None:
         print_times(alternate(rivals, rounds), "Built-in places")
 
 
+def review(bench: Bench) -> None:
+    pictures, _ = bench.library()
+    timed([*PLACER, "place", WORDS])  # Builds the gazetteer, which is no part of a start.
+    run_module("review_start", pictures)
+
+
 def download(bench: Bench) -> None:
     """`placer download` of a dump as large as the world's, from a folder. It fails over 4 GiB."""
     rows = round(WORLD_DUMP_SHARE * bench.photos)
@@ -199,6 +205,6 @@ def soak(bench: Bench) -> None:
 # These run once for each size of the generated corpus.
 PARTS = (
     *(build, rank, load, server, start, command, http),
-    *(library, tracks, apply, gazetteer, download, stream, scale),
+    *(library, tracks, apply, review, gazetteer, download, stream, scale),
 )
 REAL_PARTS = (release, soak)  # These run once, on the benchmark data.

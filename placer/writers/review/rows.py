@@ -8,6 +8,7 @@ import polars as pl
 from placer.applying.decisions import CLEARED, SOURCE, Decision
 from placer.applying.rule import ALREADY_THERE, NEEDS_EMBED, Answer, pin_for
 from placer.applying.settings import Applying
+from placer.applying.summary import deciding
 from placer.core.store import keys
 from placer.core.unreviewed import held, is_written
 from placer.gazetteer import open_gazetteer
@@ -28,7 +29,7 @@ def page_rows(
     decisions: Mapping[int, Decision],
     settings: Applying,
 ) -> pl.DataFrame:
-    """RESULTS, with each photo's words and key, and what its files hold.
+    """RESULTS, with each photo's words, deciding word and key, and what its files hold.
 
     `pin` is placer's pin in the file. `obstacle` says why nothing can be written, and `refusal`
     why `apply` leaves out an estimate that has `write`. A row that `is_chosen` holds the user's
@@ -47,6 +48,7 @@ def page_rows(
         held(settings.max_radius_km),
         is_written(settings.max_radius_km) & ~is_chosen,
         is_chosen=is_chosen,
+        word=deciding(rows["evidence"], rows["place"])["term"],
     )
     in_files = _in_files(rows, photos["in_file"], decisions, settings)
     return rows.hstack([_keys(rows), *in_files])

@@ -41,7 +41,7 @@ function photoDetail(photo) {
   const [spot, state] = [spotOf(photo), photo.state];
   const estimate = state === "moved" && estimateOf(photo);
   const chips = photo.evidence.map(({ term, source }) =>
-    el("span.chip", term, el("small", source)),
+    el("span.chip", termWords(photo, term), el("small", source)),
   );
   const words = [photo.title, photo.caption, photo.tags.join(", "), photo.album, photo.id];
   return [

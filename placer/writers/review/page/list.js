@@ -16,8 +16,8 @@ function photoRowParts(photo) {
   const spot = spotOf(photo);
   const guess = photo.state === "unknown" ? "Perhaps " : "";
   const place = spot ? guess + placeName(spot) : photo.tags.join(", ");
-  const word = photo.state !== "moved" && !photo.is_chosen && photo.evidence[0]?.term;
-  const facts = [word && `“${word}”`, dayWords(dayOf(photo), "shortDay"), photo.album];
+  const word = photo.state !== "moved" && !photo.is_chosen && photo.word;
+  const facts = [word && `“${termWords(photo, word)}”`, dayWords(dayOf(photo), "shortDay"), photo.album];
   const effect = photo.effect && el(`span.effect.${photo.effect}`, EFFECTS[photo.effect]);
   return el(
     "span.summary",

@@ -5,7 +5,7 @@ const SERVER_GONE = "placer review has stopped. Start it again, and use the page
 // An accepted or moved photo is not placed again, so the page keeps what it knows of its estimate.
 const ESTIMATE_FIELDS = [
   ...["status", "lat", "lon", "place", "radius_km", ...CHANCES, "evidence", "alternatives"],
-  ...["write", "held", "refusal", "is_chosen"],
+  ...["write", "held", "refusal", "is_chosen", "word"],
 ];
 
 let library = { version: 0 }; // As of the last answer to `changes`.
@@ -29,7 +29,8 @@ async function ask(path, body) {
 
 function takeRow(row) {
   const photo = photosByKey.get(row.key);
-  if (photo && row.is_chosen) for (const field of ESTIMATE_FIELDS) delete row[field];
+  const keepsEstimate = row.is_chosen && photo && photo.status !== "known";
+  if (keepsEstimate) for (const field of ESTIMATE_FIELDS) delete row[field];
   return Object.assign(photo ?? row, row, { searchText: undefined });
 }
 

@@ -69,7 +69,7 @@ function statementButtons(photo) {
   return [
     isExact && button("tell.home", () => stateHome(spot), "This is home"),
     isExact && button("tell.own-place", () => stateOwnPlace(spot), "Name this place"),
-    ...[...new Set(words.map(({ term }) => term))].map((word) =>
+    ...[...new Set(words.map(({ term }) => termWords(photo, term)))].map((word) =>
       button("tell.no-place", () => stateNoPlace(word), `“${word}” is no place`),
     ),
   ].filter(Boolean);

@@ -38,6 +38,13 @@ const radiusWords = ({ radius_km }) => radius_km && `within ${distanceWords(radi
 /** Lower case and no accents, for searching. */
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
+/** A term as the user wrote it: "Cabo da Roca" for "cabodaroca", and a file's name for its path. */
+function termWords({ tags, title, album }, term) {
+  const isTerm = (text) => text && folded(text).replace(/[^\p{L}\p{N}]/gu, "") === term;
+  const written = [...tags, title, ...(album?.split("/") ?? [])].find(isTerm);
+  return written ?? term.match(/[^\\/]+\.\w{2,7}$/)?.[0] ?? term;
+}
+
 function distanceWords(km) {
   if (km < 1) return `${Math.round(km * 1000)} m`;
   return `${NUMBER.format(km < 10 ? Number(km.toFixed(1)) : Math.round(km))} km`;
