@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 import placer
 from placer.applying.decisions import decisions_on, store_path
 from tests.pictures.library import edit
-from tests.review.support import BERLIN, LISBON, pins, reviewing, shot
+from tests.review.support import BERLIN, pins, reviewing, shot
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
@@ -171,26 +171,6 @@ def test_albums_of_one_name_stay_apart_and_keep_a_photos_own_move(user, library)
         (accepted,) = stored(page, own)
         assert (accepted.kind, accepted.lon) == ("moved", dragged.lon)
         assert dragged.lon < 135
-
-
-def test_a_double_click_takes_one_group_and_a_days_move_loses_no_exactness(user, library):
-    words = {"town": "Lisbon", "tower": "Belém Tower", "wide": "Portugal", "far": "Iceland"}
-    day = [
-        shot(library / f"{name}.jpg", f"01-05 {5 * number:02}:00", word)
-        for number, (name, word) in enumerate(words.items())
-    ]
-    later = shot(library / "later.jpg", "06-05 12:00", "Iceland")
-    before = {row["id"]: row for row in placer.place(library).iter_rows(named=True)}
-    with opened(user, library) as page:
-        row(page, "Sat, 5 Jan 2019").click()
-        page.dblclick("#accept")
-        assert [bool(each) for each in stored(page, *day, later)] == [True] * 4 + [False]
-        page.click("#undo")
-        saved(page)
-        page.locator(".choice", has_text=re.compile("^Lisbon, Portugal")).click()
-        for path, decision in zip(day, stored(page, *day), strict=True):
-            assert (decision.lat, decision.lon) == at(LISBON)
-            assert decision.radius_km <= before[str(path)]["radius_km"]
 
 
 def test_typing_finds_what_place_finds(user, library):

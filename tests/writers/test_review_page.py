@@ -114,6 +114,27 @@ def test_a_group_decision_spares_those_already_made(user, trip):
     assert len(user.decisions()) == 3
 
 
+def test_a_double_click_or_a_held_key_decides_once(user, trip):
+    page = user.open(trip)
+    page.get_by_role("option", name="Sun, 2 Jun").click()
+    page.dblclick("#accept")
+    assert user.decisions() == {"fair": "accepted", "vague": "accepted"}
+    user.press("u", "j")
+    for _ in range(3):
+        page.keyboard.down("r")
+    assert user.decisions() == {"fair": "rejected"}
+
+
+def test_moving_a_day_to_one_of_its_places_loses_no_exactness(user, write_rows, tmp_path):
+    rows = [placed("wide", 1, 97.0), placed("town", 1, 6.0), placed("far", 1, 50.0, **PORTO)]
+    rows.append(placed("tower", 1, 1.2, lon=-9.216, place="Belém, Portugal"))
+    page = user.open(write_rows(tmp_path / "review.html", rows))
+    user.press("Home")
+    page.locator(".choice", has_text="Lisbon").click()
+    moved = [(row["lon"], row["radius_km"]) for row in user.exported()]
+    assert moved == [("-9.14", "6")] * 3 + [("-9.216", "1.2")]
+
+
 def test_moving_by_click_arrows_coordinates_and_drag(user, trip):
     page = user.open(trip)
     user.press("m", *"tokyo", "Escape")
