@@ -2,13 +2,15 @@
 
 It has two homes, two phones, a camera with no GPS and a careless clock, holidays, a partner who
 travels alone, tracks of the family's own and of a friend, flights, a child with a town's name,
-scans and received pictures. `tools.benchmarks.families` scores placer on it.
+videos, scans and received pictures. With an odd seed the owner has a Timeline, and also travels
+alone. `tools.benchmarks.families` scores placer on it.
 """
 
 import math
 import random
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -20,6 +22,7 @@ from placer.readers.tracks import FIXES
 from placer.schemas import PHOTOS, conform
 
 ROOT = "/Pictures"
+TIMELINE = f"{ROOT}/Timeline.json"
 OWN_PHONE, PARTNERS_PHONE, CAMERA = "Acme Phone 5", "Other Phone X", "Optik D70"
 FIRST_DAY, WEEKS, MOVING_WEEK = datetime(2015, 2, 2), 208, 100
 KM_PER_DEGREE = 111.2
@@ -76,6 +79,8 @@ class Family:
         self.chance = random.Random(self.seed)
         self.child = self.chance.choice(CHILDREN)
         rare = [self.holiday] * 3 + [self.partner_away, self.hike, self.friends_ride, self.event]
+        self.has_timeline = bool(self.seed % 2)
+        rare += [self.road_trip, self.road_trip, self.owner_away] * self.has_timeline
         for week in range(WEEKS):
             self.home, self.start = HOMES[week >= MOVING_WEEK], FIRST_DAY + timedelta(weeks=week)
             (self.chance.choice(rare) if week % 4 == 2 else self.week_at_home)()
@@ -87,12 +92,14 @@ class Family:
         """
         rows = pl.DataFrame(self.rows, infer_schema_length=None)
         fixes = conform(pl.DataFrame(self.fixes), FIXES).sort("track", "time")
+        fixes = fixes.with_columns(is_timeline=pl.col("track") == TIMELINE)
         moved = (FIRST_DAY + timedelta(weeks=MOVING_WEEK)).date()
         homes = (
             Home(place="Leeds, England", end=moved - timedelta(days=1), write=True),
             Home(place="Bristol, England", start=moved, write=True),
         )
-        library = Library(conform(rows, PHOTOS), fixes, LibraryFile(homes=homes * stated))
+        file = LibraryFile(homes=homes * stated)
+        library = Library(conform(rows, PHOTOS), fixes, file, (Path(ROOT),))
         return library, rows["kind", "true_lat", "true_lon"]
 
     def week_at_home(self) -> None:
@@ -135,6 +142,28 @@ class Family:
             own = sorted(joined + self.moments(chance.randint(1, 3)))
             self.shoot(day, own, OWN_PHONE, folder if is_shared else OWN_PHONE, "phone", gps=True)
             self.shoot(day, moments * 2, CAMERA, folder, kind, clock=clock)
+            if chance.random() < 0.2:
+                filed = folder if is_shared else OWN_PHONE
+                utc: dict[str, Any] = {"clock": 0, "utc_offset_minutes": 0, "is_video": True}
+                self.shoot(day, [own[0] + 2], None, filed, "video", **utc)
+
+    def road_trip(self) -> None:
+        """Each day ends in a new place. Only the Timeline knows where."""
+        town, folder = self.chance.choice(AWAY), f"{self.start:%Y/%Y-%m} Tour"
+        clock = self.chance.choice([None, None, 0, 1])
+        for number in range(1, 5):
+            day = self.day(number, town, driven_km=self.chance.choice([0, 40, 120]))
+            self.log(day, TIMELINE, range(0, len(MINUTES), 15))
+            self.shoot(day, self.moments(5), CAMERA, folder, "Timeline", clock=clock)
+            town = town._replace(lat=town.lat + 0.7)
+
+    def owner_away(self) -> None:
+        """The Timeline is abroad, and the camera at home, now and then at a party."""
+        town, party = self.chance.choice(AWAY), self.chance.randrange(1, 8)
+        for number in range(1, 5):
+            self.log(self.day(number, town), TIMELINE, range(0, len(MINUTES), 15))
+            folder = f"{self.start:%Y}" + f"/Party {self.start:%m%d}" * (number == party)
+            self.shoot(self.day(number, self.home), self.moments(3), CAMERA, folder, "partner away")
 
     def partner_away(self) -> None:
         """The day begins together. Then the partner's phone is abroad, and the camera at home."""
@@ -188,8 +217,8 @@ class Family:
     def moments(self, count: int) -> list[int]:
         return self.chance.sample(range(5, len(MINUTES) - 5), count)
 
-    def log(self, day: Day, track: str) -> None:
-        for minute in range(110, 430, 2):
+    def log(self, day: Day, track: str, minutes: range = range(110, 430, 2)) -> None:
+        for minute in minutes:
             lat, lon = day.path[minute]
             fix = {
                 "track": track,

@@ -69,7 +69,7 @@ def read_library(
     folders = input_files(source)
     stated, fixes = library_file_of(folders), gather_tracks(paths(tracks), folders, reading, tally)
     photos = pl.concat([PHOTOS.to_frame(), *photo_batches(source, reading, tally, need)])
-    return Library(photos, fixes, stated)
+    return Library(photos, fixes, stated, tuple(folders))
 
 
 def read_post_table(source: Input, reading: Reading, tally: Tally) -> pl.DataFrame:

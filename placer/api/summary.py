@@ -7,6 +7,7 @@ import polars as pl
 
 from placer.core.unreviewed import WIDEST_KM
 from placer.ranking.library import companions, homes
+from placer.ranking.library.devices import OUTING_HOURS
 
 _HINTS = 3
 _FEWEST_PHOTOS = 2  # That a hint is worth giving for.
@@ -23,21 +24,20 @@ def _hint() -> pl.Expr:
     reason = pl.col("evidence").list.first().struct
     source, camera = reason.field("source"), pl.col("camera").fill_null("an unnamed camera")
     is_suggested, album = pl.col("held") == "suggested", pl.col("albums").list.first()
+    span = (pl.col("taken").max() - pl.col("taken").min()).dt.total_hours().over("albums")
+    is_outing = (span.fill_null(0) <= OUTING_HOURS) & album.str.contains(r"\p{L}")
+    companion = "name the companions of {} in placer.toml, if it travelled with them"
     return (
         pl.when(is_suggested, source.str.starts_with(companions.UNPROVEN))
-        .then(
-            pl.format("name the companions of {} in placer.toml, if it travelled with them", camera)
-        )
-        .when(is_suggested, source == homes.SOURCE)
-        .then(
-            pl.lit("review the suggestions of home, or state it in placer.toml with write = true")
-        )
+        .then(pl.format(companion, camera))
         .when(pl.col("held") == "contradicted")
         .then(pl.lit("review the contradictions, and list any people's names in not_places"))
-        .when(pl.col("is_received") | pl.col("is_screenshot"))
+        .when(pl.col("is_received") | pl.col("is_screenshot") | (pl.col("held") == "unsure"))
         .then(None)
-        .when(album.str.contains(r"\p{L}"))
+        .when(is_outing, ~is_suggested.fill_null(False) | (source == homes.SOURCE))
         .then(pl.format('add a town to the name of "{}", or place one of its photos', album))
+        .when(is_suggested, source == homes.SOURCE)
+        .then(pl.lit("review the suggestions of home, or give it write = true in placer.toml"))
         .when(pl.col("path").is_not_null(), pl.col("taken").is_not_null(), status="unknown")
         .then(pl.lit("state your homes in placer.toml, or give a location history with --tracks"))
     )
@@ -53,11 +53,13 @@ class Summary:
     def add(self, results: pl.DataFrame, photos: pl.DataFrame) -> None:
         """Counts RESULTS, which are row for row those of these PHOTOS."""
         both = photos.hstack(results["status", "held", "write", "evidence"])
-        waiting = both.filter(~pl.col("write"), pl.col("status") != "known")
+        is_open = ~pl.col("write") & (pl.col("status") != "known")
+        is_open &= pl.col("held").ne_missing("rejected")
+        self.counts["written"] += int(results["write"].sum())
         for counter, values in [
             (self.counts, results["status"]),
             (self.counts, results["held"]),
-            (self.hints, waiting.select(hint=_hint()).to_series()),
+            (self.hints, both.select(hint=_hint().filter(is_open)).to_series()),
         ]:
             counter.update(dict(values.drop_nulls().value_counts().iter_rows()))
 
@@ -70,7 +72,7 @@ class Summary:
         return [
             f"Placed {counts['placed']:,}; {counts['unknown']:,} unknown; "
             f"{counts['known']:,} had a position",
-            f"`placer apply` would write {counts['placed'] - waiting:,}; "
+            f"`placer apply` would write {counts['written']:,}; "
             f"{waiting:,} wait for review" + f" ({why})" * bool(why),
             *["What would help most:"] * bool(helps),
             *helps,

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import ClassVar, Protocol
 
 import polars as pl
@@ -24,6 +25,7 @@ class Library:
     photos: pl.DataFrame
     fixes: pl.DataFrame = field(default_factory=FIXES.to_frame)
     stated: LibraryFile = field(default_factory=LibraryFile)
+    inputs: tuple[Path, ...] = ()  # The folders and files that the photos were read from.
 
 
 class Estimator(Protocol):

@@ -36,7 +36,7 @@ def counted(results: pl.DataFrame) -> pl.DataFrame:
 
 def main(families: int = 10, first_seed: int = 100, stated: bool = False) -> None:
     """With --stated, placer.toml names the homes, with write = true."""
-    with Placer() as placer, pl.Config(tbl_rows=-1):
+    with Placer() as placer, pl.Config(tbl_rows=-1, tbl_formatting="ASCII_MARKDOWN"):
         seeds = range(first_seed, first_seed + families)
         print(counted(pl.concat(scored(placer, seed, stated) for seed in seeds)))
 

@@ -13,9 +13,10 @@ from placer.core.arrays import best_rows, padded
 from placer.core.geo.distance import haversine_km
 from placer.core.store import Array
 from placer.ranking.library.devices import during
-from placer.ranking.library.offsets import SAME_HOURS, Clock, prior_offsets
+from placer.ranking.library.homes import AWAY_KM
+from placer.ranking.library.offsets import SAME_HOURS, Clock, daytime, prior_offsets
 from placer.ranking.library.pins import SAME_TOWN_KM, Pins, curves_of
-from placer.ranking.library.routes import Route, Whereabouts
+from placer.ranking.library.routes import Route, Whereabouts, points_at
 from placer.ranking.library.signs import Stretch
 from placer.ranking.library.stretches import Days, stretches
 from placer.readers.library_file import LibraryFile
@@ -31,8 +32,7 @@ _ON_JOINT_DAYS, _ON_OTHER_DAYS = 0.95, 0.05  # For a day, given that the stretch
 _SURE = 0.9  # A sign proves company only with this chance of it.
 _SURE_BY_TIMING = 0.99  # Of some company. Less can come of a partner's photos from abroad.
 _SIGN_HOURS = 24  # A sign holds so long while the route stays in one town, or between two signs.
-_HABIT_DAYS = 5  # A Timeline that so many days show with a camera, and few without, is its own.
-_SAME_SPOT_KM = 1
+_HABIT_DAYS = 5  # A Timeline that so many days show with a phone, and few without, is its own.
 _SAMPLES = 16  # Of the clock's offset, for the error curve.
 _DAYLIGHT_HOURS = 14  # A photo with a bare day is from any time in these.
 _WIDEST_KM = 300  # With a wider radius, a route says nothing.
@@ -84,8 +84,9 @@ def _judge(
     else:
         offsets, chances = prior_offsets(days.local, days.home, first["offset"], last)
     stretch, judged, evidence = Stretch(days.photos, offsets), [], np.log(chances)
+    evidence += daytime(stretch["reading"][stretch["has_hour"]], offsets, days.local[0])
     for number in days.routes:
-        given = _given(days.photos, routes[number], stated)
+        given = _given(stretch, routes[number], stated)
         ratios = stretch.ratios(routes[number], given > 0)
         by_day = np.zeros(len(ratios))
         np.maximum.at(by_day, stretch.day, given)
@@ -106,6 +107,7 @@ def _judge(
         first["camera"],
         first["taken"].date(),
         days.photos["taken"][-1].date(),
+        days.photos.height,
         offset,
         chances[np.abs(offsets - offset) <= SAME_HOURS].sum(),
         local if first["offset"] is None else first["offset"],
@@ -113,14 +115,35 @@ def _judge(
     return clock, parts
 
 
-def _given(photos: pl.DataFrame, route: Route, stated: LibraryFile) -> Array:
+def _given(stretch: Stretch, route: Route, stated: LibraryFile) -> Array:
     """For each photo, the chance of company that a shared folder or placer.toml gives, or 0."""
+    photos = stretch.photos
     places = photos["folder", "outing"].iter_rows()
-    chances = np.array([not route.filed_with.isdisjoint(each) for each in places]) * _IN_ONE_FOLDER
+    is_filed = np.array([not route.filed_with.isdisjoint(each) for each in places])
+    if route.kind == "device" and photos["camera"][0] is None:
+        # Many phones do not name themselves in a video.
+        is_filed |= (
+            np.array([each in route.folders for each in photos["folder"]]) & stretch["is_video"]
+        )
+    elif route.kind == "timeline" and route.is_in_library:
+        is_filed |= _share_a_trip(stretch, route)
+    chances = is_filed * _IN_ONE_FOLDER
     for camera in stated.cameras:
         if camera.matches(photos["camera"][0]) and camera.travels_with(route.name):
             chances[photos.select(during(camera)).to_series().to_numpy()] = _AS_STATED
     return np.asarray(chances)
+
+
+def _share_a_trip(stretch: Stretch, route: Route) -> Array:
+    """Whether each photo is of an outing of several days, on which the route is not at home.
+
+    Only its owner can export a Timeline. But the camera may stay at home, for a party or no
+    occasion, and it may go out without them.
+    """
+    home = points_at(stretch["home_lat"], stretch["home_lon"])
+    is_home = route.at(stretch["hours"]).km_from(home) <= AWAY_KM
+    is_long = pl.col("outing").is_not_null() & (pl.col("day").n_unique().over("outing") > 1)
+    return np.asarray(stretch.photos.select(is_long).to_series().to_numpy() & ~is_home)
 
 
 def _together(ratios: Array, given: Array, prior: float) -> tuple[Array, Array, Array]:
@@ -162,11 +185,12 @@ def _along(
             "lon": lon,
             "curves": curves,
             "radius_km": there.radius_km,
-            "is_travelling": there.journey_km > SAME_TOWN_KM,
+            "is_travelling": there.is_travelling,
             "unseen_hours": there.unseen_hours,
             "term": route.fixes["id"].gather(there.fix),
             "kind": [route.kind] * len(lat),
             "chance": chance.clip(1e-6, 1 - 1e-6),
+            "is_on_route": is_sign & stretch["is_fix"],
             "is_proven": (is_given | _near_sign(is_sign, readings, there)) & (chance >= _SURE),
         }
     )
@@ -189,18 +213,12 @@ def _near_sign(is_sign: Array, hours: Array, there: Whereabouts) -> Array:
 
 
 def _with_habits(found: pl.DataFrame) -> pl.DataFrame:
-    """Takes a Timeline for a camera's own where the whole library shows that it is.
+    """Takes a Timeline for a phone's own, where many days of the phone's GPS photos lie on it.
 
-    No habit is enough for another device: a partner is nearly always there.
+    No habit is enough for a camera: it is nearly always there, until it is left with the family.
     """
     pair, chance, prior = ("device", "route"), pl.col("chance"), _BY_KIND["timeline"]
-    # A Timeline is also shown with a camera where it is at the spot of a proven companion.
-    is_exact = pl.col("is_proven") & (pl.col("radius_km") <= _SAME_SPOT_KM)
-    spots = found.filter(is_exact).unique("row", keep="first").select("row", "lat", "lon")
-    spots = found.select("row").join(spots, on="row", how="left", maintain_order="left")
-    km = haversine_km(*found["lat", "lon"].to_numpy().T, *spots["lat", "lon"].to_numpy().T)
-    found = found.with_columns(is_shown=pl.col("is_proven") | pl.Series(km <= _SAME_SPOT_KM))
-    joint = pl.col("day").filter("is_shown").n_unique().over(pair)
+    joint = pl.col("day").filter("is_on_route").n_unique().over(pair)
     apart = pl.col("day").filter(chance < LIKELY).n_unique().over(pair)
     odds = (joint + prior / (1 - prior)) / (apart + 1)
     is_habit = (

@@ -34,7 +34,7 @@ def beside_own_fixes(table: pl.DataFrame, routes: list[Route]) -> tuple[Pins, Ar
         for name, column in ("lat", "lat"), ("lon", "lon"), ("term", "id"):
             getattr(pins, name)[rows] = nearest[column].to_numpy()
         gaps[rows] = np.abs(route.hours[there.fix] - hours) + 12 * ~has_hour
-        is_travelling[rows] = there.journey_km > SAME_TOWN_KM
+        is_travelling[rows] = there.is_travelling
     return pins, gaps, is_travelling
 
 

@@ -1,5 +1,7 @@
 """Which device took each photo, when, and on which outing."""
 
+from datetime import timedelta
+
 import numpy as np
 import polars as pl
 
@@ -17,6 +19,7 @@ _DATE_ALONE = (
     r"(?i)^(?:[\d\W_]|(?:jan|feb|fév|m[aä]r|a[pv]r|ma[iy]|jui?[nl]|aug|aoû|sep|o[ck]t|nov|d[eé][cz])"
     r"(?:uary?|ruary?|ch|z|s|il|e|i|y|ust|t|tember|ober|ember)?|photos from)*$"
 )
+_IN_USE = timedelta(days=92)
 _READING = pl.col("reading")
 
 
@@ -36,10 +39,7 @@ def described(photos: pl.DataFrame, words: Pins, stated: LibraryFile) -> pl.Data
     is_own = ~(pl.col("is_screenshot") | pl.col("is_received"))
     is_geotagged = pl.col("lat").is_not_null()
     is_exact = pl.col("accuracy").fill_null(_CITY_ACCURACY) >= _CITY_ACCURACY
-    # A clock that was reset starts on New Year's Day, and so does a scan's guessed year.
-    has_day = pl.col("precision").is_in(["second", "day"]).fill_null(True) & (
-        pl.col("taken").dt.ordinal_day() > 1
-    )
+    has_day = pl.col("precision").is_in(["second", "day"]).fill_null(True) & ~_is_unset()
     is_bare = (pl.col("precision") == "day").fill_null(False)
     table = photos.with_row_index("row").with_columns(
         is_geotagged=is_geotagged,
@@ -62,6 +62,19 @@ def occasions(time: pl.Expr = _READING) -> pl.Expr:
     """For rows sorted by device and time, a number that changes after each long pause."""
     is_new = (time.diff() > NEAR_HOURS) | (pl.col("device") != pl.col("device").shift())
     return is_new.fill_null(True).cum_sum()
+
+
+def _is_unset() -> pl.Expr:
+    """A clock that was reset starts on New Year's Day, and so does a scan's guessed year.
+
+    The day is real if the photo has a time, and its camera was in use shortly before.
+    """
+    taken = pl.col("taken")
+    is_new_year = taken.dt.ordinal_day() == 1
+    last_use = pl.when(~is_new_year).then(taken).forward_fill()
+    since = taken - last_use.over("user", "camera", order_by="taken")
+    is_real = (since <= _IN_USE).fill_null(False) & (taken != taken.dt.truncate("1d"))
+    return is_new_year & ~is_real
 
 
 def _with_devices(table: pl.DataFrame) -> pl.DataFrame:

@@ -35,11 +35,19 @@ class OwnersHome(Home):
     user: str | None
 
 
-def inferred_homes(table: pl.DataFrame) -> list[Home]:
-    """The homes that the geotagged photos of `devices.described` show, by owner and time."""
+def inferred_homes(table: pl.DataFrame, fixes: pl.DataFrame) -> list[Home]:
+    """The homes that the geotagged photos of `devices.described` show, by owner and time.
+
+    In one owner's library, the Timelines among the FIXES count too, with one fix for each day.
+    """
+    photos = table.filter("is_fix", pl.col("reading").is_not_null())
+    seen = [photos.select("user", "lat", "lon", day=pl.col("taken").dt.date())]
+    if table["user"].n_unique() == 1:
+        dated = fixes.filter("is_timeline").select("lat", "lon", day=pl.col("time").dt.date())
+        daily = dated.filter(pl.col("day").is_first_distinct())
+        seen.append(table["user"][:1].to_frame().join(daily, how="cross"))
     days = (
-        table.filter("is_fix", pl.col("reading").is_not_null())
-        .select("user", "lat", "lon", day=pl.col("taken").dt.date())
+        pl.concat(seen)
         .filter(pl.struct("user", "day", pl.col("lat", "lon").round(2)).is_first_distinct())
         .filter(pl.col("day").dt.month_start().n_unique().over("user") >= _FEWEST_MONTHS)
         .sort("day", "lat", "lon")
@@ -94,7 +102,7 @@ def home_pins(table: pl.DataFrame, homes: Sequence[Home]) -> Pins:
         rows = table.select(is_meant).to_series().to_numpy()
         pins.lat[rows], pins.lon[rows] = home.lat, home.lon
         pins.curves[rows] = curves_of(home.radius_km or _HOME_KM)
-        pins.term[rows], pins.source[rows] = home.place or "geotagged photos", SOURCE
+        pins.term[rows], pins.source[rows] = home.place or "GPS", SOURCE
         pins.is_placed[rows], pins.is_suggested[rows] = True, not home.write
     return pins
 

@@ -147,7 +147,9 @@ def _nearest_in_time(
 ) -> Rows:
     """The last `lenders` before each photo and the first after it. A burst counts once."""
     burst = pl.struct(pl.col("lat", "lon").round(2), pl.col("axis") * 60 // burst_minutes)
-    dated = lenders.drop_nulls("axis").sort("p_10km", descending=True, maintain_order=True)
+    dated = lenders.drop_nulls("axis").sort(
+        "p_10km", "axis", descending=[True, False], maintain_order=True
+    )
     visits = dated.filter(burst.is_first_distinct()).sort("axis", "row")
     after = visits["axis"].to_numpy().searchsorted(table["axis"].to_numpy())
     at = after[:, None] + np.arange(-each_way, each_way)
@@ -164,7 +166,7 @@ def _album_spots(table: pl.DataFrame) -> tuple[Rows, Array]:
     """
     spots = (
         table.filter("may_lend")
-        .sort("p_10km", descending=True, maintain_order=True)
+        .sort("p_10km", "axis", descending=[True, False], maintain_order=True)
         .group_by("album", _SPOT, maintain_order=True)
         .agg(pl.col("row").first(), weight=_DAY.n_unique() * pl.col("p_100km").max())
     )

@@ -25,7 +25,12 @@ _AS_LAST_TIME = 0.6  # Added for an odd offset that the stretch before has shown
 _AS_STATED = 20  # Added for the offset that the files state, which makes it 95% likely.
 _DRIFT_HOURS = 4 / 60  # The mean error of a clock that is set by hand.
 _EXACT = 0.4  # The share of clocks that are right to the minute.
+# Local hours, and how often photos are taken then. Flickr's, which include wrong clocks, fall to a
+# sixth at night.
+_AWAKE = (0, 2, 5, 9, 19, 24), (0.3, 0.1, 0.1, 1, 1, 0.3)
+_SESSION_HOURS = 4  # Photos within this time count as one, since a party lasts.
 _NOTES = 5
+_FEW = 5  # The clock of fewer photos is nearly always in doubt, which is no news.
 
 
 def prior_offsets(
@@ -54,6 +59,13 @@ def prior_offsets(
     return offsets, chances / chances.sum()
 
 
+def daytime(readings: Array, offsets: Array, local: float) -> Array:
+    """For each of `offsets`, the log-likelihood of the local times that it gives the photos."""
+    sessions = readings[np.unique(readings // _SESSION_HOURS, return_index=True)[1]]
+    hours = (sessions[:, None] + local - offsets) % 24
+    return np.asarray(np.log(np.interp(hours, *_AWAKE)).sum(axis=0))
+
+
 @dataclass(frozen=True)
 class Clock:
     """The likeliest setting of one camera's clock over a stretch of days."""
@@ -61,6 +73,7 @@ class Clock:
     camera: str | None
     first: date
     last: date
+    photos: int
     offset: float
     chance: float  # That it is right within SAME_HOURS.
     expected: float  # The offset that the files state, or else that of local time.
@@ -83,9 +96,9 @@ class Clock:
 
 
 def clock_notes(clocks: Sequence[Clock]) -> list[str]:
-    """Lines on the clocks that are wrong, then on those in doubt."""
-    wrong = [clock for clock in clocks if clock.is_odd and clock.is_sure]
-    noted = wrong + [clock for clock in clocks if not clock.is_sure]
+    """Lines on the clocks that are wrong, then on those in doubt, those of most photos first."""
+    noted = [clock for clock in clocks if (clock.is_odd if clock.is_sure else clock.photos >= _FEW)]
+    noted.sort(key=lambda clock: (not clock.is_sure, -clock.photos))
     more = f"Clocks are wrong or in doubt in {len(noted) - _NOTES:,} more stretches of days"
     return [*map(str, noted[:_NOTES]), *[more] * (len(noted) > _NOTES)]
 

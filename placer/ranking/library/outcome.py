@@ -90,7 +90,7 @@ class Outcome:
         for home in self.homes[:_MOST_NOTED]:
             town = gazetteer.describe(home.lat or 0, home.lon or 0, _TOWN_KM)[0]
             if isinstance(home, OwnersHome):
-                notes.append(f"Home, by the photos: {town}, {home.start:%Y-%m} to {home.end:%Y-%m}")
+                notes.append(f"Home, by GPS: {town}, {home.start:%Y-%m} to {home.end:%Y-%m}")
             elif home.place:
                 notes.append(f"Home, as stated: {home.place!r} is {town}")
         if self.people:

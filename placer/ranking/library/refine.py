@@ -60,7 +60,7 @@ class Refiner:
         table = described(photos, words, stated)
         routes = device_routes(table)
         fixes, gaps, is_travelling = contradictions.beside_own_fixes(table, routes)
-        lived = [*located(stated.homes, self.score), *inferred_homes(table)]
+        lived = [*located(stated.homes, self.score), *inferred_homes(table, library.fixes)]
         lived += located([Home(place=self.home)] if self.home else [], self.score)
         homes = home_pins(table, lived)
 
@@ -71,7 +71,7 @@ class Refiner:
         ranked = with_pins(ranked, table, own, own.is_placed, Role.WORDS)
         best, words = chosen_pins(photos, choose(ranked, self.min_chance))
 
-        routes = [*track_routes(library.fixes, table), *routes]
+        routes = [*track_routes(library.fixes, table, library.inputs), *routes]
         others = company(table, routes, words, homes, stated)
         is_too_far = out_of_reach(words, fixes, gaps)
         pins = self._placed(table, ranked, best, words.where(~is_too_far), others)

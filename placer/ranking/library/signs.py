@@ -101,10 +101,15 @@ class Stretch:
         quarters, quarter = np.unique((self.offsets * 4).round() / 4, return_inverse=True)
         column = rows[:, None]
         there = route.at(self["reading"][column] - quarters)
-        km = there.km_from(points_at(self["said_lat"][column], self["said_lon"][column]))
-        agrees = km <= self["reach_km"][column] + there.radius_km
+        said = points_at(self["said_lat"][column], self["said_lon"][column])
+        reach = self["reach_km"][column]
+        agrees = there.km_from(said) <= reach + there.radius_km
+        odds = agrees / self._by_chance(column, there)
+        # Photos on the way are named for where the journey goes.
+        is_bound = np.linalg.norm(route.points[there.other_fix] - said, axis=-1) <= reach
+        odds = np.where(is_bound & there.is_travelling, np.maximum(odds, 1 / _BY_CHANCE[1]), odds)
         trust = self["said_chance"] * np.where(self["by_album"], _TRUST[True], _TRUST[False])
-        ratios = 1 - trust[column] * (1 - agrees / self._by_chance(column, there))
+        ratios = 1 - trust[column] * (1 - odds)
         return self._by_day(rows, ratios)[:, quarter]
 
     def _by_chance(self, rows: Rows | slice, there: Whereabouts) -> Array:

@@ -5,33 +5,16 @@ import pytest
 from PIL import ExifTags, Image
 
 import placer
-from placer.core.geo.distance import haversine_km
 from placer.evaluation.own_library import day_rounds
 from tests.corpora import photo_table
+from tests.library.scenes import NOON, OSLO, PORTO, is_at, photo, sources
 from tests.pictures.library import xmp
-
-NOON = datetime(2021, 6, 12, 12)
-PORTO, OSLO = {"lat": 41.1496, "lon": -8.611}, {"lat": 59.9139, "lon": 10.7522}
-
-
-def photo(name, hours=0, **fields):
-    taken = None if hours is None else NOON + timedelta(hours=hours)
-    return {"id": name, "taken": taken, **fields}
 
 
 def asked(*photos, **options):
     """The result of the photo called "?"."""
     results = placer.place(photo_table(list(photos)), **{"library": True} | options)
     return results.row(by_predicate=pl.col("id") == "?", named=True)
-
-
-def is_at(result, spot):
-    placed = result["status"] == "placed"
-    return placed and haversine_km(result["lat"], result["lon"], spot["lat"], spot["lon"]) < 10
-
-
-def sources(result):
-    return [reason["source"] for reason in result["evidence"]]
 
 
 def test_a_real_position_close_in_time_places_a_wordless_photo():
@@ -136,6 +119,8 @@ def test_one_scan_in_a_box_does_not_pin_the_others():
 def test_new_years_day_is_no_time_since_reset_clocks_start_there():
     reset = {"taken": datetime(2000, 1, 1, 0, 5)}
     assert asked(photo("a", **PORTO) | reset, photo("?") | reset)["status"] == "unknown"
+    last_year = photo("b", None) | {"taken": datetime(1999, 12, 24, 18)}
+    assert is_at(asked(last_year, photo("a", **PORTO) | reset, photo("?") | reset), PORTO)
 
 
 @pytest.fixture

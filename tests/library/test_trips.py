@@ -1,0 +1,108 @@
+import pytest
+
+from placer import Placer
+from tests.library.scenes import (
+    BERLIN,
+    DAY,
+    LEEDS,
+    LISBON,
+    OSLO,
+    WEEK,
+    camera,
+    is_at,
+    is_suggested_at,
+    is_written_at,
+    library_of,
+    living_in,
+    north_of,
+    phone,
+    placed,
+    sources,
+)
+
+GATE = "Berlin, Brandenburg Gate, Germany"
+FLORENCE = {"lat": 43.77, "lon": 11.25}
+
+
+@pytest.mark.parametrize("hours", [0.1, 3])
+@pytest.mark.parametrize("device", [camera, phone])
+def test_gps_that_contradicts_clear_words_shows_both_and_writes_neither(device, hours):
+    fix = camera("gps", 0, "Day", **LISBON) if device is camera else phone(0, LISBON, "Day")
+    result = placed(fix, camera("?", hours, "Day", title=GATE))["?"]
+    assert (result["held"], result["write"]) == ("contradicted", False)
+    assert sources(result)[-1] == "contradiction"
+    both = [result, result["alternatives"][0] | {"status": "placed"}]
+    assert all(any(is_at(each, spot) for each in both) for spot in (LISBON, BERLIN))
+
+
+def test_contradicted_words_place_no_neighbour():
+    rows = camera("gps", 0, **LISBON), camera("words", 0.2, title=GATE), camera("?", 0.21)
+    assert is_at(placed(*rows)["?"], LISBON)
+
+
+def test_words_stand_where_there_was_time_to_travel():
+    assert is_written_at(
+        placed(camera("gps", 0, **LISBON), camera("?", 30, title=GATE))["?"], BERLIN
+    )
+
+
+def test_explaining_a_contradiction_names_the_other_place():
+    library = library_of(camera("gps", 0, **LISBON), camera("?", 0.1, title=GATE))
+    held, other = Placer().explain(library, id="?")["It waits for review"].row(0)
+    assert held == "contradicted"
+    assert "Berlin" in other
+
+
+@pytest.mark.parametrize(
+    ("name", "neighbour", "meant"),
+    [
+        ("Cambridge", {"tags": ["Boston", "Massachusetts"]}, {"lat": 42.37, "lon": -71.11}),
+        ("Cambridge", {"tags": ["London", "England"]}, {"lat": 52.2, "lon": 0.12}),
+        ("Perth", {"lat": 55.95, "lon": -3.19}, {"lat": 56.4, "lon": -3.43}),
+    ],
+)
+def test_a_neighbour_settles_which_namesake_is_meant(name, neighbour, meant):
+    result = placed(camera("a", 0, **neighbour), camera("?", 5, tags=[name]))["?"]
+    assert is_at(result, meant)
+    assert result["held"] != "contradicted"
+    assert {"tag", "nearby photo"} <= set(sources(result))
+
+
+def test_a_landmark_sharpens_its_folders_country():
+    day = "Roadtrip USA/Day 3"
+    rows = camera("a", 0, day, tags=["Golden Gate Bridge"]), camera("?", 0.2, day)
+    assert is_written_at(placed(*rows)["?"], {"lat": 37.82, "lon": -122.48})
+
+
+def test_a_folders_own_name_stays_the_reason_for_its_photos():
+    results = placed(*(camera(f"{n}", n, "Oslo, Norway") for n in range(4)))
+    assert set(sources(results["2"])) == {"album"}
+
+
+def test_a_folders_town_is_not_written_on_a_day_trip_from_it():
+    away = [phone(hours, north_of(OSLO, 90), "Oslo, Norway") for hours in (-3, 3)]
+    assert not is_written_at(placed(*away, camera("?", 0, "Oslo, Norway"))["?"], OSLO)
+
+
+def test_a_photo_between_two_distant_gps_photos_is_only_a_suggestion():
+    result = placed(camera("a", 0, **LEEDS), camera("?", 2, None), camera("b", 6, **LISBON))["?"]
+    assert not result["write"]
+
+
+def test_a_name_that_recurs_for_years_at_home_is_no_place():
+    child = [camera(f"{n}", WEEK * 9 * n + DAY, tags=["Florence"]) for n in range(10)]
+    visit = camera("visit", WEEK * 40, tags=["Florence", "Italy"])
+    results = placed(*living_in(LEEDS, range(0, 90, 4)), *child, visit)
+    assert all(is_suggested_at(results[f"{n}"], LEEDS) for n in range(10))
+    assert is_at(results["visit"], FLORENCE)
+    assert "recurs in photos from elsewhere: florence" in results["notes"]
+
+
+@pytest.mark.parametrize("days", [1, 3])
+def test_a_city_that_is_visited_every_year_stays_one(days):
+    hours = [WEEK * (9 * n + 2) + DAY * day for n in range(10) for day in range(days)]
+    trips = [camera(f"{each}", each, tags=["Oslo"]) for each in hours]
+    phones = [phone(each + 4, OSLO) for each in hours] * (days == 1)
+    results = placed(*living_in(LEEDS, range(0, 90, 3)), *trips, *phones)
+    assert "recurs" not in results["notes"]
+    assert is_at(results[f"{hours[0]}"], OSLO)

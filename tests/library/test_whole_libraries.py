@@ -1,0 +1,96 @@
+"""A run on a whole library: its summary, its evaluation, and invented families."""
+
+from dataclasses import replace
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import placer
+from placer.api.summary import Summary
+from placer.core.geo.distance import haversine_km
+from tests.library.scenes import DAY, LISBON, OSLO, PORTO, WEEK, camera, library_of, phone
+from tools.benchmarks.families import counted, scored
+from tools.make_family import Family
+
+
+def summary_of(*photos, **library):
+    summary = Summary()
+    for batch in placer.Placer().batches(library_of(*photos, **library)):
+        summary.add(*batch)
+    return summary.lines()
+
+
+def test_a_run_ends_with_its_counts_and_what_would_help_most():
+    lines = summary_of(
+        camera("written", 0, "A", tags=["Oslo", "Norway"]),
+        camera("wide", WEEK, "B", tags=["Norway"]),
+        phone(2 * WEEK, PORTO),
+        *(camera(f"suggested {n}", 2 * WEEK + n / 60, "2021") for n in range(2)),
+        *(camera(f"unknown {n}", 9 * WEEK + n, "Gala") for n in range(3)),
+    )
+    assert lines == [
+        "Placed 4; 3 unknown; 1 had a position",
+        "`placer apply` would write 1; 3 wait for review (2 suggested, 1 wider than 25 km)",
+        "What would help most:",
+        '  3 photos: add a town to the name of "Gala", or place one of its photos',
+        "  2 photos: name the companions of Optik D70 in placer.toml, if it travelled with them",
+    ]
+
+
+def test_a_folder_of_many_months_is_not_asked_to_name_a_town():
+    lines = summary_of(*(camera(f"{n}", 9 * WEEK * n, "Family") for n in range(3)))
+    assert lines[-1].startswith("  3 photos: state your homes in placer.toml")
+
+
+def test_a_rejected_pin_is_neither_written_nor_waiting():
+    library, summary = library_of(camera("a", 0, tags=["Oslo", "Norway"])), Summary()
+    rejected = placer.Placer().place(library).with_columns(write=False, held=pl.lit("rejected"))
+    summary.add(rejected, library.photos)
+    assert summary.lines()[1] == "`placer apply` would write 0; 0 wait for review"
+
+
+def test_evaluating_tries_each_camera_as_if_it_had_no_gps_and_says_what_it_cannot_see():
+    rows = [
+        row
+        for n, spot in enumerate([PORTO, OSLO, LISBON])
+        for row in (
+            phone(90 * DAY * n, spot, f"T{n}"),
+            camera(f"{n}", 90 * DAY * n, f"T{n}", **spot),
+        )
+    ]
+    report = placer.evaluate(library_of(*rows).photos, library=True)
+    within = {run: measures["within_1km"] for run, measures in report.measures.items()}
+    assert (within["library"], within["camera with no GPS"]) == (0, 1)
+    assert any("would write 6 of the 6, and 0 of those" in note for note in report.notes)
+    assert "cannot see photos that never had a position" in report.notes[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stated", [False, True])
+def test_a_family_is_placed_with_no_pin_from_a_partner_a_friend_or_a_chat(stated):
+    kinds = counted(scored(placer.Placer(), 0, stated)).rows_by_key("kind", named=True, unique=True)
+    for kind in "partner away", "friend's track", "child", "everyday", "own track", "event":
+        assert kinds[kind]["wrong"] == 0
+    for kind in "scan", "received":
+        assert (
+            sum(kinds[kind][column] for column in ("right", "wrong", "held_near", "held_off")) == 0
+        )
+    for kind in "holiday, one folder", "holiday, two folders":
+        assert kinds[kind]["right"] > 15 * kinds[kind]["wrong"]
+        assert kinds[kind]["right"] > kinds[kind]["held_near"]
+    assert kinds["own track"]["right"] > 50
+    assert (kinds["everyday"]["right"] > kinds["everyday"]["held_near"]) == stated
+
+
+@pytest.mark.slow
+def test_a_rerun_is_the_same_and_the_order_of_the_files_only_breaks_ties():
+    library, _ = Family(1).library()
+    shuffled = replace(library, photos=library.photos.sample(fraction=1, shuffle=True, seed=0))
+    one, again, other = (
+        placer.Placer().place(each).sort("id") for each in (library, library, shuffled)
+    )
+    assert_frame_equal(one, again)
+    km = haversine_km(*one["lat", "lon"].to_numpy().T, *other["lat", "lon"].to_numpy().T)
+    assert (km <= one["radius_km"].to_numpy())[one["write"] & other["write"]].all()
+    assert (one["write"] != other["write"]).mean() < 0.005
