@@ -103,8 +103,8 @@ class ScenarioMaker:
         yield self._scenario(
             "home", homes.with_columns(home=invented_homes(homes, self.gazetteer, self.rng)), 2
         )
-        yield self._scenario("invented", self._invented(40_000), 12)
-        yield self._scenario("written", self._written(8), 5)
+        yield self._scenario("invented", self._invented(60_000), 16)
+        yield self._scenario("written", self._written(6), 3.5)
         engine = self.indexed(broad)
         yield self._scenario("invented, broad", self._invented(4000), 2, engine)
         yield self._scenario("written, broad", self._written(2), 1, engine)

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 from wordfreq import top_n_list
 
+from placer.core.arrays import best_rows, padded
 from placer.core.store import Array, Rows
-from placer.evidence.toponyms.lookup import renown
+from placer.evidence.toponyms.lookup import FAMOUS_RANK, is_usual, renown
 from placer.gazetteer import Gazetteer, sources
 from placer.gazetteer.kinds import AREAS, Form, Kind
 from placer.gazetteer.records import built_in_records
@@ -17,20 +18,24 @@ from placer.text.tokens import term
 
 PHRASES = Path(__file__).with_name("phrases")
 
-# For each way to draw a place: what a label names, and how often.
+# For each way to draw a place: what a label names, and how often. A "stray" is the name of some
+# other place, as on a replica, on a poster, or among the tags of a whole trip.
 _FORMS = {
+    "best-known town of its name": {"name": 7},
     "well-known town": {
-        "name": 6, "name state": 1.5, "name country": 2, "name state country": 1,
-        "name county": 0.3,
+        "name state": 1.5, "name country": 2, "name state country": 1, "name county": 0.3,
         "state": 1, "state country": 0.5, "country": 1.5, "": 3,
+        "name stray": 0.2, "stray name": 0.2, "stray country": 0.2,
     },
     "any town": {"name": 0.3, "name state": 1.5, "name state country": 0.5, "name country": 0.5},
     "lesser town of its name": {"name state": 1.5, "name state country": 0.4, "name county": 0.2},
     "landmark": {"name": 5, "name town": 1.5, "name country": 0.7, "name state": 0.4},
 }  # fmt: skip
 _OTHER_NAME = 0.3  # The share of places that go by another of their names.
+_IN_PHRASE = 0.25  # The share of labels that take the place of the name in a written phrase.
+_RANK_FACTOR = 1.8  # With each rank of the built-in list, a place is typed so much more often.
 _WITH_YEAR = 0.12  # As albums are named.
-_MISLEADING = 0.015  # The share that name a place where the photo was not taken.
+_MISLEADING = 0.008  # The share that name a place where the photo was not taken.
 _AT_HOME = 0.45  # An assumption: no corpus at hand states its owners' homes.
 _KM_PER_DEGREE = 111
 _SIGHT = "sight_lat", "sight_lon"
@@ -44,10 +49,16 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
     place = np.zeros(count, int)
     for draw, weights in _weights(gazetteer).items():
         place[draws[chosen] == draw] = _drawn((draws[chosen] == draw).sum(), weights, rng)
-    words, texts = _ordinary_words(gazetteer), []
-    for form, names in zip(parts[chosen], _names(place, gazetteer, rng).to_dicts(), strict=True):
+    place = _twin_towns(place, np.char.startswith(parts[chosen], "state"), gazetteer)
+    labels = _names(place, gazetteer, rng)
+    labels = labels.with_columns(stray=labels["name"].gather(rng.permutation(count)))
+    words, frames, texts = _ordinary_words(gazetteer), _frames(), []
+    for form, names in zip(parts[chosen], labels.to_dicts(), strict=True):
         named = dict.fromkeys(filter(None, map(names.get, form.split())))
         text = str(rng.choice([", ", ", ", " "])).join(named)
+        if text and rng.random() < _IN_PHRASE:
+            texts.append(text.join(frames[rng.integers(len(frames))]))
+            continue
         filler = " ".join(
             rng.choice(words, rng.choice([0, 0, 1, 2]) if text else rng.integers(1, 4))
         )
@@ -62,17 +73,52 @@ def written_photos(repeats: int, gazetteer: Gazetteer, rng: np.random.Generator)
 
     One that means a place was taken at the best-known place of its name, and any other anywhere.
     """
-    files = sorted(PHRASES.glob("*.tsv"))
-    phrases = pl.concat(pl.read_csv(path, separator="\t", quote_char=None) for path in files)
-    phrases = pl.concat([phrases.filter("held_out")] * repeats)
-    name, _ = gazetteer.find(phrases.select(term(pl.col("name")).fill_null("")).to_series())
-    phrases, place = phrases.filter(name >= 0), gazetteer.names["place"][name[name >= 0]]
+    phrases = pl.concat([_held_out_phrases()] * repeats)
+    place = _best_known(phrases["name"], gazetteer)
+    phrases, place = phrases.filter(place >= 0), place[place >= 0]
     is_area = gazetteer.places["kind"][place] > Kind.LANDMARK
     hubs = gazetteer.hubs(place[is_area])
     place[is_area] = hubs[np.arange(len(hubs)), rng.integers(hubs.shape[1], size=len(hubs))]
     anywhere = _drawn(len(place), _weights(gazetteer)["well-known town"], rng)
     place = np.where(phrases["is_place"].to_numpy(), place, anywhere)
     return _labelled(phrases["text"], place, gazetteer, rng)
+
+
+def _held_out_phrases() -> pl.DataFrame:
+    files = sorted(PHRASES.glob("*.tsv"))
+    phrases = pl.concat(pl.read_csv(path, separator="\t", quote_char=None) for path in files)
+    return phrases.filter("held_out")
+
+
+def _frames() -> list[list[str]]:
+    """The text before and after the name, in each written phrase that means a place."""
+    phrases = _held_out_phrases().filter("is_place", pl.col("text") != pl.col("name"))
+    return [text.split(name, 1) for text, name in phrases["text", "name"].rows() if name in text]
+
+
+def _best_known(names: pl.Series, gazetteer: Gazetteer, kind: Kind = Kind.COUNTRY) -> Rows:
+    """The most typed place of each name, up to this kind, or -1."""
+    first, _ = gazetteer.find(names.to_frame("name").select(term(pl.col("name")).fill_null(""))[:, 0])
+    name, row = gazetteer.candidates(first)
+    place = gazetteer.names["place"][row]
+    rows = np.flatnonzero(gazetteer.places["kind"][place] <= kind)
+    scores = _typed(place, gazetteer) * np.where(is_usual(gazetteer.names["form"][row]), 1, 0.1)
+    return padded(place, best_rows(rows, name[rows], scores[rows], len(names)), -1)
+
+
+def _twin_towns(place: Rows, is_state: Array, gazetteer: Gazetteer) -> Rows:
+    """A state's name that its famous town bears too stands for that town, as Salzburg does."""
+    places = gazetteer.places
+    state = places["state"][place]
+    twin = _best_known(places.take(state.clip(0), ["name"])["name"], gazetteer, Kind.TOWN)
+    is_twin = (twin >= 0) & (places["state"][twin] == state) & (places["rank"][twin] >= FAMOUS_RANK)
+    return np.where(is_state & is_twin, twin, place)
+
+
+def _typed(place: Rows, gazetteer: Gazetteer) -> Array:
+    """How often people type each place, relative to others."""
+    rank = gazetteer.places["rank"][place]
+    return np.asarray(renown(place, gazetteer) ** 0.65 * _RANK_FACTOR ** rank.astype(float))
 
 
 def invented_homes(
@@ -107,13 +153,18 @@ def _weights(gazetteer: Gazetteer) -> dict[str, Array]:
     lesser = np.zeros(len(places))
     is_lesser = (names["form"] == Form.MAIN) & (names["share"] < 0.3)
     lesser[names["place"][is_lesser]] = names["share"][is_lesser].astype(np.float64) ** -0.4
-    # People type the listed places far more often than their share of all towns' renown.
-    known = renown(rows, gazetteer) ** 0.75 * np.where(places["rank"] > 0, 4, 1)
+    known = _typed(rows, gazetteer)
+    # Where a better-known place has the name, people add the state or the country.
+    usual = np.flatnonzero(is_usual(names["form"]) & (places["kind"][names["place"]] <= Kind.LANDMARK))
+    bearer, (_, name) = names["place"][usual], np.unique(names["key"][usual], return_inverse=True)
+    share, is_main = np.ones(len(places)), names["form"][usual] == Form.MAIN
+    share[bearer[is_main]] = (known[bearer] / np.bincount(name, known[bearer])[name])[is_main]
     return {
+        "best-known town of its name": is_town * known * np.sqrt(share),
         "well-known town": is_town * known,
         "any town": is_town * weight**0.6,
         "lesser town of its name": is_town * weight * lesser,
-        "landmark": (places["kind"] == Kind.LANDMARK) * known,
+        "landmark": (places["kind"] == Kind.LANDMARK) * known * np.sqrt(share),
     }
 
 

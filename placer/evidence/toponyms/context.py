@@ -39,9 +39,9 @@ def named_areas(
         # A group is one photo's places in one area. A place with no such area is alone.
         keys = photo << 32 | np.where(area >= 0, area, np.arange(len(area)) | 1 << 31)
         group = np.unique(keys, return_inverse=True)[1]
-        named = _best_elsewhere(group, start, belief, is_area)
-        shared = _best_elsewhere(group, start, belief, is_town)
-        anywhere = _best_elsewhere(photo, start, belief, is_area & may_rival)
+        named = best_elsewhere(group, start, belief, is_area)
+        shared = best_elsewhere(group, start, belief, is_town)
+        anywhere = best_elsewhere(photo, start, belief, is_area & may_rival)
         own, any_named = padded(belief, named), padded(belief, anywhere)
         features |= {
             f"{level}_named": own,
@@ -57,7 +57,7 @@ def named_areas(
         features["holds_town"] += is_area * features[f"{level}_shared"]
         features["follows_town"] += is_area & (shared >= 0) & _is_next(start - end[shared])
     weighted = belief * np.log1p(gazetteer.places["weight"][place])
-    rival = _best_elsewhere(photo, start, weighted, is_town & may_rival)
+    rival = best_elsewhere(photo, start, weighted, is_town & may_rival)
     area_at = np.zeros(end.max(initial=0) + 1, np.float32)
     np.maximum.at(area_at, start[kind >= Kind.STATE], belief[kind >= Kind.STATE])
     # The token after a photo's last is another photo's first.
@@ -104,7 +104,7 @@ def _has_twin(groups: Rows, mention: Rows, is_area: Array, is_town: Array) -> Ar
     return np.where(is_area, has_town[at], has_area)
 
 
-def _best_elsewhere(groups: Rows, start: Rows, scores: Array, eligible: Array) -> Rows:
+def best_elsewhere(groups: Rows, start: Rows, scores: Array, eligible: Array) -> Rows:
     """For each row, the best eligible row of its group that starts at another token, or -1."""
     rows, count = np.flatnonzero(eligible), groups.max(initial=0) + 1
     best = best_rows(rows, groups[rows], scores[rows], count)[groups]

@@ -11,7 +11,7 @@ from placer.evidence.mentions.finding import MENTION_FEATURES, Mentions, find_me
 from placer.evidence.nearness import SCALES_KM
 from placer.evidence.places import country_traits, language_fit, place_points
 from placer.evidence.slots import Meanings
-from placer.evidence.toponyms.context import named_areas, named_nearby
+from placer.evidence.toponyms.context import best_elsewhere, named_areas, named_nearby
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import Category, Form, Kind, Origin
 from placer.text.phrases import Field, plain_phrases
@@ -19,7 +19,7 @@ from placer.text.senses import load_senses
 
 PLACES_PER_MENTION = 5
 
-_FAMOUS_RANK = 3
+FAMOUS_RANK = 3  # In the built-in list, a place that is known throughout its country.
 # How many times likelier each kind of context makes a place. It only decides which are kept.
 _BACKING = {
     "county_named": 1000,
@@ -73,7 +73,7 @@ def plausibility(weight: Array, zipf: Array) -> Array:
     return sigmoid(2 * (np.log10(weight) - zipf + 1.7))
 
 
-@feature_group("plausible renown renown_share")
+@feature_group("plausible renown renown_share rival_odds rank_lead")
 def name_traits(mentions: Mentions, mention: Rows, name: Rows, gazetteer: Gazetteer) -> Features:
     """How well known each place is, against the word's other uses and its other places."""
     written, places = mentions.features, gazetteer.places
@@ -82,23 +82,27 @@ def name_traits(mentions: Mentions, mention: Rows, name: Rows, gazetteer: Gazett
     as_phrase = np.maximum(written["english"], written["rarer_end"] - 1)
     zipf = np.where(written["words"] > 1, as_phrase, written["english"])[mention]
     zipf = np.where(written["upper"][mention] & (form == Form.CODE), _CODE_ZIPF, zipf)
-    known = renown(place, gazetteer) * np.where(_is_usual(form), 1, 0.1)
+    known = renown(place, gazetteer) * np.where(is_usual(form), 1, 0.1)
     as_town = known * (places["kind"][place] <= Kind.LANDMARK)
     share = as_town / (np.bincount(mention, as_town)[mention] + 1)
     plausible = plausibility(places["weight"][place], zipf)
     plausible *= np.where(written["stands_free"][mention], 1, 0.2)
     # Fame alone makes a listed place's usual name believable, however common the word is.
-    is_famous = (places["rank"][place] >= _FAMOUS_RANK) & _is_usual(form)
+    is_famous = (places["rank"][place] >= FAMOUS_RANK) & is_usual(form)
     sense = sigmoid(written["sense"][mention]) * written["stands_free"][mention]
     plausible = np.maximum(plausible, is_famous * sense)
+    rank = places["rank"][place] * is_usual(form)
+    rival = best_elsewhere(mention, np.arange(len(place)), rank, np.ones(len(place), bool))
     return {
+        "rival_odds": np.log((1 - share + 1e-3) / (share + 1e-3)),
+        "rank_lead": rank.astype(np.float32) - padded(rank, rival),
         "plausible": plausible,
         "renown_share": share,
         "renown": sigmoid(2 * (np.log10(known) - zipf + 0.7)) * share,
     }
 
 
-def _is_usual(form: Array) -> Array:
+def is_usual(form: Array) -> Array:
     """Whether people commonly write each name for its place."""
     return np.asarray((form == Form.MAIN) | (form >= Form.COMMON))
 
@@ -146,7 +150,7 @@ def place_traits(place: Rows, gazetteer: Gazetteer) -> Features:
         "population": np.log1p(population.astype(np.float32)),
         "fame": np.log(fame),
         # The places in a user's own table were chosen one by one, as the built-in ones were.
-        "rank": np.where(origin == Origin.TABLE, _FAMOUS_RANK, rank),
+        "rank": np.where(origin == Origin.TABLE, FAMOUS_RANK, rank),
         "weight": np.log(weight),
         "extent": np.log(extent),
         "from_dump": origin == Origin.DUMP,
