@@ -1,6 +1,7 @@
 """What the verbs accept as photos and posts."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -111,8 +112,8 @@ def typed_photos(source: Input) -> pl.DataFrame | None:
     """One photo for each text, with commas between its tags. None where `source` is not text."""
     if (texts := _texts(source)) is None:
         return None
-    tags = pl.col("id").str.extract_all("[^,，、]+")
-    return conform(pl.DataFrame({"id": texts}, {"id": pl.String}).with_columns(tags=tags), PHOTOS)
+    columns = {"id": texts, "tags": [re.findall("[^,，、]+", text) for text in texts]}
+    return conform(pl.DataFrame(columns, {name: PHOTOS[name] for name in columns}), PHOTOS)
 
 
 def refuse_file_names(source: Input) -> None:

@@ -18,6 +18,7 @@ from placer.core.store import Array, Rows
 from placer.evidence.mentions.finding import Mentions
 from placer.gazetteer import Gazetteer
 from placer.methods.contract import Explanation
+from placer.schemas import PHOTOS
 from placer.text.senses import Senses, load_senses
 
 
@@ -110,6 +111,9 @@ class Evidence(ABC):
     features: ClassVar[Names] = ()  # All that its findings give to the ranking network.
     classifiers: ClassVar[Mapping[str, Names]] = {}  # Its own networks, with their inputs.
     calibrated: ClassVar[Names] = ()  # Those of `features` that calibration also sees.
+    # The columns of PHOTOS that `find` reads. Photos that agree in these and in their text are
+    # scored only once, so naming fewer makes a library faster.
+    columns: Names = tuple(PHOTOS)
 
     def __init__(self, resources: Resources) -> None:
         self.resources = resources

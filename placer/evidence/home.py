@@ -16,6 +16,7 @@ _PLACES_PER_HOME = 3
 
 class Home(Evidence):
     features = sighting_features(("home",), ("named",))
+    columns = ("home", "user", "is_screenshot")
 
     def __init__(self, resources: Resources) -> None:
         super().__init__(resources)
@@ -24,6 +25,8 @@ class Home(Evidence):
             raise UsageError(f"the home {home!r} names no known place: give a nearby town")
 
     def find(self, photos: pl.DataFrame, mentions: Mentions) -> list[Findings]:
+        if not (photos["home"].count() or self._profiles.height or self.resources.home):
+            return []
         homes = stated_homes(photos, self._profiles, self.resources.home)
         homes = homes.set(photos["is_screenshot"], None)
         return [self._sightings(homes)] if homes.count() else []

@@ -89,6 +89,7 @@ class Prior(Evidence):
         + known_terms.names
         + index_traits.names
     )
+    columns = ()
 
     def __init__(self, resources: Resources) -> None:
         super().__init__(resources)

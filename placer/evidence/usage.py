@@ -218,6 +218,7 @@ class Usage(Evidence):
     classifiers = {
         "usage": MENTION_FEATURES + footprint_shape.names + as_place_name.names + index_traits.names
     }
+    columns = ()
 
     def find(self, photos: pl.DataFrame, mentions: Mentions) -> list[Findings]:
         if not mentions.index.features:

@@ -99,24 +99,23 @@ class Gazetteer:
         in_state = np.where(in_town, ~famous, in_county | (radius <= 3 * extent_km[state]))
         parts = (in_district, town), (in_town, city), (in_county, county), (in_state, state)
         return self._joined(
+            town,
             [np.where(fits & (away_km < REMOTE_KM), rows, -1) for fits, rows in parts]
-            + [np.where(away_km < REMOTE_KM, country, -1)]
+            + [np.where(away_km < REMOTE_KM, country, -1)],
         )
 
-    def _joined(self, parts: list[Rows]) -> pl.Series:
-        rows, index = np.unique(np.concatenate(parts), return_inverse=True)
-        names = self.places.take(np.maximum(rows, 0), ["name"])["name"]
-        known = names.zip_with(pl.Series(rows >= 0), pl.Series([""]))
-        levels = [known.gather(each) for each in index.reshape(len(parts), -1)]
+    def _joined(self, town: Rows, parts: list[Rows]) -> pl.Series:
+        """Join the names of each position's places, in which -1 is none."""
+        # The town decides all of a position's places, so two lines differ in it or in their gaps.
+        shown = np.column_stack(parts)
+        code = town.astype(np.int64) << len(parts) | (shown >= 0) @ (1 << np.arange(len(parts)))
+        _, firsts, number = np.unique(code, return_index=True, return_inverse=True)
+        lines = shown[firsts].tolist()
+        rows = np.array(list({row for line in lines for row in line} - {-1}), int)
+        names = dict(zip(rows.tolist(), self.places.take(rows, ["name"])["name"], strict=True))
         # "Singapore, Singapore" says it once.
-        fresh = (
-            pl.when(pl.lit(name) != "", *(name != earlier for earlier in levels[:number])).then(
-                name
-            )
-            for number, name in enumerate(levels)
-        )
-        line = pl.concat_str(fresh, separator=", ", ignore_nulls=True)
-        return pl.select(place=line.replace("", None)).to_series()
+        said = (dict.fromkeys(filter(None, map(names.get, line))) for line in lines)
+        return pl.Series("place", [", ".join(each) or None for each in said], pl.String)[number]
 
 
 def _walk(

@@ -38,8 +38,9 @@ class BestEstimator:
         self._scorer, self._index = Scorer(kinds, resources), IndexFootprints(engine)
 
     def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
-        answers = ordered_map(lambda part: self._decide(self._score(part), top), _parts(photos))
-        return pl.concat([ANSWERS.to_frame(), *answers])
+        distinct, number = self._scorer.distinct(photos)
+        answers = ordered_map(lambda part: self._decide(self._score(part), top), _parts(distinct))
+        return pl.concat(answers)[number] if len(number) else ANSWERS.to_frame()
 
     def place_library(
         self, library: Library, top: int = 0, tally: Tally | None = None
@@ -66,7 +67,8 @@ class BestEstimator:
 
     def score(self, photos: pl.DataFrame) -> Ranked:
         """The candidates of one or more photos, each scored by itself."""
-        return Ranked.joined(list(ordered_map(self._score, _parts(photos))))
+        distinct, number = self._scorer.distinct(photos)
+        return Ranked.joined(list(ordered_map(self._score, _parts(distinct)))).take(number)
 
     def _score(self, photos: pl.DataFrame) -> Ranked:
         ranked = self._scorer.score(photos, self._index)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from placer.core.store import Array, Rows
+from placer.core.store import Array, Rows, spans
 from placer.evidence.contract import Support
 
 REASONS = pl.Schema(
@@ -64,13 +64,13 @@ class Ranked:
         return cls(lat, lon, scores, logits, term_counts, reasons)
 
     def take(self, photos: Rows) -> Self:
-        """These distinct photos, numbered anew."""
-        number = np.full(len(self), -1)
-        number[photos] = np.arange(len(photos))
-        reasons = self.reasons.with_columns(photo=number[self.reasons["photo"].to_numpy()])
+        """These photos, numbered anew. One may be taken several times."""
+        order = np.argsort(owner := self.reasons["photo"].to_numpy(), kind="stable")
+        starts, ends = (owner[order].searchsorted(photos, side) for side in ("left", "right"))
+        number = np.arange(len(photos)).repeat(ends - starts)
+        reasons = self.reasons[order[spans(starts, ends)]].with_columns(photo=number)
         lat, lon, scores, logits, term_counts = (array[photos] for array in self._arrays)
-        kept = reasons.filter(pl.col("photo") >= 0)
-        return type(self)(lat, lon, scores, logits, term_counts, kept)
+        return type(self)(lat, lon, scores, logits, term_counts, reasons)
 
     def with_winners(
         self, photos: Rows, lat: Array, lon: Array, logits: Array, reasons: pl.DataFrame

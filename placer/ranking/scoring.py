@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from placer.core.features import Features
+from placer.core.store import Rows
 from placer.evidence.contract import Assessment, Candidates, Evidence, Findings, Resources
 from placer.evidence.footprints import IndexFootprints
 from placer.evidence.mentions.finding import Mentions, find_mentions
@@ -14,7 +15,7 @@ from placer.gazetteer import Gazetteer
 from placer.ranking.calibration import calibrated
 from placer.ranking.candidates import choose_candidates
 from placer.ranking.ranked import Ranked, reasons_of
-from placer.text.phrases import photo_phrases
+from placer.text.phrases import TEXT_COLUMNS, photo_phrases
 from placer.text.senses import Senses
 
 
@@ -38,6 +39,17 @@ class Scorer:
 
     def __init__(self, kinds: Iterable[type[Evidence]], resources: Resources) -> None:
         self._resources, self._evidence = resources, [kind(resources) for kind in kinds]
+        read = (name for kind in self._evidence for name in kind.columns)
+        self._columns = list(dict.fromkeys([*TEXT_COLUMNS, "people", *read]))
+
+    def distinct(self, photos: pl.DataFrame) -> tuple[pl.DataFrame, Rows]:
+        """The photos that some evidence can tell apart, and each photo's row among them."""
+        photos = photos[self._columns]
+        if photos.height < 2:
+            return photos, np.arange(photos.height)
+        hashes = photos.hash_rows().to_numpy()
+        _, firsts, number = np.unique(hashes, return_index=True, return_inverse=True)
+        return photos[firsts], number
 
     def gather(self, photos: pl.DataFrame, index: IndexFootprints) -> Gathered:
         """Asks every kind of evidence for its findings, their proposals and their assessments."""

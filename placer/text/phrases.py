@@ -5,6 +5,7 @@ from enum import IntEnum
 import numpy as np
 import polars as pl
 
+from placer.core.arrays import ranks
 from placer.core.store import spans
 from placer.text import bags
 from placer.text import tokens as text
@@ -24,6 +25,15 @@ class Field(IntEnum):
     POST = 4
     FILE_NAME = 5
 
+
+_FIELDS = {
+    "tags": Field.TAG,
+    "title": Field.TITLE,
+    "caption": Field.CAPTION,
+    "file_words": Field.FILE_NAME,
+    "albums": Field.ALBUM,
+}
+TEXT_COLUMNS = (*_FIELDS, "is_screenshot")  # Those of PHOTOS that `photo_phrases` reads.
 
 _MARK = r"[,;:|()@#!?\n]"
 _TOKEN = rf"\p{{L}}[\p{{L}}\p{{M}}'’ʻʼ\u00ad\u200c\u200d]*|\d+|{_MARK}"
@@ -76,18 +86,22 @@ _TRAITS = (
 
 def photo_phrases(photos: pl.DataFrame) -> pl.DataFrame:
     """Row, text, field: the phrases of each photo, with its albums last."""
-    # A screenshot in a trip's folder, or named after the trip, was not taken there.
-    of_photo = pl.when(pl.col("is_screenshot").ne_missing(True))
-    albums = of_photo.then("albums").list.head(MAX_TAGS)
-    texts = {
-        Field.TAG: bags.items(photos["tags"].list.head(MAX_TAGS), "text"),
-        Field.TITLE: photos.select(text="title").with_row_index("row"),
-        Field.CAPTION: photos.select(text="caption").with_row_index("row"),
-        Field.FILE_NAME: photos.select(text=of_photo.then("file_words")).with_row_index("row"),
-        Field.ALBUM: bags.items(photos.select(albums).to_series(), "text"),
-    }
-    phrases = pl.concat(part.with_columns(field=int(field)) for field, part in texts.items())
-    return phrases.drop_nulls().sort("row", maintain_order=True)
+    is_photo, found = ~photos["is_screenshot"].fill_null(False).to_numpy(), []
+    for name, field in _FIELDS.items():
+        texts, row = photos[name], np.arange(photos.height)
+        if isinstance(texts.dtype, pl.List):
+            row = row.repeat(texts.list.len().fill_null(0).to_numpy())
+            texts = texts.explode(empty_as_null=False, keep_nulls=False)
+        if found and not texts.count():
+            continue
+        is_read = texts.is_not_null().to_numpy() & (ranks(row) < MAX_TAGS)
+        if name in ("file_words", "albums"):  # A screenshot in a trip's folder is not of the trip.
+            is_read &= is_photo[row]
+        found.append((row[is_read], texts.filter(is_read), np.full(is_read.sum(), field)))
+    rows, parts, fields = zip(*found, strict=True)
+    row = np.concatenate(rows).astype(np.uint32)
+    phrases = {"row": row, "text": pl.concat(parts), "field": np.concatenate(fields)}
+    return pl.DataFrame(phrases)[np.argsort(row, kind="stable")]
 
 
 def plain_phrases(texts: pl.Series, field: Field) -> pl.DataFrame:

@@ -98,7 +98,9 @@ def _frames() -> list[list[str]]:
 
 def _best_known(names: pl.Series, gazetteer: Gazetteer, kind: Kind = Kind.COUNTRY) -> Rows:
     """The most typed place of each name, up to this kind, or -1."""
-    first, _ = gazetteer.find(names.to_frame("name").select(term(pl.col("name")).fill_null(""))[:, 0])
+    first, _ = gazetteer.find(
+        names.to_frame("name").select(term(pl.col("name")).fill_null(""))[:, 0]
+    )
     name, row = gazetteer.candidates(first)
     place = gazetteer.names["place"][row]
     rows = np.flatnonzero(gazetteer.places["kind"][place] <= kind)
@@ -155,7 +157,9 @@ def _weights(gazetteer: Gazetteer) -> dict[str, Array]:
     lesser[names["place"][is_lesser]] = names["share"][is_lesser].astype(np.float64) ** -0.4
     known = _typed(rows, gazetteer)
     # Where a better-known place has the name, people add the state or the country.
-    usual = np.flatnonzero(is_usual(names["form"]) & (places["kind"][names["place"]] <= Kind.LANDMARK))
+    usual = np.flatnonzero(
+        is_usual(names["form"]) & (places["kind"][names["place"]] <= Kind.LANDMARK)
+    )
     bearer, (_, name) = names["place"][usual], np.unique(names["key"][usual], return_inverse=True)
     share, is_main = np.ones(len(places)), names["form"][usual] == Form.MAIN
     share[bearer[is_main]] = (known[bearer] / np.bincount(name, known[bearer])[name])[is_main]

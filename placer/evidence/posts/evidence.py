@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from placer.core.features import prefixed_names, taken
+from placer.core.features import Names, prefixed_names, taken
 from placer.core.store import Rows
 from placer.evidence.contract import Evidence, Findings, Resources, Role
 from placer.evidence.mentions.finding import Mentions
@@ -26,12 +26,14 @@ class Posts(Evidence):
     features = _FEATURES[_BY_TEXT] + _FEATURES[_BY_POSITION] + solar_time.names
     classifiers = {"presence": PRESENCE_FEATURES}
     calibrated = _FEATURES[_BY_TEXT]  # Few people publish their posts, so fitting saw few authors.
+    columns: Names = ("user", "taken", "utc_offset_minutes", "precision", "is_screenshot")
 
     def __init__(self, resources: Resources) -> None:
         super().__init__(resources)
         posts, networks = resources.posts, resources.networks
         self._owners: dict[str | None, int] = {}
         if posts.is_empty():
+            self.columns = ()
             return
         posts = posts.sort("user", "time", "text", "lat", "lon")
         self._owners = {user: n for n, user in enumerate(posts["user"].unique(maintain_order=True))}

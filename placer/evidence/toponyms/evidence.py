@@ -160,6 +160,7 @@ class Toponyms(Evidence):
         ("areas",), enclosing_areas.names + position_in_areas.names
     )
     classifiers = {"toponyms": TOPONYM_FEATURES}
+    columns = ()
 
     def find(self, photos: pl.DataFrame, mentions: Mentions) -> list[Findings]:
         gazetteer, classifier = self.resources.gazetteer, self.resources.networks["toponyms"]
