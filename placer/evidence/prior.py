@@ -23,7 +23,7 @@ from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import LANGUAGES, Kind
 
 _FALLBACK_CHANCE = 0.01  # Enough to make a candidate, and less than any real evidence gives.
-_FALLBACK_COUNTRIES = 4
+_FALLBACK_CITIES, _FALLBACK_COUNTRIES = 4, 3
 _COUNTRIES_PER_LANGUAGE = 3
 
 
@@ -57,7 +57,7 @@ class Fallbacks(Findings):
     mentions: Mentions
     gazetteer: Gazetteer
     by_language: Rows  # For each of LANGUAGES, chief towns of the countries that speak it.
-    by_size: Rows  # Chief towns of the countries that have the most towns.
+    by_size: Rows  # The most photographed cities, and the middles of the largest countries.
 
     def proposals(self) -> list[Proposals]:
         languages, commonest = self.mentions.languages, self.mentions.index.commonest
@@ -102,7 +102,9 @@ class Prior(Evidence):
         speakers = np.argsort(-(bits & 1), axis=1, kind="stable")[:, :_COUNTRIES_PER_LANGUAGE]
         hubs = gazetteer.hubs(countries)[:, [0, -1]]  # The chief town and a central one.
         self._by_language = hubs[speakers].reshape(len(LANGUAGES), -1)
-        self._by_size = hubs[:_FALLBACK_COUNTRIES].ravel()
+        weights = gazetteer.places["weight"][: len(gazetteer.town_map)]
+        cities = np.argpartition(-weights, range(_FALLBACK_CITIES))[:_FALLBACK_CITIES]
+        self._by_size = np.append(cities, hubs[:_FALLBACK_COUNTRIES, -1])
 
     def find(self, photos: pl.DataFrame, mentions: Mentions) -> list[Findings]:
         return [Fallbacks(mentions, self.resources.gazetteer, self._by_language, self._by_size)]

@@ -27,7 +27,7 @@ from placer.training.scenarios import Scenario
 
 CLASSIFIERS = {
     "toponyms": Recipe(
-        (64, 24), len(WITHIN_KM) + 1, 10_000, 768, members=2, decay=0.08, dropout=0.1, noise=0.15
+        (64, 24), len(WITHIN_KM) + 1, 14_000, 768, members=2, decay=0.08, dropout=0.1, noise=0.15
     ),
     "usage": Recipe((32, 16), len(WITHIN_KM) + 1, steps=4000, batch=768, decay=0.05, noise=0.1),
 }
@@ -35,7 +35,7 @@ PRESENCE = Recipe((12,), 1, steps=1200, batch=512, decay=1.0, dropout=0.2)
 CANDIDATES = Recipe(
     (64, 48, 32),
     len(ERRORS_KM) + 1,
-    steps=7000,
+    steps=9000,
     batch=256,
     members=2,
     dropout=0.1,

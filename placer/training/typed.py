@@ -1,5 +1,6 @@
 """Labels as people type them, made up from the gazetteer: real photos show them too seldom."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -31,11 +32,13 @@ _FORMS = {
     "lesser town of its name": {"name state": 1.5, "name state country": 0.4, "name county": 0.2},
     "landmark": {"name": 5, "name town": 1.5, "name country": 0.7, "name state": 0.4},
 }  # fmt: skip
-_OTHER_NAME = 0.3  # The share of places that go by another of their names.
+_OTHER_NAME = 0.35  # The share of places that go by another of their names.
 _IN_PHRASE = 0.25  # The share of labels that take the place of the name in a written phrase.
 _RANK_FACTOR = 1.8  # With each rank of the built-in list, a place is typed so much more often.
 _WITH_YEAR = 0.12  # As albums are named.
-_MISLEADING = 0.008  # The share that name a place where the photo was not taken.
+# The share of labels that name a place where the photo was not taken. A little-known name with no
+# area beside it often stands for something that the gazetteer lacks.
+_MISLEADING, _MISLEADING_IF_OBSCURE = 0.005, 0.06
 _AT_HOME = 0.45  # An assumption: no corpus at hand states its owners' homes.
 _KM_PER_DEGREE = 111
 _SIGHT = "sight_lat", "sight_lon"
@@ -65,6 +68,9 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
         link = str(rng.choice([", ", " in ", " at "])) if filler and text else ""
         year = str(rng.integers(1970, 2030)) * (rng.random() < _WITH_YEAR)
         texts.append(" ".join([filler + link + text, year][:: rng.choice([1, -1])]).strip())
+    is_obscure = (parts[chosen] == "name") & (gazetteer.places["rank"][place] == 0)
+    misleads = rng.random(count) < np.where(is_obscure, _MISLEADING_IF_OBSCURE, _MISLEADING)
+    place = np.where(misleads, rng.permutation(place), place)
     return _labelled(pl.Series(texts), place, gazetteer, rng)
 
 
@@ -93,7 +99,8 @@ def _held_out_phrases() -> pl.DataFrame:
 def _frames() -> list[list[str]]:
     """The text before and after the name, in each written phrase that means a place."""
     phrases = _held_out_phrases().filter("is_place", pl.col("text") != pl.col("name"))
-    return [text.split(name, 1) for text, name in phrases["text", "name"].rows() if name in text]
+    cut = (text.split(name, 1) for text, name in phrases["text", "name"].rows() if name in text)
+    return [ends for ends in cut if not re.match("[a-zа-я]", ends[1])]  # A case ending fits no other.
 
 
 def _best_known(names: pl.Series, gazetteer: Gazetteer, kind: Kind = Kind.COUNTRY) -> Rows:
@@ -210,6 +217,10 @@ def _names(place: Rows, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.Da
     )
     is_listed = pl.Series((places["rank"][place] > 0) & (rng.random(len(place)) < 0.8))
     others = pl.coalesce(pl.when(is_listed).then("listed"), "aliases")
+    # Most of a list's names are in other scripts, and most of those that are typed are not.
+    latin = others.list.filter(pl.element().str.contains(r"^\p{Latin}"))
+    is_latin = pl.Series(rng.random(len(place)) < 0.6) & (latin.list.len() > 0)
+    others = pl.when(is_latin).then(latin).otherwise(others)
     pick = (pl.Series(rng.random(len(place))) * others.list.len()).cast(pl.Int64)
     other = pl.when(pl.Series(rng.random(len(place)) < _OTHER_NAME)).then(
         others.list.get(pick, null_on_oob=True)
@@ -222,7 +233,6 @@ def _labelled(
 ) -> pl.DataFrame:
     """PHOTOS near each place, with its text as their title or tags, in capitals or not."""
     count, text = len(texts), pl.col("text")
-    place = np.where(rng.random(count) < _MISLEADING, rng.permutation(place), place)
     is_title, is_lower, is_joined = (pl.Series(rng.random(count) < p) for p in (0.45, 0.25, 0.1))
     text = pl.when(is_lower).then(text.str.to_lowercase()).otherwise(text)
     tags = pl.when(is_joined).then(text.str.replace_all(" ", "")).otherwise(text).str.split(",")
