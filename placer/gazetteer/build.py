@@ -18,7 +18,7 @@ from placer.gazetteer.lexicon import lexicon
 from placer.gazetteer.locating import Locator
 from placer.gazetteer.matching import without_borrowed_names
 from placer.gazetteer.merging import merged
-from placer.gazetteer.names import inflected_names, ranked, with_translations
+from placer.gazetteer.names import inflected_names, ranked, with_translations, without_designation
 from placer.gazetteer.places import linked, located_areas, measured, town_map
 from placer.gazetteer.records import built_in_records, file_records
 from placer.gazetteer.spill import Spill
@@ -51,6 +51,7 @@ def build(folder: Path, paths: Sequence[Path], tally: Tally) -> None:
         large = (
             towns.filter(pl.col("weight") > _LARGE_WEIGHT),
             areas.filter(pl.col("kind") > int(Kind.COUNTY)),
+            *(each.select(without_designation(pl.col("name"))) for each in built_in_records()),
         )
         words = lexicon(pl.concat(places["name"] for places in large))
         store.save(folder / "words", [words])

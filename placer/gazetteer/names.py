@@ -170,6 +170,11 @@ def _best_forms(rows: pl.DataFrame) -> pl.DataFrame:
     return ordered.unique(["key", "place"], keep="first", maintain_order=True)
 
 
+def without_designation(name: pl.Expr) -> pl.Expr:
+    """Shorten Yosemite National Park to Yosemite."""
+    return name.str.replace(_DESIGNATION, "")
+
+
 def _spelt(named: pl.DataFrame, form: Form) -> pl.DataFrame:
     return named.select("place", form=pl.lit(int(form), pl.UInt8), words=words(pl.col("name")))
 
