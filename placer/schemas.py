@@ -88,6 +88,8 @@ RESULTS = pl.Schema(
     }
 )
 
+_EMPTY: dict[type, object] = {pl.List: [], pl.Boolean: False}  # What stands in for a null.
+
 
 def with_rows(frame: pl.DataFrame, rows: ArrayLike, new: pl.DataFrame) -> pl.DataFrame:
     """`frame`, with those of `new` in place of its `rows`."""
@@ -98,6 +100,8 @@ def with_rows(frame: pl.DataFrame, rows: ArrayLike, new: pl.DataFrame) -> pl.Dat
 
 def spread(frame: pl.DataFrame, is_filled: pl.Series) -> pl.DataFrame:
     """The rows of `frame` where `is_filled` holds, with rows of nulls between them."""
+    if frame.height == len(is_filled):
+        return frame
     rows = (is_filled.cum_sum().cast(pl.Int64) - 1).set(~is_filled, None)
     return frame.select(pl.all().gather(rows))
 
@@ -105,14 +109,14 @@ def spread(frame: pl.DataFrame, is_filled: pl.Series) -> pl.DataFrame:
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     """Give `frame` exactly the schema's columns. Absent lists are empty, absent flags false."""
 
-    given, columns = frame.schema, []
+    given, columns = frame.to_dict(), []
     for name, dtype in schema.items():
-        if name not in given:
-            columns.append(_absent(name, dtype).new_from_index(0, frame.height))
-            continue
-        column = frame[name] if given[name] == dtype else frame[name].cast(dtype)
-        if column.has_nulls() and (empty := _absent(name, dtype)[0]) is not None:
-            column = column.fill_null([] if isinstance(dtype, pl.List) else empty)
+        if (column := given.get(name)) is None:
+            column = _absent(name, dtype).new_from_index(0, frame.height)
+        elif column.dtype != dtype:
+            column = column.cast(dtype)
+        if column.has_nulls() and (empty := _EMPTY.get(type(dtype))) is not None:
+            column = column.fill_null(empty)
         columns.append(column)
     return pl.DataFrame(columns)
 
@@ -120,5 +124,4 @@ def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
 @cache
 def _absent(name: str, dtype: pl.DataType) -> pl.Series:
     """One row of a column that a table lacks."""
-    value: object = [] if isinstance(dtype, pl.List) else False if dtype == pl.Boolean else None
-    return pl.Series(name, [value], dtype)
+    return pl.Series(name, [_EMPTY.get(type(dtype))], dtype)

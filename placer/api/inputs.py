@@ -25,6 +25,8 @@ from placer.schemas import PHOTOS, POSTS, conform
 Input = str | Path | Sequence[str | Path] | pl.DataFrame
 Paths = str | Path | Sequence[str | Path]
 
+_NO_POSTS = POSTS.to_frame()
+
 
 def paths(source: Paths) -> list[Path]:
     names = [source] if isinstance(source, str | Path) else source
@@ -76,7 +78,7 @@ def read_library(
 def read_post_table(source: Input, reading: Reading, tally: Tally) -> pl.DataFrame:
     if isinstance(source, pl.DataFrame):
         return posts_from_frame(source, reading, tally)
-    return read_posts(paths(source), reading, tally) if source else POSTS.to_frame()
+    return read_posts(paths(source), reading, tally) if source else _NO_POSTS
 
 
 def owned_posts(source: Input, owners: pl.Series, reading: Reading, tally: Tally) -> pl.DataFrame:

@@ -106,7 +106,7 @@ class Placer:
         batches = self.batches(
             photos, posts=posts, tracks=tracks, library=library, always=always, top=top, tally=tally
         )
-        return pl.concat([RESULTS.to_frame(), *(results for results, _ in batches)])
+        return pl.concat([results for results, _ in batches] or [RESULTS.to_frame()])
 
     def batches(
         self,
@@ -182,7 +182,7 @@ class Placer:
     ) -> tuple[Estimator, Iterable[pl.DataFrame], Library | None]:
         """The estimator for a request, its PHOTOS, and the library if they are one."""
         brought = read_post_table(posts, self._reading, tally)
-        authors = set(brought["user"].unique()) or self._authors
+        authors = set(brought["user"].unique()) if brought.height else self._authors
         whole = self._whole(photos, tracks, library, tally)
         batches = [whole.photos] if whole else self._read(cast(Input, photos), tally)
         names: Names = {}

@@ -44,6 +44,8 @@ def results_of(photos: pl.DataFrame, answers: pl.DataFrame, always: bool) -> pl.
 def _fingerprints(photos: pl.DataFrame) -> pl.Series:
     """A photo that came with a position needs none, since `apply` never gives it a pin."""
     given = photos["fingerprint"]
+    if not photos["path"].count():
+        return given
     paths = photos["path"].set(photos["lat"].is_not_null() | given.is_not_null(), None)
     read = mend(
         paths,

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from placer.core.arrays import best_first
 from placer.core.store import Array, Rows, spans
 from placer.evidence.contract import Support
 
@@ -25,12 +26,6 @@ REASONS = pl.Schema(
 )
 
 _LEAST_SUPPORT = 0.005  # Of one item. Many such may add up to a reason.
-_BY_TERM = (
-    pl.col("slot", "total").max(),
-    pl.col("support").sum().clip(upper_bound=pl.max("total")).clip(upper_bound=1),
-    pl.col("role").min(),
-    pl.col("is_nested", "place").first(),
-)
 
 
 @dataclass(frozen=True)
@@ -94,16 +89,20 @@ class Ranked:
 
     def reasons_for(self, slots: Rows) -> pl.DataFrame:
         """The REASONS of one slot of each photo, one for each term, the strongest first."""
-        photo, slot = (self.reasons[name].to_numpy() for name in ("photo", "slot"))
-        return (
-            self.reasons.filter(slots[photo] == slot)
-            .lazy()
-            .sort("support", descending=True, maintain_order=True)
-            .group_by("photo", "term", "source", maintain_order=True)
-            .agg(_BY_TERM)
-            .sort("photo", "support", descending=[False, True], maintain_order=True)
-            .collect()
+        photo, slot, support, total, role = (
+            self.reasons[name].to_numpy() for name in ("photo", "slot", "support", "total", "role")
         )
+        rows = np.flatnonzero(slots[photo] == slot)
+        rows = rows[best_first(photo[rows], support[rows])]
+        keys = self.reasons["photo", "term", "source"][rows].hash_rows().to_numpy()
+        _, firsts, term = np.unique(keys, return_index=True, return_inverse=True)
+        most, best_role = total[rows[firsts]], role[rows[firsts]]
+        np.maximum.at(most, term, total[rows])
+        np.minimum.at(best_role, term, role[rows])
+        summed = np.minimum(np.bincount(term, support[rows]), most.clip(max=1))
+        order = np.lexsort((firsts, -summed, photo[rows[firsts]]))
+        merged = {"support": summed[order], "total": most[order], "role": best_role[order]}
+        return pl.DataFrame(self.reasons[rows[firsts[order]]].to_dict() | merged)
 
 
 def reasons_of(supports: Sequence[Support]) -> pl.DataFrame:
@@ -119,5 +118,7 @@ def reasons_of(supports: Sequence[Support]) -> pl.DataFrame:
         numbers.append((photo, slot, strength, total[photo, slot], *traits))
         labels.append(support.labels[support.rows[photo, item]])
     columns = map(np.concatenate, zip(*numbers, strict=True))
-    found = pl.DataFrame(dict(zip(REASONS, columns, strict=False)))
-    return found.hstack(pl.concat(labels)).cast(REASONS)
+    found = [
+        pl.Series(name, each, REASONS[name]) for name, each in zip(REASONS, columns, strict=False)
+    ]
+    return pl.concat(labels).hstack(found)[REASONS.names()]

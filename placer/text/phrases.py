@@ -90,10 +90,11 @@ def photo_phrases(photos: pl.DataFrame) -> pl.DataFrame:
     for name, field in _FIELDS.items():
         texts, row = photos[name], np.arange(photos.height)
         if isinstance(texts.dtype, pl.List):
-            row = row.repeat(texts.list.len().fill_null(0).to_numpy())
             texts = texts.explode(empty_as_null=False, keep_nulls=False)
         if found and not texts.count():
             continue
+        if isinstance(photos[name].dtype, pl.List):
+            row = row.repeat(photos[name].list.len().fill_null(0).to_numpy())
         is_read = texts.is_not_null().to_numpy() & (ranks(row) < MAX_TAGS)
         if name in ("file_words", "albums"):  # A screenshot in a trip's folder is not of the trip.
             is_read &= is_photo[row]

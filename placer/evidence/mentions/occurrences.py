@@ -55,8 +55,9 @@ def find_occurrences(words: pl.DataFrame, gazetteer: Gazetteer) -> Occurrences:
     lengths = words["length"].to_numpy(), *range(1, MAX_RUN_WORDS + 1)
     found: list[tuple[pl.Series, Rows, Rows, bool, Array | float, Array | bool]] = []
     for term, length in zip(terms, lengths, strict=True):
-        start = term.is_not_null().to_numpy().nonzero()[0]
-        found.append((term.drop_nulls(), start, (tokens + length)[start], False, 0.0, False))
+        if len(found) < 2 or term.count():
+            start = term.is_not_null().to_numpy().nonzero()[0]
+            found.append((term.drop_nulls(), start, (tokens + length)[start], False, 0.0, False))
     (_, tags, ends, *_), (_, singles, *_) = found[:2]
 
     term, start = _pairs(words, tags[ends == tags + 1], gazetteer)

@@ -103,8 +103,8 @@ def language_leads(
     terms = found.term.gather(used).to_frame("term")
     size, _, not_latin = (each.to_numpy() for each in terms.select(_SHAPE))
     used = used[(~found.is_part[used] | not_latin) & (size > 2)]
-    pairs = pl.Series(photo[used] << 32 | lexemes[used]).unique().sort()
-    photo, lexeme = np.divmod(pairs.to_numpy(), 1 << 32)
+    pairs = np.sort(photo[used] << 32 | lexemes[used])
+    photo, lexeme = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], 1 << 32)
     distinct, number = np.unique(lexeme, return_inverse=True)
     zipfs = gazetteer.zipfs(distinct)
     leads = (zipfs - np.maximum(zipfs[:, :1], _UNLISTED_ZIPF) - _LEAST_LEAD)[number]
