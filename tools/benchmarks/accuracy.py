@@ -1,26 +1,45 @@
-"""The accuracy table of docs/best.md: python -m tools.benchmarks.accuracy $DATA"""
+"""The accuracy tables of docs/best.md: python -m tools.benchmarks.accuracy $DATA"""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import polars as pl
 import typer
 
 import placer
+from placer.core.unreviewed import is_written
+from placer.evaluation.measures import score, summarise
+from placer.evaluation.trial import without_positions
+from placer.gazetteer import open_gazetteer
 from placer.readers.photos import read_photos
+from placer.schemas import PHOTOS, POSTS, conform
 
 WITHIN = [f"within_{km}km" for km in (1, 10, 100, 1000)]
-# Training set, test set, method and the column that is withheld.
+WRONG_KM = 100
+
+
+class Run(NamedTuple):
+    training: str | None
+    test: str
+    method: str = "best"
+    gazetteer: str | None = None
+    withheld: str | None = None
+
+
 RUNS = [
-    (None, "world", "best", None),
-    ("world", "world", "best", None),
-    ("world", "world", "hauff", None),
-    ("local", "local", "best", None),
-    ("local", "local", "hauff", None),
-    ("local", "world", "best", None),
-    (None, "world", "best", "tags"),
-    (None, "world", "best", "title"),
-    (None, "local", "best", None),
+    Run(None, "world"),
+    Run(None, "world", gazetteer="GB.zip"),
+    Run(None, "world", gazetteer="landmarks.tsv.gz"),
+    Run("world", "world"),
+    Run("world", "world", "hauff"),
+    Run("local", "local"),
+    Run("local", "local", "hauff"),
+    Run("local", "world"),
+    Run(None, "world", withheld="tags"),
+    Run(None, "world", withheld="title"),
+    Run(None, "local"),
+    Run(None, "local", gazetteer="landmarks.tsv.gz"),
 ]
 
 
@@ -28,24 +47,44 @@ def main(data: Path, ranker: Path | None = None) -> None:
     with TemporaryDirectory() as scratch:
         for name in ("world", "local"):
             placer.index(data / name / "train.tsv.gz", Path(scratch, name))
-        for training, test, method, withheld in RUNS:
-            files = [data / test / "test.tsv.gz"]
+        for run in RUNS:
+            files = [data / run.test / "test.tsv.gz"]
             photos = pl.concat(read_photos(files, placer.Reading(), placer.Tally()))
-            report = placer.evaluate(
-                photos.drop(withheld or []),
-                index=training and Path(scratch, training),
-                methods=[placer.Best(ranker=ranker) if method == "best" else method],
-            )
-            without = f" without {withheld}" if withheld else ""
-            print(f"{training} → {test}{without}, {method}:", line(report.measures[method]))
+            added = (data / "places" / run.gazetteer,) if run.gazetteer else None
+            best = placer.Best(ranker=ranker, gazetteer=added)
+            index = run.training and Path(scratch, run.training)
+            with placer.Placer(index, best if run.method == "best" else run.method) as opened:
+                estimator = opened.estimator(POSTS.to_frame(), placer.Tally())
+                asked = without_positions(photos)
+                if run.withheld:
+                    asked = conform(asked.drop(run.withheld), PHOTOS)
+                scored = score(photos, estimator.place(asked))
+            print(*filter(None, run), "|", line(scored))
+            if run[:2] == (None, "world") and not run.withheld:
+                british = _is_british(photos)
+                print("  British |", line(scored.filter(british)))
+                print("  others |", line(scored.filter(~british)))
 
 
-def line(measures: dict[str, float]) -> str:
+def line(scored: pl.DataFrame) -> str:
+    """The measures of scored answers, and how many `apply` writes, rightly or not."""
+    measures, written = summarise(scored), scored.filter(is_written())
     shares = " / ".join(f"{100 * measures[name]:.1f}" for name in WITHIN)
     rest = "median_km", "coverage", "within_radius", "ece_100km", "confident_share"
+    wrong = (written["error_km"] > WRONG_KM).sum()
     return "; ".join(
-        [shares, *(f"{name} {measures[name]:.3f}" for name in rest if name in measures)]
+        [
+            shares,
+            *(f"{name} {measures[name]:.3f}" for name in rest if name in measures),
+            f"written {written.height} of {scored.height}, {wrong} wrong",
+        ]
     )
+
+
+def _is_british(photos: pl.DataFrame) -> pl.Series:
+    gazetteer = open_gazetteer((), placer.Tally(), downloaded=False)
+    towns = gazetteer.describe(photos["lat"], photos["lon"], 1)
+    return towns.str.ends_with("United Kingdom").fill_null(False)
 
 
 if __name__ == "__main__":
