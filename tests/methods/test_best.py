@@ -1,5 +1,6 @@
 from contextlib import closing
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -16,6 +17,7 @@ from placer.core.geo.distance import haversine_km
 from placer.core.loops import quickest
 from placer.engines.locations import open_engine
 from placer.evidence import nearness
+from placer.gazetteer import open_gazetteer
 from placer.schemas import CHANCE_KM, POSTS, conform
 from tests.corpora import photo_table
 
@@ -67,11 +69,97 @@ def test_words_that_say_nothing_are_unknown(words):
     assert answer(words, always=True)["lat"] is not None
 
 
-@pytest.mark.parametrize(
-    "words", ["Golden Gate Bridge", "Sydney's first birthday", "Oslo and Lisbon 2013"]
-)
+@pytest.mark.parametrize("words", ["Sydney's first birthday", "Oslo and Lisbon 2013"])
 def test_doubtful_words_give_no_pin_that_apply_would_write(words):
-    assert answer(words, always=True)["radius_km"] > 25
+    assert not answer(words, always=True)["write"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["Carolina wren", "Bermuda shorts", "Cheddar cheese", "Denzel Washington", "Toledo steel"],
+)
+def test_a_name_in_another_sense_is_not_written(words):
+    assert not answer(words)["write"]
+    assert not answer({"title": words})["write"]
+
+
+@pytest.mark.parametrize(
+    ("words", "spot", "km"),
+    [
+        ("Golden Gate Bridge", (37.82, -122.48), 1),
+        ("Eiffelturm", (48.858, 2.294), 1),
+        ("Sunrise at Angkor Wat", (13.41, 103.87), 2),
+        ("富士山", (35.36, 138.73), 5),
+    ],
+)
+def test_a_landmark_is_written_with_no_download(words, spot, km):
+    result = answer(words)
+    assert km_from(result, spot) < km
+    assert result["write"] or result["radius_km"] > 25
+
+
+@pytest.mark.parametrize(
+    ("words", "spot", "width_km"),
+    [("Bodensee", (47.6, 9.4), 30), ("Kreta", (35.2, 24.9), 100), ("Teneriffa", (28.3, -16.6), 35)],
+)
+def test_a_lake_or_an_island_has_its_true_size(words, spot, width_km):
+    result = answer(words)
+    assert km_from(result, spot) < width_km
+    assert width_km / 2 < result["radius_km"] < 3 * width_km
+
+
+def test_an_inflected_name_is_found():
+    assert km_from(answer({"title": "Зима в Москве"}), (55.75, 37.62)) < 10
+    assert km_from(answer({"title": "Víkend v Praze"}), (50.09, 14.42)) < 10
+
+
+@pytest.fixture(scope="module")
+def opened():
+    with placer.Placer() as one:
+        yield one
+
+
+@settings(max_examples=12)
+@given(st.randoms(use_true_random=False))
+def test_a_towns_true_state_and_country_never_make_its_answer_worse(opened, random):
+    towns = large_towns().sample(25, seed=random.getrandbits(30))
+    alone, *fuller = (
+        opened.place(towns.select(tags=pl.concat_list("name", *areas)), always=True)
+        for areas in ([], ["state"], ["country"], ["state", "country"])
+    )
+
+    def is_right(results):
+        return haversine_km(results["lat"], results["lon"], towns["lat"], towns["lon"]) < 25
+
+    was_good = is_right(alone) & alone["write"].to_numpy()
+    for results in fuller:
+        is_as_narrow = results["radius_km"] <= np.maximum(2 * alone["radius_km"], 25)
+        is_good = is_right(results) & (is_as_narrow & results["write"]).to_numpy()
+        assert towns.filter(was_good & ~is_good)["name"].to_list() == []
+
+
+@cache
+def large_towns():
+    gazetteer = open_gazetteer()
+    places = gazetteer.places
+    rows = np.flatnonzero(places["population"][: len(gazetteer.town_map)] > 300_000)
+    rows = rows[places["state"][rows] >= 0]
+    areas = {
+        each: places.take(places[each][rows], ["name"])["name"] for each in ("state", "country")
+    }
+    return places.take(rows, ["name", "lat", "lon"]).with_columns(**areas)
+
+
+def test_the_results_say_what_is_written_and_why_not():
+    results = placer.place(["Porto, Portugal", "Portugal", "cake"])
+    assert results["write", "held"].rows() == [(True, None), (False, "wide"), (False, None)]
+
+
+def test_photos_with_the_same_words_get_the_same_answer_under_their_own_ids():
+    photos = photo_table([{"id": str(n), "tags": [("oslo", "porto")[n % 2]]} for n in range(6)])
+    results = placer.place(photos)
+    assert results["id"].to_list() == photos["id"].to_list()
+    assert results["lat"].round().to_list() == [60, 41] * 3
 
 
 def test_the_most_specific_text_outdoes_an_album():
@@ -112,13 +200,15 @@ def test_an_area_gets_a_wide_radius_and_its_own_name(words, name):
     assert result["radius_km"] >= 100
 
 
-def test_fame_outweighs_size_in_the_guess_between_namesakes():
-    assert answer("Venice", always=True)["lon"] == pytest.approx(12.33, abs=0.1)
+@pytest.mark.parametrize(("words", "lon"), [("Athens", 23.7), ("Naples", 14.3), ("Perth", 115.9)])
+def test_fame_settles_a_name_that_several_towns_share(words, lon):
+    assert answer(words)["lon"] == pytest.approx(lon, abs=0.2)
 
 
 def test_a_small_namesake_does_not_unsettle_a_great_city():
     result = answer("sunset at the golden gate, san francisco")
-    assert result["place"] == "San Francisco, California, United States"
+    assert result["place"].endswith("California, United States")
+    assert result["write"]
 
 
 def test_the_evidence_names_the_deciding_words_and_their_source():
@@ -217,6 +307,14 @@ def test_the_nearer_post_wins():
         assert result["evidence"][0]["source"] == "post"
 
 
+@pytest.mark.parametrize("count", [12, 200, 2000])
+def test_more_agreeing_positions_are_not_weaker(count):
+    posts = posts_of(*((hours, pinned(PORTO)) for hours in np.linspace(-3, 3, count)))
+    result = answer({"user": "ann", "taken": NOON}, posts=posts)
+    assert km_from(result, PORTO) < 1
+    assert result["p_100km"] > 0.9
+
+
 def test_posts_that_name_a_town_point_to_it():
     posts = posts_of(*((hours, {"text": "I'm in Porto, Portugal!"}) for hours in (-20, -2, 1)))
     result = answer({"user": "ann", "taken": NOON}, posts=posts, always=True)
@@ -287,10 +385,10 @@ def test_explain_shows_the_namesakes_and_ends_at_the_answer():
 @pytest.mark.parametrize(
     ("training", "test", "floors"),
     [
-        (None, "world", [12.5, 39.5, 50, 63]),
-        ("world", "world", [14.5, 41, 52, 66]),
-        ("local", "local", [48, 75.5, 87.5, 92]),
-        ("local", "world", [12.5, 39.5, 50, 63]),
+        (None, "world", [16, 45, 55.5, 69.1]),
+        ("world", "world", [16.3, 45.8, 56.1, 70.4]),
+        ("local", "local", [49.8, 77.5, 88.9, 92.2]),
+        ("local", "world", [14.7, 43.4, 53.2, 69.2]),
     ],
 )
 def test_the_shipped_ranker_is_accurate_and_calibrated(data, training, test, floors):

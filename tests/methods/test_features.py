@@ -92,10 +92,10 @@ def test_setting():
 
 
 def test_word_sense():
-    dish, visit = (mention("peking", title=text) for text in ("Peking duck", "Arriving in Peking"))
-    assert dish["sense"] < 0 < visit["sense"]
-    assert (dish["in_compound"], visit["in_compound"]) == (1, 0)
-    assert dish["unexplained"] == approx(dish["sense_alone"] - dish["sense"])
+    bird, visit = (mention("carolina", title=each) for each in ("Carolina wren", "In Carolina"))
+    assert bird["sense"] < 0 < visit["sense"]
+    assert (bird["in_compound"], visit["in_compound"]) == (1, 0)
+    assert bird["unexplained"] == approx(bird["sense_alone"] - bird["sense"])
 
 
 def test_commonness():
@@ -125,7 +125,8 @@ def test_named_areas():
 
 def test_named_nearby():
     near, far = (toponym("ghent", GHENT, tags=["ghent", name]) for name in ("antwerp", "hobart"))
-    assert near["near_named"] > 0.3 > near["far_named"]
+    assert near["near_named"] == approx(0.25, abs=0.05)  # Antwerp is 52 km away.
+    assert near["far_named"] < 0.05
     assert far["far_named"] > 0.7 > 0.01 > far["near_named"]
     assert near["beside_named"] < 0.1
 
@@ -189,7 +190,8 @@ def test_a_candidate_at_a_landmark_in_a_named_country():
 
 def test_a_candidates_surroundings():
     found = candidate(HOBART, tags=["hobart"])
-    assert picked(found, {"town_distance": 0, "city_distance": 0, "terms": np.log(2)}, 0.5)
+    assert picked(found, {"city_distance": 0, "terms": np.log(2)})
+    assert found["town_distance"] < np.log1p(25)  # Within 1 km.
     assert found["weight_10km"] < found["weight_100km"] < found["weight_1000km"]
 
 

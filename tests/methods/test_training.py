@@ -3,11 +3,8 @@
 import numpy as np
 import polars as pl
 import pytest
-import typer
-from typer.testing import CliRunner
 
 import placer
-from placer.cli.fit import fit as fit_command
 from placer.core.arrays import sigmoid
 from placer.core.network import Network
 from placer.gazetteer import open_gazetteer
@@ -92,12 +89,11 @@ def test_no_query_of_the_fit_meets_an_index_that_holds_its_owner(examples, tmp_p
 
 
 @pytest.mark.parametrize("learns_posts", [False, True])
-def test_a_fit_on_ones_own_corpus_gives_a_working_model(examples, tmp_path, learns_posts):
+def test_a_fit_on_ones_own_corpus_gives_a_working_model(cli, examples, tmp_path, learns_posts):
     photos, posts, model = examples / "test.tsv", examples / "posts.tsv", tmp_path / "ranker.json"
     options = ["--captioned", photos, "--posts", posts] if learns_posts else []
     arguments = examples / "train.tsv.gz", "--effort", "0.05", "--output", model, *options
-    (app := typer.Typer()).command()(fit_command)
-    assert CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).exit_code == 0
+    assert cli("fit", *arguments)[0] == 0
     method = placer.Best(ranker=model)
     (lat,) = placer.place("oslo, norway", method=method, always=True)["lat"]
     assert lat == pytest.approx(59.9, abs=0.5)

@@ -26,6 +26,7 @@ SYDNEY = {
     "p_10km": 0.9,
     "p_100km": 0.95,
     "p_1000km": 0.999,
+    "write": True,
     "fingerprint": "v1-0123456789abcdef",
     "evidence": [{"term": "opera house", "source": "tag"}, {"term": "quay", "source": "title"}],
     "alternatives": [{"lat": 46.14, "lon": -60.19, "place": "Sydney, Canada", "probability": 0.03}],
@@ -47,14 +48,16 @@ def csv_rows(text):
 
 
 def test_csv_has_one_mark_one_header_and_every_field(tmp_path):
-    text = write(tmp_path / "out.CSV", [SYDNEY], [], [UNKNOWN, KNOWN])
+    held = SYDNEY | {"write": False, "held": "unsure"}
+    text = write(tmp_path / "out.CSV", [held], [], [UNKNOWN, KNOWN])
     assert text.startswith("\ufeffid,path,status,lat,lon,")
     sydney, unknown, known = csv_rows(text)
     assert list(sydney) == RESULTS.names()
     assert (sydney["id"], sydney["lat"], sydney["radius_km"]) == ("007", "-33.856784", "2.346")
     assert sydney["evidence"] == "opera house (tag) | quay (title)"
     assert sydney["alternatives"] == "Sydney, Canada (46.14, -60.19) p=0.03"
-    assert set(unknown.values()) == {"cat", "unknown", ""}
+    assert (sydney["write"], sydney["held"]) == ("false", "unsure")
+    assert set(unknown.values()) == {"cat", "unknown", "false", ""}
     assert (known["id"], known["lat"], known["lon"]) == ("東京", "0.00000123456", "139.123456789")
 
 

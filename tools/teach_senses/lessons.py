@@ -11,7 +11,7 @@ from tools.teach_senses import wordnet
 from tools.teach_senses.labels import located, terms
 from tools.teach_senses.lexicon import Lexicon
 from tools.teach_senses.people import people
-from tools.teach_senses.places import places
+from tools.teach_senses.places import famous_places, places
 from tools.teach_senses.templates import drawn_places, filled
 from tools.teach_senses.vocabulary import WORDS
 
@@ -57,6 +57,7 @@ class Lessons:
         words = self.word_classes(synonyms[explaining])
         dates = np.array([Special.YEAR, Special.NUMBER])
         listed = self.doubts.select(text="word", name="word", is_place=1 - pl.col("doubt"))
+        famous = self.famous_names()
         return [
             (0.15, true),
             (0.10, pairs),
@@ -66,6 +67,9 @@ class Lessons:
             (0.02, self.lengthened(pairs, dates)),
             (0.07, self.beside(np.array([Special.NOTHING]), 1, 0)),
             (0.02, self.beside(dates, 1, 0.3)),
+            (0.07, famous),
+            (0.04, self.renamed(self.drawn(true), 1, famous)),
+            (0.02, self.renamed(self.drawn(productive), 1, famous)),
             (0.02, self.beside(words["sights"], 0.85, 0.2)),
             (0.01, self.beside(words["settings"], 0.7, 0.2)),
             (0.03, self.beside(self.neighbouring_places(), 0.9, 0.2)),
@@ -119,25 +123,37 @@ class Lessons:
         chances = phrases.get_column("is_place", default=pl.Series(np.ones(len(phrases))))
         return Examples(found.rows, found.traits(doubts.to_numpy()), chances.to_numpy() * 1.0)
 
-    def drawn(self, examples: Examples) -> Examples:
-        """A large sample, drawn with replacement."""
-        return examples[self.random.integers(len(examples.rows), size=_MANY)]
+    def drawn(self, examples: Examples, count: int = _MANY) -> Examples:
+        """A sample, drawn with replacement."""
+        return examples[self.random.integers(len(examples.rows), size=count)]
 
     def names(self, count: int) -> Examples:
         """Places' names alone. Those that usually mean something else are not drawn."""
         named = drawn_places("latin", 5000, self.random).with_columns(text="name")
         pool = self.read(named)
-        pool = pool[pool.traits[:, 2] < 1]
-        names = pool[self.random.integers(len(pool.rows), size=count)]
+        names = self.drawn(pool[pool.traits[:, 2] < 1], count)
         unknown = self.random.random(count) < _UNKNOWN_NAMES
         names.rows[unknown, 0] = Special.UNKNOWN
         names.traits[unknown] = np.outer(self.random.random(unknown.sum()) < 0.6, [1, 0, 0])
         return names
 
-    def renamed(self, examples: Examples, share: float) -> Examples:
+    def famous_names(self) -> Examples:
+        """The names of famous places alone, in every script, but for those of another sense.
+
+        Hotels, teams and films borrow such names, which the network would otherwise hold
+        against the names themselves.
+        """
+        taken = pl.concat([people("first_names")["word"], self.doubts["word"]])
+        listed = famous_places().filter(~pl.col("word").is_in(taken.implode()))
+        names = self.read(listed.with_columns(text="name"))
+        known = np.flatnonzero(names.rows[:, 0] != Special.UNKNOWN)
+        return names[known.repeat(listed["rank"].to_numpy()[known] ** 2)]
+
+    def renamed(self, examples: Examples, share: float, pool: Examples | None = None) -> Examples:
         """Swap the name in a share of the examples, so that the neighbours must tell the sense."""
         chosen = np.flatnonzero(self.random.random(len(examples.rows)) < share)
-        names, rows, traits = self.names(len(chosen)), examples.rows.copy(), examples.traits.copy()
+        names = self.drawn(pool, len(chosen)) if pool else self.names(len(chosen))
+        rows, traits = examples.rows.copy(), examples.traits.copy()
         rows[chosen, 0], traits[chosen, ::2] = names.rows[:, 0], names.traits[:, ::2]
         return Examples(rows, traits, examples.chances)
 
