@@ -176,12 +176,12 @@ def test_links_in_the_docs_lead_somewhere():
                 ]
 
 
-def test_the_python_example_runs(examples, tmp_path, monkeypatch, capsys):
-    (example,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text())
+def test_the_examples_of_the_python_guide_run(examples, tmp_path, monkeypatch):
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"))
     (tmp_path / "examples").symlink_to(examples)
     monkeypatch.chdir(tmp_path)
-    exec(example, {})
-    assert float(capsys.readouterr().out.splitlines()[-1]) > 0.5
+    assert sum("assert " in block for block in blocks) > 3
+    exec("\n".join(blocks), {})
 
 
 @pytest.mark.parametrize(
