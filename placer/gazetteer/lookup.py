@@ -14,7 +14,7 @@ from placer.gazetteer.kinds import HUBS_PER_AREA, LANGUAGES, REMOTE_KM, Origin
 from placer.text.tokens import term
 
 _MOST_INTERPRETED = 2000  # Positions. More repay the loading of numba.
-_DISTRICT_KM = 3  # Up to this radius, a name says which part of a city.
+DISTRICT_KM = 3  # Up to this radius, a name says which part of a city.
 _TOWN_KM = 40
 
 
@@ -84,7 +84,7 @@ class Gazetteer:
         lat, lon, radius = np.broadcast_arrays(
             *(np.atleast_1d(np.asarray(values, float)) for values in (lat, lon, radius_km))
         )
-        places, radius = self.places, np.nan_to_num(radius, nan=_DISTRICT_KM + 1)
+        places, radius = self.places, np.nan_to_num(radius, nan=DISTRICT_KM + 1)
         town = self.nearest_towns(np.nan_to_num(lat), np.nan_to_num(lon))
         away_km = haversine_km(lat, lon, places["lat"][town], places["lon"][town])
         city = self.town_map["city"][town]
@@ -92,7 +92,7 @@ class Gazetteer:
 
         extent_km = places["extent_km"][: len(self.town_map) + len(self.areas)]
         in_town = (radius <= _TOWN_KM) & (away_km <= 8 + 2 * extent_km[city])
-        in_district = in_town & (radius <= _DISTRICT_KM) & (city != town)
+        in_district = in_town & (radius <= DISTRICT_KM) & (city != town)
         in_county = ~in_town & (np.maximum(radius, away_km) <= 1.5 * extent_km[county])
         # A large city needs no state, unless its country is vast.
         famous = (places["population"][city] > 300_000) & (extent_km[country] < 1000)

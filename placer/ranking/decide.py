@@ -11,6 +11,7 @@ from placer.core.store import Array, Rows
 from placer.evidence.contract import Role
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import Kind
+from placer.gazetteer.lookup import DISTRICT_KM
 from placer.ranking.chances import ERRORS_KM, error_curves, radius_km
 from placer.ranking.ranked import Ranked
 from placer.schemas import ANSWERS, CHANCE_KM, conform, spread
@@ -20,6 +21,7 @@ _REASONS_SHOWN = 5
 _LEAST_SHARE = 0.2  # A reason is shown if it has this share of the strongest one's support.
 _FAINTEST = 0.02  # A reason with less support is never shown.
 _NAMED_KM = 30  # An answer bears a landmark's name up to this radius, beyond thrice its extent.
+_TOWN_MARGIN_KM = 3  # A town's extent is a guess from its population.
 _STRUCTS = pl.struct(pl.exclude("photo")).alias("rows")
 
 
@@ -69,10 +71,11 @@ def _shown(reasons: pl.DataFrame) -> pl.DataFrame:
 def decide(ranked: Ranked, gazetteer: Gazetteer, min_chance: float, top: int) -> pl.DataFrame:
     """ANSWERS, one for each photo, with up to `top` alternatives."""
     choice = choose(ranked, min_chance)
-    landmarks = _landmarks(choice, gazetteer)
     is_first = ranks(choice.reasons["photo"].to_numpy()) < _REASONS_SHOWN
     evidence = choice.reasons["photo", "term", "source"].filter(is_first)
-    answers = estimates(choice.lat, choice.lon, choice.curves, gazetteer, landmarks).hstack(
+    answers = estimates(
+        choice.lat, choice.lon, choice.curves, gazetteer, _named(choice, gazetteer)
+    ).hstack(
         [
             pl.Series("status", ["unknown", "placed"]).gather(choice.is_placed.astype(np.uint32)),
             pl.Series("term_count", ranked.term_counts),
@@ -93,19 +96,23 @@ def _listed(rows: pl.DataFrame, count: int, name: str) -> pl.Series:
 
 
 def estimates(
-    lat: Array, lon: Array, curves: Array, gazetteer: Gazetteer, landmarks: Rows | None = None
+    lat: Array, lon: Array, curves: Array, gazetteer: Gazetteer, named: Rows | None = None
 ) -> pl.DataFrame:
     """Place, lat, lon, radius_km and the probabilities, for positions and their error curves.
 
-    `landmarks` has the row in the gazetteer of one at each position, or -1.
+    `named` has the row in the gazetteer of a landmark or town that holds each position, or -1.
     """
     lat, lon, radius = lat.round(5), lon.round(5), radius_km(curves)
-    place = gazetteer.describe(lat, lon, radius)
-    if landmarks is not None:
-        fits = radius <= _NAMED_KM + 3 * gazetteer.places["extent_km"][landmarks]
-        if len(rows := np.flatnonzero((landmarks >= 0) & fits)):
-            names = gazetteer.places.take(landmarks[rows], ["name"])["name"]
-            place = place.scatter(rows, list(map(_within, names, place[rows])))
+    named, places = np.full(len(lat), -1) if named is None else named, gazetteer.places
+    kind = np.where(named >= 0, places["kind"][named], -1)
+    # A town's sights may lie nearer to a suburb, whose name would say more than is known.
+    as_town = (kind == Kind.TOWN) & (radius > DISTRICT_KM)
+    at = np.where(as_town, [places["lat"][named], places["lon"][named]], [lat, lon])
+    place = gazetteer.describe(*at, radius)
+    fits = radius <= _NAMED_KM + 3 * places["extent_km"][named]
+    if len(rows := np.flatnonzero((kind == Kind.LANDMARK) & fits)):
+        names = places.take(named[rows], ["name"])["name"]
+        place = place.scatter(rows, list(map(_within, names, place[rows])))
     chances = {f"p_{km}km": curves[:, ERRORS_KM.index(km)].round(3) for km in CHANCE_KM}
     radii = pl.Series(radius).round_sig_figs(3)
     return pl.DataFrame({"place": place, "lat": lat, "lon": lon, "radius_km": radii, **chances})
@@ -116,15 +123,20 @@ def _within(landmark: str, surroundings: str | None) -> str:
     return ", ".join(dict.fromkeys([landmark, *(surroundings.split(", ") if surroundings else ())]))
 
 
-def _landmarks(choice: Choice, gazetteer: Gazetteer) -> Rows:
-    """For each photo, the smallest well-supported landmark that holds its position, or -1."""
+def _named(choice: Choice, gazetteer: Gazetteer) -> Rows:
+    """For each photo, the smallest well-supported landmark that holds its position.
+
+    Failing that it is such a town, or -1.
+    """
     photo, place, support = (choice.reasons[n].to_numpy() for n in ("photo", "place", "support"))
     kind, lat, lon, extent = (
         gazetteer.places[n][place] for n in ("kind", "lat", "lon", "extent_km")
     )
-    holds = haversine_km(lat, lon, choice.lat[photo], choice.lon[photo]) <= extent
-    rows = np.flatnonzero((place >= 0) & (kind == Kind.LANDMARK) & holds)
-    scores = support[rows] / np.log(np.e + extent[rows])
+    is_landmark = kind == Kind.LANDMARK
+    away_km = haversine_km(lat, lon, choice.lat[photo], choice.lon[photo])
+    holds = away_km <= extent + _TOWN_MARGIN_KM * ~is_landmark
+    rows = np.flatnonzero((place >= 0) & (kind <= Kind.LANDMARK) & holds)
+    scores = support[rows] / np.log(np.e + extent[rows]) + is_landmark[rows]
     return padded(place, best_rows(rows, photo[rows], scores, len(choice.slot)), -1)
 
 

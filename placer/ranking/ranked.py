@@ -9,7 +9,7 @@ import polars as pl
 
 from placer.core.arrays import best_first
 from placer.core.store import Array, Rows, spans
-from placer.evidence.contract import Support
+from placer.evidence.contract import Role, Support
 
 REASONS = pl.Schema(
     {
@@ -96,12 +96,15 @@ class Ranked:
         rows = rows[best_first(photo[rows], support[rows])]
         keys = self.reasons["photo", "term", "source"][rows].hash_rows().to_numpy()
         _, firsts, term = np.unique(keys, return_index=True, return_inverse=True)
-        most, best_role = total[rows[firsts]], role[rows[firsts]]
+        most, best_role, own = total[rows[firsts]], role[rows[firsts]], np.zeros(len(firsts))
         np.maximum.at(most, term, total[rows])
         np.minimum.at(best_role, term, role[rows])
+        # A usual place must not lend its total to a faint sighting of the same name.
+        is_prior = (role[rows] == Role.PRIOR) & (best_role[term] != Role.PRIOR)
+        np.maximum.at(own, term, total[rows] * ~is_prior)
         summed = np.minimum(np.bincount(term, support[rows]), most.clip(max=1))
         order = np.lexsort((firsts, -summed, photo[rows[firsts]]))
-        merged = {"support": summed[order], "total": most[order], "role": best_role[order]}
+        merged = {"support": summed[order], "total": own[order], "role": best_role[order]}
         return pl.DataFrame(self.reasons[rows[firsts[order]]].to_dict() | merged)
 
 

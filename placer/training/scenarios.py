@@ -93,7 +93,7 @@ class ScenarioMaker:
         asked = self._queries(broad, 30).with_columns(is_curated=is_curated)
         asked = asked.with_columns(pl.col("weight") * pl.when("is_curated").then(1).otherwise(2))
         yield self._scenario("none", self._varied(asked), 14)
-        yield self._scenario("none, thinned", self._varied(asked, 0.5), 5)
+        yield self._scenario("none, thinned", self._varied(asked, 0.5), 4)
         yield from self._folded("broad", broad, asked, 8, 20)
         yield from self._folded("broad, thinned", broad, self._some(asked, 6000), 2, 4, thinned=0.5)
         few = broad.filter(fold_of(broad, 20, "few") == 0)
@@ -103,8 +103,8 @@ class ScenarioMaker:
         yield self._scenario(
             "home", homes.with_columns(home=invented_homes(homes, self.gazetteer, self.rng)), 2
         )
-        yield self._scenario("invented", self._invented(60_000), 16)
-        yield self._scenario("written", self._written(6), 3.5)
+        yield self._scenario("invented", self._invented(60_000), 26)
+        yield self._scenario("written", self._written(6), 4.5)
         engine = self.indexed(broad)
         yield self._scenario("invented, broad", self._invented(4000), 2, engine)
         yield self._scenario("written, broad", self._written(2), 1, engine)

@@ -30,10 +30,11 @@ _FORMS = {
     },
     "any town": {"name": 0.3, "name state": 1.5, "name state country": 0.5, "name country": 0.5},
     "lesser town of its name": {"name state": 1.5, "name state country": 0.4, "name county": 0.2},
+    "town in a state that is named for a city": {"name state": 0.7, "name state country": 0.4},
     "landmark": {"name": 5, "name town": 1.5, "name country": 0.7, "name state": 0.4},
 }  # fmt: skip
 _OTHER_NAME = 0.35  # The share of places that go by another of their names.
-_IN_PHRASE = 0.25  # The share of labels that take the place of the name in a written phrase.
+_IN_PHRASE = 0.33  # The share of labels that take the place of the name in a written phrase.
 _RANK_FACTOR = 1.8  # With each rank of the built-in list, a place is typed so much more often.
 _WITH_YEAR = 0.12  # As albums are named.
 # The share of labels that name a place where the photo was not taken. A little-known name with no
@@ -52,7 +53,9 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
     place = np.zeros(count, int)
     for draw, weights in _weights(gazetteer).items():
         place[draws[chosen] == draw] = _drawn((draws[chosen] == draw).sum(), weights, rng)
-    place = _twin_towns(place, np.char.startswith(parts[chosen], "state"), gazetteer)
+    twin = _twin_town(gazetteer.places["state"][place], gazetteer)
+    # Such a state's name by itself stands for the town.
+    place = np.where(np.char.startswith(parts[chosen], "state") & (twin >= 0), twin, place)
     labels = _names(place, gazetteer, rng)
     labels = labels.with_columns(stray=labels["name"].gather(rng.permutation(count)))
     words, frames, texts = _ordinary_words(gazetteer), _frames(), []
@@ -117,13 +120,12 @@ def _best_known(names: pl.Series, gazetteer: Gazetteer, kind: Kind = Kind.COUNTR
     return padded(place, best_rows(rows, name[rows], scores[rows], len(names)), -1)
 
 
-def _twin_towns(place: Rows, is_state: Array, gazetteer: Gazetteer) -> Rows:
-    """A state's name that its famous town bears too stands for that town, as Salzburg does."""
+def _twin_town(state: Rows, gazetteer: Gazetteer) -> Rows:
+    """The famous town in each state that bears the state's name, as Salzburg does, or -1."""
     places = gazetteer.places
-    state = places["state"][place]
     twin = _best_known(places.take(state.clip(0), ["name"])["name"], gazetteer, Kind.TOWN)
     is_twin = (twin >= 0) & (places["state"][twin] == state) & (places["rank"][twin] >= FAMOUS_RANK)
-    return np.where(is_state & is_twin, twin, place)
+    return np.where(is_twin, twin, -1)
 
 
 def _typed(place: Rows, gazetteer: Gazetteer) -> Array:
@@ -172,7 +174,12 @@ def _weights(gazetteer: Gazetteer) -> dict[str, Array]:
     bearer, (_, name) = names["place"][usual], np.unique(names["key"][usual], return_inverse=True)
     share, is_main = np.ones(len(places)), names["form"][usual] == Form.MAIN
     share[bearer[is_main]] = (known[bearer] / np.bincount(name, known[bearer])[name])[is_main]
+    states = np.flatnonzero(places["kind"] == Kind.STATE)
+    named_for_city = states[_twin_town(states, gazetteer) >= 0]
     return {
+        "town in a state that is named for a city": is_town
+        * np.isin(places["state"], named_for_city)
+        * weight,
         "best-known town of its name": is_town * known * np.sqrt(share),
         "well-known town": is_town * known,
         "any town": is_town * weight**0.6,
@@ -233,13 +240,16 @@ def _names(place: Rows, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.Da
 def _labelled(
     texts: pl.Series, place: Rows, gazetteer: Gazetteer, rng: np.random.Generator
 ) -> pl.DataFrame:
-    """PHOTOS near each place, with its text as their title or tags, in capitals or not."""
+    """PHOTOS near each place, with its text as their title, album or tags, in capitals or not."""
     count, text = len(texts), pl.col("text")
-    is_title, is_lower, is_joined = (pl.Series(rng.random(count) < p) for p in (0.45, 0.25, 0.1))
+    is_lower, is_joined = (pl.Series(rng.random(count) < share) for share in (0.25, 0.1))
+    field = pl.Series(rng.choice(["title", "albums", "tags"], count, p=[0.35, 0.2, 0.45]))
     text = pl.when(is_lower).then(text.str.to_lowercase()).otherwise(text)
     tags = pl.when(is_joined).then(text.str.replace_all(" ", "")).otherwise(text).str.split(",")
     labels = texts.to_frame("text").select(
-        title=pl.when(is_title).then(text), tags=pl.when(~is_title).then(tags)
+        title=pl.when(field == "title").then(text),
+        albums=pl.when(field == "albums").then(pl.concat_list(text)),
+        tags=pl.when(field == "tags").then(tags),
     )
     return conform(labels.hstack(_near(place, gazetteer, rng)), PHOTOS)
 

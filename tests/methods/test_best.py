@@ -150,6 +150,13 @@ def large_towns():
     return places.take(rows, ["name", "lat", "lon"]).with_columns(**areas)
 
 
+def test_a_town_is_named_as_itself_not_as_the_quarter_that_holds_its_sights():
+    assert placer.place(["Rome", "Las Vegas"])["place"].to_list() == [
+        "Rome, Italy",
+        "Las Vegas, Nevada, United States",
+    ]
+
+
 def test_the_results_say_what_is_written_and_why_not():
     results = placer.place(["Porto, Portugal", "Portugal", "cake"])
     assert results["write", "held"].rows() == [(True, None), (False, "wide"), (False, None)]

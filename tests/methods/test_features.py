@@ -129,6 +129,8 @@ def test_named_nearby():
     assert near["far_named"] < 0.05
     assert far["far_named"] > 0.7 > 0.01 > far["near_named"]
     assert near["beside_named"] < 0.1
+    assert near["inside_far"] == 0
+    assert toponym("orleans", (47.9, 1.9), tags=["new orleans"])["inside_far"] > 0.7
 
 
 def test_language_fit():

@@ -37,7 +37,7 @@ class Lessons:
     """Makes the training examples, as rows of the lexicon."""
 
     def __init__(self, lexicon: Lexicon, doubts: pl.DataFrame, random: np.random.Generator) -> None:
-        """`doubts` has the `word` and `doubt` of each listed name."""
+        """`doubts` has the `word`, `doubt` and `kind` of each listed name."""
         self.lexicon, self.doubts, self.random = lexicon, doubts, random
 
     def mixture(
@@ -58,6 +58,8 @@ class Lessons:
         dates = np.array([Special.YEAR, Special.NUMBER])
         listed = self.doubts.select(text="word", name="word", is_place=1 - pl.col("doubt"))
         famous = self.famous_names()
+        # An ordinary word is seldom dated, as a child, a wine or a car is.
+        dated = self.doubts.filter(kind="word").select(text=pl.col("word") + " 2010", name="word")
         return [
             (0.15, true),
             (0.10, pairs),
@@ -67,6 +69,7 @@ class Lessons:
             (0.02, self.lengthened(pairs, dates)),
             (0.07, self.beside(np.array([Special.NOTHING]), 1, 0)),
             (0.02, self.beside(dates, 1, 0.3)),
+            (0.02, self.read(dated)),
             (0.07, famous),
             (0.04, self.renamed(self.drawn(true), 1, famous)),
             (0.02, self.renamed(self.drawn(productive), 1, famous)),

@@ -35,8 +35,7 @@ def spelling(found: Occurrences, words: pl.DataFrame) -> Features:
     )
     before = np.where(np.append(phrase, -1)[start - 1] == phrase[start], start - 1, -1)
     after = np.where(np.append(phrase, -1)[end] == phrase[start], end, -1)
-    is_tag = words["field"].to_numpy() == Field.TAG
-    in_tag, capital = is_tag[start], capital & ~is_tag  # Flickr keeps no case in tags.
+    in_tag = words["field"].to_numpy()[start] == Field.TAG
     length = words["length"].to_numpy()[start]
     cue_before, cue_after = padded(cue, before), padded(cue, after)
     features = {

@@ -69,23 +69,31 @@ def named_areas(
     }
 
 
-@feature_group("near_named beside_named far_named")
+@feature_group("near_named beside_named far_named inside_far")
 def named_nearby(
     mentions: Mentions, mention: Rows, place: Rows, belief: Array, gazetteer: Gazetteer
 ) -> Features:
-    """The belief in another mention's town or landmark that is near, beside or far from each."""
+    """The belief in another mention's town or landmark that is near, beside or far from each.
+
+    `inside_far` is that in a far one whose name holds this mention, as "New York" holds "York".
+    """
     photo, start, end = mentions.photo[mention], mentions.start[mention], mentions.end[mention]
     points, extent = place_points(place, gazetteer), gazetteer.places["extent_km"][place]
     towns = np.flatnonzero(gazetteer.places["kind"][place] <= Kind.LANDMARK)
     top = top_rows(photo[towns], belief[towns], mentions.photo_count, _ANCHORS)
     anchor = padded(towns, top, -1).T[:, photo]
+    is_part = mentions.features["is_part"][mention] > 0
     is_other = (start[anchor] >= end) | (end[anchor] <= start)
-    theirs = padded(belief, anchor).astype(np.float32) * is_other
+    is_longer = (start[anchor] <= start) & (end[anchor] >= end) & ~is_part[anchor]
+    is_longer &= mention[anchor] != mention
+    anchored = padded(belief, anchor).astype(np.float32)
     squares, reach = squared_km(points[:, anchor], points[:, None]), extent[anchor] + extent
+    theirs, is_far = anchored * is_other, 1 - closeness(squares, 100 + 2 * reach)
     return {
         "near_named": (theirs * closeness(squares, 20 + 2 * reach)).max(axis=0),
         "beside_named": (theirs * closeness(squares, 1 + reach)).max(axis=0),
-        "far_named": (theirs - theirs * closeness(squares, 100 + 2 * reach)).max(axis=0),
+        "far_named": (theirs * is_far).max(axis=0),
+        "inside_far": (anchored * is_longer * is_far).max(axis=0),
     }
 
 
