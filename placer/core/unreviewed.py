@@ -5,7 +5,7 @@ import polars as pl
 from placer.schemas import HELD
 
 WIDEST_KM = 25.0  # About a large city. A wider pin misleads on a map.
-LEAST_CHANCE = 0.93  # Of lying within 100 km. docs/best.md has the precision that it gives.
+LEAST_CHANCE = 0.95  # Of lying within 100 km. docs/best.md has the precision that it gives.
 
 
 def held(widest_km: float = WIDEST_KM) -> pl.Expr:

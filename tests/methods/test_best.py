@@ -183,6 +183,7 @@ def test_the_most_specific_text_outdoes_an_album():
         ("paris", (48.85, 2.35)),
         ("paris, texas", (33.66, -95.56)),
         ("perth, scotland", (56.40, -3.43)),
+        ("Bauru, São Paulo", (-22.31, -49.06)),
         ("Rome 2015", (41.89, 12.51)),
         ("Venice, Italy", (45.44, 12.33)),
         ("melbourne", (-37.81, 144.96)),
@@ -228,7 +229,7 @@ def test_the_evidence_names_the_deciding_words_and_their_source():
 
 
 def test_a_person_is_no_place():
-    photo = {"tags": ["Sydney"], "title": "With Sydney"}
+    photo = {"tags": ["Sydney"], "title": "Sydney 2019"}
     assert answer(photo)["status"] == "placed"
     assert answer(photo | {"people": ["Sydney"]})["status"] == "unknown"
 

@@ -27,6 +27,7 @@ SYDNEY = {
     "p_100km": 0.95,
     "p_1000km": 0.999,
     "write": True,
+    "held": None,
     "fingerprint": "v1-0123456789abcdef",
     "evidence": [{"term": "opera house", "source": "tag"}, {"term": "quay", "source": "title"}],
     "alternatives": [{"lat": 46.14, "lon": -60.19, "place": "Sydney, Canada", "probability": 0.03}],
@@ -108,6 +109,7 @@ def test_one_photo_gets_a_card(capsys):
         "  Position  -33.8568, 151.2153",
         "  Radius    2.3 km (holds the true position 80% of the time)",
         "  Chance    61% within 1 km, 90% within 10 km, 95% within 100 km, >99% within 1,000 km",
+        "  Apply     writes it",
         "  Evidence  opera house (tag), quay (title)",
         "  Or        Sydney, Canada  46.1400, -60.1900  3%",
     ]

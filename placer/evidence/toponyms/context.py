@@ -89,10 +89,11 @@ def named_nearby(
     anchored = padded(belief, anchor).astype(np.float32)
     squares, reach = squared_km(points[:, anchor], points[:, None]), extent[anchor] + extent
     theirs, is_far = anchored * is_other, 1 - closeness(squares, 100 + 2 * reach)
+    may_rival = mentions.field[mention[anchor]] != Field.ALBUM
     return {
         "near_named": (theirs * closeness(squares, 20 + 2 * reach)).max(axis=0),
         "beside_named": (theirs * closeness(squares, 1 + reach)).max(axis=0),
-        "far_named": (theirs * is_far).max(axis=0),
+        "far_named": (theirs * is_far * may_rival).max(axis=0),
         "inside_far": (anchored * is_longer * is_far).max(axis=0),
     }
 

@@ -11,7 +11,7 @@ from placer.core.store import Array, Rows
 from placer.evidence.contract import Assessment, Candidates, Evidence, Findings, Proposals, Role
 from placer.evidence.mentions.finding import Mentions
 from placer.evidence.places import place_points, proposed_places
-from placer.evidence.slots import WITHIN_KM, Slots, pooled, strongest
+from placer.evidence.slots import WITHIN_KM, Meanings, Slots, pooled, strongest
 from placer.evidence.toponyms.lookup import TOPONYM_FEATURES, find_toponyms, index_features
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import AREAS, Kind
@@ -172,6 +172,7 @@ class Toponyms(Evidence):
         is_town = gazetteer.places["kind"][toponyms.target] <= Kind.LANDMARK
         as_town = np.bincount(toponyms.mention, chances[:, -1] * is_town, len(mentions.photo))
         kept = _album_discount(mentions, as_town.clip(max=1))[toponyms.mention]
+        kept *= _area_discount(toponyms, is_town, len(mentions.photo))
         judged = mentions, toponyms, chances * kept[:, None], plain[:, -1] * kept
         return [
             NamedTowns(strongest(*judged, is_town, _TOWNS_PER_PHOTO), gazetteer),
@@ -189,3 +190,13 @@ def _album_discount(mentions: Mentions, as_town: Array) -> Array:
     earlier = (most[mentions.phrase.searchsorted(mentions.phrase)] - lift).clip(0).round(4)
     gives_way = (earlier > _CLEAR_CHANCE) & (mentions.field == Field.ALBUM)
     return np.asarray(1 - np.sqrt(earlier * as_town) * gives_way, np.float32)
+
+
+def _area_discount(toponyms: Meanings, is_town: Array, mention_count: int) -> Array:
+    """A factor for each toponym's chances: under 1 for a town, if its name stands for the area of
+    the town before it. So "Buffalo, New York" is not in doubt between two cities.
+    """
+    features, as_area = toponyms.features, np.zeros(mention_count)
+    np.maximum.at(as_area, toponyms.mention, features["follows_town"] * features["holds_town"])
+    is_apart = 1 - features["near_named"] / np.maximum(features["any_town_named"], 1e-3)
+    return np.asarray(1 - as_area[toponyms.mention] * is_town * is_apart.clip(0), np.float32)
