@@ -20,7 +20,7 @@ from placer.text.phrases import Field
 
 _TOWNS_PER_PHOTO, _AREAS_PER_PHOTO = 8, 6
 _HUB_SHARES = np.array([0.4, 0.15, 0.1, 0.3])  # Of an area's photos, at each of its hubs.
-_CLEAR_CHANCE = 0.6  # A town that is named so clearly outdoes the album's.
+_CLEAR_CHANCE = 0.6  # A town that is named so clearly outdoes an album's, or its state's twin.
 
 
 @feature_group(
@@ -197,6 +197,7 @@ def _area_discount(toponyms: Meanings, is_town: Array, mention_count: int) -> Ar
     the town before it. So "Buffalo, New York" is not in doubt between two cities.
     """
     features, as_area = toponyms.features, np.zeros(mention_count)
-    np.maximum.at(as_area, toponyms.mention, features["follows_town"] * features["holds_town"])
+    clearness = np.minimum(features["holds_town"] / _CLEAR_CHANCE, 1)
+    np.maximum.at(as_area, toponyms.mention, (features["follows_town"] > 0) * clearness)
     is_apart = 1 - features["near_named"] / np.maximum(features["any_town_named"], 1e-3)
     return np.asarray(1 - as_area[toponyms.mention] * is_town * is_apart.clip(0), np.float32)
