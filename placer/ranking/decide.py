@@ -108,7 +108,7 @@ def estimates(
     # A town's sights may lie nearer to a suburb, whose name would say more than is known.
     as_town = (kind == Kind.TOWN) & (radius > DISTRICT_KM)
     at = np.where(as_town, [places["lat"][named], places["lon"][named]], [lat, lon])
-    place = gazetteer.describe(*at, radius)
+    place = gazetteer.describe(at[0], at[1], radius)
     fits = radius <= _NAMED_KM + 3 * places["extent_km"][named]
     if len(rows := np.flatnonzero((kind == Kind.LANDMARK) & fits)):
         names = places.take(named[rows], ["name"])["name"]

@@ -86,7 +86,8 @@ _TRAITS = (
 
 def photo_phrases(photos: pl.DataFrame) -> pl.DataFrame:
     """Row, text, field: the phrases of each photo, with its albums last."""
-    is_photo, found = ~photos["is_screenshot"].fill_null(False).to_numpy(), []
+    is_photo = ~photos["is_screenshot"].fill_null(False).to_numpy()
+    found: list[pl.DataFrame] = []
     for name, field in _FIELDS.items():
         texts, row = photos[name], np.arange(photos.height)
         if isinstance(texts.dtype, pl.List):

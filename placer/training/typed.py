@@ -21,7 +21,7 @@ PHRASES = Path(__file__).with_name("phrases")
 
 # For each way to draw a place: what a label names, and how often. A "stray" is the name of some
 # other place, as on a replica, on a poster, or among the tags of a whole trip.
-_FORMS = {
+_FORMS: dict[str, dict[str, float]] = {
     "best-known town of its name": {"name": 7},
     "well-known town": {
         "name state": 1.5, "name country": 2, "name state country": 1, "name county": 0.3,

@@ -60,13 +60,13 @@ def find_occurrences(words: pl.DataFrame, gazetteer: Gazetteer) -> Occurrences:
             found.append((term.drop_nulls(), start, (tokens + length)[start], False, 0.0, False))
     (_, tags, ends, *_), (_, singles, *_) = found[:2]
 
-    term, start = _pairs(words, tags[ends == tags + 1], gazetteer)
-    found.append((term, start, start + 1, True, 0.0, False))
+    term, paired = _pairs(words, tags[ends == tags + 1], gazetteer)
+    found.append((term, paired, paired + 1, True, 0.0, False))
     searched = singles[words["may_hold_names"].to_numpy()[singles]]
     word, term, share, rest_known = find_parts(words["word"].gather(searched), gazetteer)
     found.append((term, searched[word], searched[word] + 1, False, share, rest_known))
 
-    columns = zip(*(np.broadcast_arrays(*arrays) for _, *arrays in found), strict=True)
+    columns = zip(*(np.broadcast_arrays(*each[1:]) for each in found), strict=True)
     joined = Occurrences(pl.concat(each[0] for each in found), *map(np.concatenate, columns))
     return joined[np.argsort(joined.start, kind="stable")]
 
