@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from placer.core.arrays import ranks
-from placer.core.store import spans
+from placer.core.store import Array, Rows, spans
 from placer.text import bags
 from placer.text import tokens as text
 
@@ -87,7 +87,7 @@ _TRAITS = (
 def photo_phrases(photos: pl.DataFrame) -> pl.DataFrame:
     """Row, text, field: the phrases of each photo, with its albums last."""
     is_photo = ~photos["is_screenshot"].fill_null(False).to_numpy()
-    found: list[pl.DataFrame] = []
+    found: list[tuple[Rows, pl.Series, Array]] = []
     for name, field in _FIELDS.items():
         texts, row = photos[name], np.arange(photos.height)
         if isinstance(texts.dtype, pl.List):

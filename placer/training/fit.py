@@ -86,7 +86,8 @@ def fit(
     with scratch_folder() as scratch:
         tally.on_progress("Building indexes without the owners that will query them")
         maker = ScenarioMaker(gazetteer, scratch, rng, min(effort, 1))
-        scenarios, engine = list(maker.of_photos(broad, dense, larger)), maker.indexed(broad)
+        scenarios = list(maker.of_photos(broad, dense, larger))
+        engine = maker.indexed(broad) if authored.height else None  # For the posts' scenarios.
         tally.on_progress("Fitting the classifiers")
         fitted = Fit(scenarios, evidence, rng, effort)
         tally.on_progress("Fitting the ranking network")
