@@ -92,6 +92,7 @@ def index_traits(owners: float, same_region_chance: float) -> Features:
 
 
 def _single(found: Array) -> Footprints:
+    """The footprint of one term, with these spots."""
     return Footprints(np.array([0, len(found)]), found)
 
 

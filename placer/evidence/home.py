@@ -15,6 +15,8 @@ _PLACES_PER_HOME = 3
 
 
 class Home(Evidence):
+    """The home that a photo, its owner's profile or the user states."""
+
     features = sighting_features(("home",), ("named",))
     columns = ("home", "user", "is_screenshot")
 

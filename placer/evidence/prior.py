@@ -82,6 +82,8 @@ class Fallbacks(Findings):
 
 
 class Prior(Evidence):
+    """Describes every candidate's surroundings, and proposes a guess of last resort."""
+
     features = (
         surroundings.names
         + country_traits.names

@@ -175,6 +175,7 @@ class UsedTerms(Findings):
         return self.slots.assessment(features, support, Role.WORDS)
 
     def _shares(self, candidates: Candidates) -> Shares:
+        """The share of each term's owners, and of all owners, around each candidate."""
         slots, mentions, quick = self.slots, self.slots.mentions, first_axis_innermost
         footprints = mentions.footprints
         photo, slot = np.nonzero(slots.mention >= 0)
@@ -214,6 +215,8 @@ class UsedTerms(Findings):
 
 
 class Usage(Evidence):
+    """Where the index's owners used each of the photo's terms."""
+
     features = prefixed_names(("usage",), owners_around.names + within_region.names)
     classifiers = {
         "usage": MENTION_FEATURES + footprint_shape.names + as_place_name.names + index_traits.names

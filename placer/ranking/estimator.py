@@ -38,6 +38,7 @@ class BestEstimator:
         self._scorer, self._index = Scorer(kinds, resources), IndexFootprints(engine)
 
     def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
+        """ANSWERS for PHOTOS, each by itself, with up to `top` alternatives."""
         distinct, number = self._scorer.distinct(photos)
         answers = ordered_map(lambda part: self._decide(self._score(part), top), _parts(distinct))
         return pl.concat(answers)[number] if len(number) else ANSWERS.to_frame()
@@ -45,6 +46,7 @@ class BestEstimator:
     def place_library(
         self, library: Library, top: int = 0, tally: Tally | None = None
     ) -> pl.DataFrame:
+        """ANSWERS for a library's photos, row for row. Its conclusions go into `tally`."""
         is_asked, gazetteer = library.photos["lat"].is_null(), self._resources.gazetteer
         if not is_asked.any():
             return ANSWERS.to_frame().clear(len(is_asked))
@@ -54,10 +56,12 @@ class BestEstimator:
         return spread(outcome.amended(self._decide(outcome.ranked, top), gazetteer), is_asked)
 
     def explain(self, photo: pl.DataFrame) -> Explanation:
+        """Titled tables that show how one photo is placed."""
         ranked = self._score(photo)
         return self._explanation(photo, ranked, self._decide(ranked, 0))
 
     def explain_in_library(self, library: Library, row: int) -> Explanation:
+        """The same for one `row` of a library."""
         photos, is_asked = library.photos, library.photos["lat"].is_null()
         if not is_asked[row]:
             return self.explain(with_known_people(photos)[row])
@@ -71,6 +75,7 @@ class BestEstimator:
         return Ranked.joined(list(ordered_map(self._score, _parts(distinct)))).take(number)
 
     def _score(self, photos: pl.DataFrame) -> Ranked:
+        """The candidates of one batch."""
         ranked = self._scorer.score(photos, self._index)
         if not self._index.is_narrow:
             return ranked

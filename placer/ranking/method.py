@@ -36,6 +36,7 @@ class Best(Method):
     ranker: Path | None = parameter(None, "A model from `placer fit`, instead of the shipped one.")
 
     def prepare(self, engine: Engine | None, posts: pl.DataFrame, tally: Tally) -> BestEstimator:
+        """Loads the model, and opens the gazetteer and each kind of evidence."""
         model = load_model(self.ranker, self.evidence)
         resources = Resources(open_gazetteer(self.gazetteer or (), tally), model, posts, self.home)
         if posts.height:

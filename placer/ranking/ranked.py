@@ -44,6 +44,7 @@ class Ranked:
 
     @property
     def _arrays(self) -> tuple[Array, Array, Array, Array, Array]:
+        """Every field but the reasons."""
         return self.lat, self.lon, self.scores, self.logits, self.term_counts
 
     @classmethod

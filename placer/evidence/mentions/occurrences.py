@@ -42,6 +42,7 @@ class Occurrences:
 
     @property
     def is_part(self) -> Array:
+        """Whether each was found inside a longer word."""
         return self.share > 0
 
     def __getitem__(self, rows: Rows) -> Self:

@@ -73,4 +73,5 @@ def _anywhere(words: pl.Series, letters: Rows, among: Rows, gazetteer: Gazetteer
 
 
 def _cut(words: pl.Series, word: Rows, start: Rows, end: Rows) -> pl.Series:
+    """The characters of each `word` from its `start` up to its `end`."""
     return words.gather(word).str.slice(pl.Series(start), pl.Series(end - start))

@@ -23,6 +23,8 @@ _FEATURES = {
 
 
 class Posts(Evidence):
+    """Where the owner's posts put them, near the photo's time and in general."""
+
     features = _FEATURES[_BY_TEXT] + _FEATURES[_BY_POSITION] + solar_time.names
     classifiers = {"presence": PRESENCE_FEATURES}
     calibrated = _FEATURES[_BY_TEXT]  # Few people publish their posts, so fitting saw few authors.
@@ -78,6 +80,7 @@ class Posts(Evidence):
         return np.array([self._owners.get(user, -1) for user in frame["user"].to_list()], np.int64)
 
     def _nearest(self, view: str, photos: Times) -> Sightings:
+        """The sightings just before and after each photo."""
         table, gazetteer = self._tables[view], self.resources.gazetteer
         rows, weights = nearest_in_time(table, photos, _EACH_WAY[view])
         return Sightings(
@@ -85,6 +88,7 @@ class Posts(Evidence):
         )
 
     def _frequent_places(self, view: str, period: str, photos: Times) -> Sightings:
+        """The places that the owner is most often seen at, in the period around each photo."""
         places, is_recent = self._frequent[view, period], period == "weeks"
         rows = places.rows(photos)
         return Sightings(

@@ -26,6 +26,8 @@ def solar_time(phases: Features, lon: Array) -> Features:
 
 @dataclass(frozen=True)
 class DayPhases(Findings):
+    """The times of day of the photo and of posts, which hint at a longitude."""
+
     phases: Features  # By photo: its own `day_phase`, and the mean one in each window of posts.
 
     def assess(self, candidates: Candidates) -> Assessment:

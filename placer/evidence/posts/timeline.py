@@ -32,6 +32,7 @@ class Times:
 
     @classmethod
     def of(cls, frame: pl.DataFrame, owner: Rows, time: pl.Expr, is_zoned: pl.Expr) -> Self:
+        """The times of a table's rows. A bare day counts from its noon."""
         is_day = pl.col("precision").eq_missing("day")
         hours = (time.dt.epoch("s") / 3600 + 12 * is_day).clip(-_OWNER_HOURS / 4, _OWNER_HOURS / 4)
         slack = pl.when(is_day).then(_DAY_SLACK_HOURS).when(is_zoned).then(0.0)
@@ -105,5 +106,6 @@ class FrequentPlaces:
         return rows
 
     def _periods(self, owner: Rows, hours: Array) -> Rows:
+        """A number for each owner and period, which rises with both."""
         within = hours % _OWNER_HOURS // self._period_hours
         return np.asarray((owner << 32) + within.astype(np.int64))

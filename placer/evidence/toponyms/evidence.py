@@ -97,6 +97,8 @@ def position_in_areas(
 
 @dataclass(frozen=True)
 class _Named(Findings):
+    """The likeliest toponym candidates of each photo."""
+
     slots: Slots
     gazetteer: Gazetteer
 
@@ -156,6 +158,8 @@ class NamedAreas(_Named):
 
 
 class Toponyms(Evidence):
+    """Looks up each mention in the gazetteer, and classifies the places that it may name."""
+
     features = prefixed_names(("towns",), named_towns.names + kinds_named.names) + prefixed_names(
         ("areas",), enclosing_areas.names + position_in_areas.names
     )
