@@ -31,7 +31,10 @@ class Footprints:
         self.packed = np.stack([*self.points, blur, self.share], dtype=np.float32)
 
     def shares(self, terms: Rows, points: Array) -> Array:
-        """By scale, term and point: the share of the term's owners who were near the point."""
+        """Gives the share of each term's owners who were near each of its points.
+
+        `points` runs by axis, term and point; the result by SCALES_KM, term and point.
+        """
         return near_shares(self.packed, self.offsets[terms], self.offsets[terms + 1], points)
 
 
@@ -73,7 +76,10 @@ class IndexFootprints:
         return self._coarse.shares(terms, points[..., None])[REGION:, :, 0]
 
     def background(self, lat: Array, points: Array) -> Array:
-        """By scale and point: the share of all owners who were near the point."""
+        """Gives the share of all owners near each position, by SCALES_KM and position.
+
+        `lat` and `points` are the same positions, in degrees and as `points_km` gives them.
+        """
         known = np.ascontiguousarray(self._fine.spots["lat"], np.float64)
         starts, ends = (known.searchsorted(lat + side * _NEARBY_DEGREES) for side in (-1, 1))
         shares = near_shares(self._fine.packed, starts, ends, points[..., None])[..., 0]

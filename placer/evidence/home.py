@@ -27,6 +27,7 @@ class Home(Evidence):
             raise UsageError(f"the home {home!r} names no known place: give a nearby town")
 
     def find(self, photos: pl.DataFrame, mentions: Mentions) -> list[Findings]:
+        """Gives sightings at each photo's stated home, or nothing if no photo has one."""
         if not (photos["home"].count() or self._profiles.height or self.resources.home):
             return []
         homes = stated_homes(photos, self._profiles, self.resources.home)
@@ -34,7 +35,10 @@ class Home(Evidence):
         return [self._sightings(homes)] if homes.count() else []
 
     def _sightings(self, homes: pl.Series) -> Sightings:
-        """The places that each of `homes` may name. A town comes before the country beside it."""
+        """Gives the likeliest places that each text in `homes` names, weighted by their chances.
+
+        They are chosen by their chances at all distances, so a town comes before its country.
+        """
         gazetteer, distinct = self.resources.gazetteer, homes.drop_nulls().unique()
         mentions, toponyms = toponyms_in(distinct, Field.TAG, gazetteer)
         chances = toponyms.chances(self.resources.networks["toponyms"])

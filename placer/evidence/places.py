@@ -15,7 +15,7 @@ def place_points(place: Rows, gazetteer: Gazetteer) -> Array:
 
 
 def proposed_places(place: Rows, chance: Array, gazetteer: Gazetteer) -> Proposals:
-    """These rows of the gazetteer as proposals."""
+    """Proposes these rows of the gazetteer, each at the spot where its photos gather."""
     return Proposals(
         gazetteer.places["sight_lat"][place], gazetteer.places["sight_lon"][place], chance
     )
@@ -23,7 +23,11 @@ def proposed_places(place: Rows, chance: Array, gazetteer: Gazetteer) -> Proposa
 
 @feature_group("country_{towns,town_size,extent,prior,english}")
 def country_traits(country: Rows, gazetteer: Gazetteer) -> Features:
-    """Stand-ins for how much each country is photographed."""
+    """Describes each `country` (a gazetteer row) by what hints at how much it is photographed.
+
+    The features are its number of towns, people per town, extent and prior, all as logarithms, and
+    whether English is spoken there.
+    """
     towns = np.maximum(gazetteer.of_country("towns", country), 1).astype(np.float32)
     population = (gazetteer.places["population"][country] * (country >= 0)).astype(np.float32)
     return {
@@ -37,7 +41,12 @@ def country_traits(country: Rows, gazetteer: Gazetteer) -> Features:
 
 @feature_group("language_{lead,margin,fit,misfit}")
 def language_fit(languages: Array, photo: Rows, country: Rows, gazetteer: Gazetteer) -> Features:
-    """Whether one of the three likeliest languages of a photo's words is spoken in a country."""
+    """Measures how well the language of each `photo`'s words fits each `country`.
+
+    `languages` is `Mentions.languages`: each language's lead over English. `fit` is the largest
+    lead among the photo's three likeliest languages that the country speaks, and `misfit` is how
+    far that falls short of the photo's largest lead.
+    """
     likeliest = np.argsort(-languages, axis=1, kind="stable")[:, :3]
     leads = np.take_along_axis(languages, likeliest, 1)
     spoken = gazetteer.of_country("languages", country)

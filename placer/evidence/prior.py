@@ -29,7 +29,11 @@ _COUNTRIES_PER_LANGUAGE = 3
 
 @feature_group("{town,city}_{distance,population} town_fame weight_{10,100,1000}km")
 def surroundings(town: Rows, points: Array, gazetteer: Gazetteer) -> Features:
-    """How near and large each position's nearest town is, and how much lies around it."""
+    """Describes each position by its nearest `town`, and by that town's city.
+
+    The features are their distances and populations, the town's fame, and the gazetteer's weight
+    within 10, 100 and 1,000 km of the town, all on log scales.
+    """
     places, city = gazetteer.places, gazetteer.town_map["city"][town]
     return {
         "town_distance": np.log1p(squared_km(points, place_points(town, gazetteer)) * 25),

@@ -33,7 +33,10 @@ _SHOWN = 3
 def named_sightings(
     text: Rows, term: pl.Series, place: Rows, chance: Array, source: str, gazetteer: Gazetteer
 ) -> pl.DataFrame:
-    """SIGHTINGS at places of the gazetteer."""
+    """Builds a SIGHTINGS table with a row for each `place`, a row of the gazetteer.
+
+    `text` numbers the post or home that names the place, and `term` is the name in it.
+    """
     found = gazetteer.places.take(place, ["sight_lat", "sight_lon", "extent_km"]).with_columns(
         lat="sight_lat",
         lon="sight_lon",
@@ -63,9 +66,11 @@ class SightingTable:
 
 @feature_group("{2,15,90,600}km{,_share}")
 def weight_around(squares: Array, spread: Array, weights: Array) -> Features:
-    """The weight of the sightings around a candidate at each scale, and its share of them all.
+    """Sums the sightings' weights near each candidate, and gives their share, at each scale.
 
-    `weights` runs by photo, weighting and sighting; the features by photo, weighting, candidate.
+    `squares` has squared distances in km by photo, sighting and candidate, and `spread` each
+    sighting's spread in km. `weights` runs by photo, weighting and sighting; the features by photo,
+    weighting and candidate.
     """
     totals = weights.sum(axis=2, keepdims=True)
     features: Features = {}
@@ -78,7 +83,7 @@ def weight_around(squares: Array, spread: Array, weights: Array) -> Features:
 
 
 def sighting_features(views: Names, weightings: Names) -> Names:
-    """The features of `Sightings` with these names and these keys of `weights`."""
+    """Lists the feature names of `Sightings` with these names and these keys of `weights`."""
     return prefixed_names(prefixed_names(views, weightings), weight_around.names)
 
 
@@ -123,7 +128,7 @@ class Sightings(Findings):
         )
 
     def explain(self) -> Explanation:
-        """Terms and places only: a post's text is never shown."""
+        """Lists the first photo's heaviest sightings by term and place, never by a post's text."""
         weight = np.array([each[0] for each in self.weights.values()], np.float64).mean(axis=0)
         slots = np.argsort(-weight, kind="stable")[: min(_SHOWN, (weight > 0.001).sum())]
         table, rows = self.table, self.rows[0, slots]

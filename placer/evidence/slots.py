@@ -26,7 +26,11 @@ class Meanings:
     features: Features
 
     def chances(self, classifier: Network, more: Features | None = None) -> Array:
-        """By meaning: the chances of WITHIN_KM, then of being right."""
+        """Runs `classifier` on the features and any `more`, and gives a row for each meaning.
+
+        The columns are the chances of the photo lying within each of WITHIN_KM, then the chance
+        that the meaning is right.
+        """
         if not len(self.mention):
             return np.empty((0, len(WITHIN_KM) + 1), np.float32)
         return sigmoid(classifier.logits(self.features | (more or {}), (len(self.mention),)))
@@ -50,7 +54,11 @@ class Slots:
     def assessment(
         self, features: Features, strength: Array, role: Role, place: Rows | int = -1
     ) -> Assessment:
-        """`features`, with the mentions' support. That of tags and albums is familiar."""
+        """Builds an `Assessment` from `features` and each slot's support for each candidate.
+
+        `strength` runs by photo, slot and candidate. The strongest support from a tag or an album
+        counts as `familiar`, which spares the candidate that much calibration.
+        """
         mentions = self.mentions
         is_nested = padded(mentions.features["inside_name"], self.mention)
         is_label = (mentions.field == Field.TAG) | (mentions.field == Field.ALBUM)
@@ -64,7 +72,10 @@ class Slots:
 def strongest(
     mentions: Mentions, meanings: Meanings, chances: Array, alone: Array, among: Array, width: int
 ) -> Slots:
-    """For each photo, the `width` likeliest of the meanings that `among` marks."""
+    """Puts each photo's `width` likeliest meanings into slots, of those that `among` marks.
+
+    `chances`, `alone` and `among` have a row for each meaning. `Slots` explains the first two.
+    """
     rows = np.flatnonzero(among)
     strength = chances[rows].sum(axis=1) + 3 * alone[rows]
     top = top_rows(mentions.photo[meanings.mention[rows]], strength, mentions.photo_count, width)
@@ -79,7 +90,11 @@ def strongest(
 
 
 def pooled(name: str, backing: Array) -> Features:
-    """Over each photo's slots: the most `backing`, the same on a log scale, and all the rest."""
+    """Reduces `backing`, by photo, slot and candidate, to three features by photo and candidate.
+
+    `name` is the maximum over the slots, `name_log` is that on a log scale, and `name_more` is the
+    sum of the other slots on a log scale.
+    """
     most = backing.max(axis=1)
     return {
         name: most,

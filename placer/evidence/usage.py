@@ -32,7 +32,11 @@ _SCALES = "{0.15,0.5,1.1,4,15,120,800}km"
 
 @feature_group(f"owners one_owner photos_per_owner spots {{share,owners,usual}}_{_SCALES}")
 def footprint_shape(footprints: Footprints, shares: Array, background: Array) -> Features:
-    """How many owners use each term, and how closely they gather around its chief spot."""
+    """Measures how many owners use each term, and how closely they gather around its chief spot.
+
+    `shares` and `background` run by scale and term. They are the shares of the term's owners, and
+    of all owners, near that spot. The features named `usual` give the second.
+    """
     features = {
         "owners": np.log(footprints.owners),
         "one_owner": footprints.owners < 1.5,
@@ -61,7 +65,11 @@ def as_place_name(name: Rows, chief_points: Array, gazetteer: Gazetteer) -> Feat
 
 
 def chief_spots(mentions: Mentions, gazetteer: Gazetteer) -> Meanings:
-    """For each mention that the index knows, the spot with most of its owners around it."""
+    """Gives one meaning for each mention that the index knows, with the classifier's features.
+
+    Its target is the term's chief spot: of the footprint's heaviest few, the one with most of the
+    term's owners around it.
+    """
     mention = np.flatnonzero(mentions.footprint >= 0)
     if not len(mention):
         return Meanings(mention, mention, {})
@@ -119,9 +127,11 @@ def owners_around(shares: Shares) -> Features:
 
 @feature_group("{0.15,0.5,1.1,4}km_{lift,most_lift,inside,votes} elsewhere alone{,_log,_more}")
 def within_region(shares: Shares) -> Features:
-    """Whether the terms back a candidate's region, and which spots within it they favour.
+    """Measures whether the terms back a candidate's region, and its spot in that region.
 
-    "Waterfall" cannot say which park is meant, but it can say where in the park.
+    `inside` is the share of a term's owners in the region (120 km) who were near the candidate,
+    smoothed towards that of all owners. `lift` is the log of the first over the second. So
+    "waterfall" cannot say which park is meant, but it can say where in the park.
     """
     backing, owners, background = shares.backing[REGION], shares.owners, shares.background
     features = pooled("alone", backing * (shares.alone > 0))
@@ -142,7 +152,10 @@ def within_region(shares: Shares) -> Features:
 
 
 def _reliability(owners: Array) -> Array:
-    """How far a term's own shares count against the background, which gets two votes."""
+    """Gives the weight, from 0 to 1, of a term's own shares in a mix with the background.
+
+    The background counts as two owners.
+    """
     return np.asarray(owners / (owners + 2))
 
 
@@ -235,7 +248,7 @@ class Usage(Evidence):
 
 
 def _leads_a_token(mentions: Mentions, mention: Rows, scores: Array) -> Array:
-    """Whether each mention has the best score at one of its tokens.
+    """Marks each `mention` that has the best score of all that cover one of its tokens.
 
     The overlapping runs in "place de la" are one piece of evidence, not three.
     """

@@ -23,7 +23,11 @@ def own_logits(logits: Array) -> Features:
 def calibrated(
     logits: Array, features: Features, assessments: list[Assessment], network: Network
 ) -> Array:
-    """`logits` of ERRORS_KM, corrected so far as no familiar evidence backs the candidate."""
+    """Adds the calibration network's correction to `logits`, by photo, candidate and ERRORS_KM.
+
+    Only photos with `unfamiliar` evidence are corrected. The correction shrinks to nothing as the
+    `familiar` support for a candidate rises to 1.
+    """
     unfamiliar = reduce(np.maximum, (each.unfamiliar for each in assessments))
     if not np.any(unfamiliar):
         return logits

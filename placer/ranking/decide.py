@@ -61,7 +61,10 @@ def choose(ranked: Ranked, min_chance: float) -> Choice:
 
 
 def _shown(reasons: pl.DataFrame) -> pl.DataFrame:
-    """The reasons that are nearly as strong as their photo's first, and no part of a longer one."""
+    """Keeps the reasons that have at least _LEAST_SHARE of their photo's strongest support.
+
+    It drops the very faint, and terms inside a longer name unless the photo has no other reason.
+    """
     photo, support, is_nested = (reasons[n].to_numpy() for n in ("photo", "support", "is_nested"))
     is_strong = support >= np.maximum(support[photo.searchsorted(photo)] * _LEAST_SHARE, _FAINTEST)
     has_whole = np.bincount(photo, is_strong & ~is_nested)[photo] > 0
@@ -89,7 +92,10 @@ def decide(ranked: Ranked, gazetteer: Gazetteer, min_chance: float, top: int) ->
 
 
 def _listed(rows: pl.DataFrame, count: int, name: str) -> pl.Series:
-    """For each photo, a list of its `rows`. They are in the order of their column `photo`."""
+    """Gathers `rows` into a Series with a list of structs for each of `count` photos.
+
+    `rows` must be sorted by its column `photo`. A photo with no rows gets null.
+    """
     photos, lists = rows.group_by("photo", maintain_order=True).agg(_STRUCTS).get_columns()
     is_listed = pl.Series(np.bincount(photos.to_numpy(), minlength=count) > 0)
     return spread(lists.to_frame(name), is_listed).to_series()
@@ -124,9 +130,10 @@ def _within(landmark: str, surroundings: str | None) -> str:
 
 
 def _named(choice: Choice, gazetteer: Gazetteer) -> Rows:
-    """For each photo, the smallest well-supported landmark that holds its position.
+    """Gives each photo the gazetteer row of a place to name its answer after, or -1.
 
-    Failing that it is such a town, or -1.
+    The place is one of the photo's reasons, and holds its position. A landmark comes before a town,
+    and a small, well-supported place before others.
     """
     photo, place, support = (choice.reasons[n].to_numpy() for n in ("photo", "place", "support"))
     kind, lat, lon, extent = (

@@ -46,7 +46,10 @@ class BestEstimator:
     def place_library(
         self, library: Library, top: int = 0, tally: Tally | None = None
     ) -> pl.DataFrame:
-        """ANSWERS for a library's photos, row for row. Its conclusions go into `tally`."""
+        """Gives ANSWERS for a library's photos, row for row, letting them place each other.
+
+        A photo that has a position gets a row of nulls. Notes on the library go into `tally`.
+        """
         is_asked, gazetteer = library.photos["lat"].is_null(), self._resources.gazetteer
         if not is_asked.any():
             return ANSWERS.to_frame().clear(len(is_asked))
@@ -61,7 +64,7 @@ class BestEstimator:
         return self._explanation(photo, ranked, self._decide(ranked, 0))
 
     def explain_in_library(self, library: Library, row: int) -> Explanation:
-        """The same for one `row` of a library."""
+        """Gives titled tables that show how the photo in one `row` of a library is placed."""
         photos, is_asked = library.photos, library.photos["lat"].is_null()
         if not is_asked[row]:
             return self.explain(with_known_people(photos)[row])
@@ -75,7 +78,10 @@ class BestEstimator:
         return Ranked.joined(list(ordered_map(self._score, _parts(distinct)))).take(number)
 
     def _score(self, photos: pl.DataFrame) -> Ranked:
-        """The candidates of one batch."""
+        """Scores the candidates of one batch of photos.
+
+        A photo about which a narrow index tells nothing is scored again without the index.
+        """
         ranked = self._scorer.score(photos, self._index)
         if not self._index.is_narrow:
             return ranked
@@ -89,18 +95,22 @@ class BestEstimator:
         return Ranked.joined([ranked, self._scorer.score(photos[blind], NO_INDEX)]).take(rows)
 
     def _refined(self, library: Library) -> Outcome:
+        """Scores a library's photos, and lets the library pass reweigh and add candidates."""
         network, home = self._resources.networks["library"], self._resources.home
         return Refiner(self.score, network, self._min_chance, home).refine(library)
 
     def _decide(self, ranked: Ranked, top: int) -> pl.DataFrame:
+        """Gives ANSWERS for scored candidates, with up to `top` alternatives."""
         return decide(ranked, self._resources.gazetteer, self._min_chance, top)
 
     def _explanation(
         self, photo: pl.DataFrame, ranked: Ranked, answer: pl.DataFrame
     ) -> Explanation:
+        """Gathers one photo's findings again, and gives the tables that explain its `answer`."""
         findings = self._scorer.gather(photo, self._index).findings
         return explanation(findings, ranked, answer, self._resources.gazetteer)
 
 
 def _parts(photos: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Cuts `photos` into batches of a size that suits one thread."""
     return slices(photos, *_PHOTOS_A_THREAD)

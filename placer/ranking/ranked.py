@@ -60,7 +60,7 @@ class Ranked:
         return cls(lat, lon, scores, logits, term_counts, reasons)
 
     def take(self, photos: Rows) -> Self:
-        """These photos, numbered anew. One may be taken several times."""
+        """Gives the candidates and reasons of these rows, numbered from 0. A row may repeat."""
         order = np.argsort(owner := self.reasons["photo"].to_numpy(), kind="stable")
         starts, ends = (owner[order].searchsorted(photos, side) for side in ("left", "right"))
         number = np.arange(len(photos)).repeat(ends - starts)
@@ -71,7 +71,11 @@ class Ranked:
     def with_winners(
         self, photos: Rows, lat: Array, lon: Array, logits: Array, reasons: pl.DataFrame
     ) -> Self:
-        """One more slot, whose candidate beats the others of each of `photos`."""
+        """Gives a copy with one more slot, in which each of `photos` has a new best candidate.
+
+        `lat`, `lon` and `logits` have a row for each of `photos`, and `reasons` back the new
+        candidates. Other photos have the slot empty.
+        """
 
         def widened(array: Array, values: Array | float, empty: float = 0) -> Array:
             column = np.full_like(array[:, :1], empty)
@@ -89,7 +93,10 @@ class Ranked:
         )
 
     def reasons_for(self, slots: Rows) -> pl.DataFrame:
-        """The REASONS of one slot of each photo, one for each term, the strongest first."""
+        """Gives the REASONS of the candidate in each photo's entry of `slots`, the strongest first.
+
+        Items with the same term and source become one row, with their support summed up to 1.
+        """
         photo, slot, support, total, role = (
             self.reasons[name].to_numpy() for name in ("photo", "slot", "support", "total", "role")
         )
@@ -110,7 +117,7 @@ class Ranked:
 
 
 def reasons_of(supports: Sequence[Support]) -> pl.DataFrame:
-    """REASONS: each item beside each candidate that it backs."""
+    """Builds a REASONS table, with a row for each item and each candidate that it backs."""
     numbers, labels = [], []
     for support in supports:
         photo, item, slot = np.nonzero(support.strength > _LEAST_SUPPORT)

@@ -43,7 +43,10 @@ class Scorer:
         self._columns = list(dict.fromkeys([*TEXT_COLUMNS, "people", *read]))
 
     def distinct(self, photos: pl.DataFrame) -> tuple[pl.DataFrame, Rows]:
-        """The photos that some evidence can tell apart, and each photo's row among them."""
+        """Drops the photos that repeat another in all the columns that evidence reads.
+
+        It gives the remaining photos, and for each of `photos` its row among them.
+        """
         photos = photos[self._columns]
         if photos.height < 2:
             return photos, np.arange(photos.height)

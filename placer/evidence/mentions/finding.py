@@ -59,7 +59,11 @@ def find_mentions(
     senses: Senses,
     people: pl.Series | None = None,
 ) -> Mentions:
-    """`phrases` has row, text and field. `people` lists each photo's names, which are no places."""
+    """Finds the terms in `phrases` that the gazetteer or index knows, with their features.
+
+    `phrases` has the columns row (the photo), text and field. `people` lists the names of each
+    photo's people, which are not read as places.
+    """
     words = _looked_up(tokenise(phrases), gazetteer)
     found = find_occurrences(words, gazetteer)
     if people is not None and people.list.len().sum():
@@ -90,9 +94,10 @@ def find_mentions(
 
 @feature_group("inside_name inside_term stands_free photo_words")
 def setting(found: Occurrences, photo: Rows, is_name: Array, is_shared: Array) -> Features:
-    """Whether each occurrence lies in a longer place name, or in a term that several owners use.
+    """Marks the occurrences inside a longer place name, or a longer term of several owners.
 
-    `photo` is that of each token.
+    It also gives the photo's number of words, on a log scale. `photo` runs by token; `is_name` and
+    `is_shared` by occurrence.
     """
     inside_name = is_nested(found, is_name, len(photo))
     return {

@@ -107,7 +107,10 @@ def without_people(found: Occurrences, words: pl.DataFrame, people: pl.Series) -
 
 
 def is_nested(found: Occurrences, counts: Array, token_count: int) -> Array:
-    """Whether a longer occurrence that `counts` holds each one: "new mexico" hides "mexico"."""
+    """Marks each occurrence that lies inside a longer one, as "mexico" does in "new mexico".
+
+    `counts` is a mask of the occurrences that may be the longer one.
+    """
     # A pair of tags is a little longer than its word, and a part a little shorter.
     start, end = found.start, found.end * 4 + found.is_pair - found.is_part
     reach, is_outer = np.zeros(token_count, np.int64), counts & ~found.is_part

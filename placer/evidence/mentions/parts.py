@@ -40,7 +40,11 @@ def find_parts(words: pl.Series, gazetteer: Gazetteer) -> tuple[Rows, pl.Series,
 
 
 def _at_ends(words: pl.Series, letters: Rows, among: Rows, gazetteer: Gazetteer) -> Parts:
-    """At each end of each word: the longest name, and the longest word with a known rest."""
+    """Finds the parts that start or end the `words` in rows `among`, of lengths `letters`.
+
+    At each end it takes the longest place name, and the longest known word whose remainder is
+    known.
+    """
     word, cut = among.repeat(letters[among] - 3), spans(np.full(len(among), 2), letters[among] - 1)
     # The heads come first and then the tails, so the rest of a part is half the array away.
     start, end = np.append(0 * cut, cut), np.append(cut, letters[word])

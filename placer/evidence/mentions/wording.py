@@ -94,9 +94,10 @@ def commonness(terms: pl.Series, lexemes: Rows, gazetteer: Gazetteer) -> Feature
 def language_leads(
     found: Occurrences, photo: Rows, lexemes: Rows, photo_count: int, gazetteer: Gazetteer
 ) -> Array:
-    """By photo and language: how much commoner the words are in it than in English.
+    """Sums, by photo and language, how much higher the words' Zipf is there than in English.
 
-    A word that is rarer there counts for nothing, since many people tag in two languages.
+    `photo` and `lexemes` (rows of the gazetteer's words, or -1) run by occurrence. A word that is
+    rarer in a language counts for nothing, since many people tag in two languages.
     """
     used = np.flatnonzero((found.end - found.start == 1) & (lexemes >= 0))
     terms = found.term.gather(used).to_frame("term")

@@ -15,7 +15,11 @@ _DAMPING_POSTS = 5  # A few posts say little of a daily rhythm.
 
 @feature_group("{photo,posts_36h,posts_8760h}_{midnight,morning}")
 def solar_time(phases: Features, lon: Array) -> Features:
-    """The times of day of a photo and of the posts around it, were they made at each candidate."""
+    """Turns times of day in UTC into solar time at each candidate's longitude.
+
+    `phases` are those of `DayPhases`. Each gives two features by photo and candidate: `midnight` is
+    its cosine, which peaks at 00:00, and `morning` its sine, which peaks at 06:00.
+    """
     turn = np.exp(1j * np.radians(lon))
     features: Features = {}
     for name, phase in phases.items():
@@ -42,7 +46,10 @@ class PostingHours:
         self._sums = np.append(0, np.cumsum(day_phase(self._hours)))
 
     def around(self, photos: Times) -> DayPhases:
-        """The phases of each photo. They are 0 for one with no date, or no post within a year."""
+        """Gives each photo's time of day, and the mean one of its owner's posts in each window.
+
+        All are 0 for a photo with no date, or with no post within a year.
+        """
         phases = {"photo": day_phase(photos.hours) * (photos.is_zoned & (photos.slack_hours == 0))}
         for window in _WINDOWS_HOURS:
             first, last = self._hours.searchsorted([photos.hours - window, photos.hours + window])

@@ -54,7 +54,10 @@ def tone(texts: pl.Series) -> Features:
 
 @feature_group("as_title as_title_100km")
 def as_title(logits: Array) -> Features:
-    """What the toponym classifier would make of each name, were the post a photo's title."""
+    """Picks two of the toponym classifier's `logits` for each place that a post names.
+
+    They say whether the place would be right, and within 100 km, if the post were a photo's title.
+    """
     return {"as_title": logits[:, -1], "as_title_100km": logits[:, WITHIN_KM.index(100)]}
 
 

@@ -51,9 +51,11 @@ def day_phase(hours: Array) -> Array:
 
 
 def nearest_in_time(table: SightingTable, photos: Times, each_way: int) -> tuple[Rows, Features]:
-    """For each photo, the sightings just before and after it, and their WEIGHTINGS.
+    """Finds the `each_way` sightings before and after each photo, and weighs them by the time gap.
 
-    `table` is in the order of its `hours`, and has the other columns of `Times` too.
+    It gives their rows in `table`, or -1, and a weight for each of WEIGHTINGS, all by photo and
+    slot. Another owner's sighting weighs 0. `table` is in the order of its `hours`, and has the
+    other columns of `Times` too.
     """
     hours = table["hours"][:-1]
     rows = hours.searchsorted(photos.hours)[:, None] + np.arange(-each_way, each_way)

@@ -73,9 +73,11 @@ def named_areas(
 def named_nearby(
     mentions: Mentions, mention: Rows, place: Rows, belief: Array, gazetteer: Gazetteer
 ) -> Features:
-    """The belief in another mention's town or landmark that is near, beside or far from each.
+    """Measures whether other mentions name a town near, beside or far from each place.
 
-    `inside_far` is that in a far one whose name holds this mention, as "New York" holds "York".
+    Row i pairs `mention[i]` with `place[i]`, and `belief[i]` is a rough chance that it is right.
+    Each feature is the highest belief in such a town. `inside_far` counts only a far one whose name
+    holds this mention, as "New York" holds "York".
     """
     photo, start, end = mentions.photo[mention], mentions.start[mention], mentions.end[mention]
     points, extent = place_points(place, gazetteer), gazetteer.places["extent_km"][place]
@@ -104,7 +106,10 @@ def _is_next(tokens_between: Rows) -> Array:
 
 
 def _has_twin(groups: Rows, mention: Rows, is_area: Array, is_town: Array) -> Array:
-    """Whether an area shares its mention and group with a town, or another row with an area."""
+    """Marks the rows whose mention names both an area and a place in it, as "New York" does.
+
+    `groups` numbers each photo's areas. An area is marked only if that place is a town or landmark.
+    """
     keys = mention.astype(np.int64) << 32 | groups
     areas = np.append(np.sort(keys[is_area]), np.iinfo(np.int64).max)
     at = areas.searchsorted(keys)

@@ -28,7 +28,11 @@ _CLEAR_CHANCE = 0.6  # A town that is named so clearly outdoes an album's, or it
     "here_small within_small around elsewhere alone_elsewhere",
 )
 def named_towns(towns: Slots, squares: Array, extent: Array, near: Array) -> Features:
-    """How likely the named towns are, by whether a candidate is at, in, near or far from them."""
+    """Scores each candidate by the chances of the named towns it is at, in, near or far from.
+
+    `squares` has squared distances in km, and `near` a soft nearness from 0 to 1, by photo, slot
+    and candidate. `extent` is each town's radius in km. The features run by photo and candidate.
+    """
     right, alone = towns.right[..., None], towns.alone[..., None]
     features: Features = {}
     for km, chance in zip(WITHIN_KM, towns.chances, strict=False):
@@ -46,7 +50,11 @@ def named_towns(towns: Slots, squares: Array, extent: Array, near: Array) -> Fea
 
 @feature_group("at_{landmark,ranked} {sure,compound}_near")
 def kinds_named(towns: Slots, squares: Array, near: Array, gazetteer: Gazetteer) -> Features:
-    """Whether a candidate is at a named landmark or listed place, and how sure the sense is."""
+    """Measures whether each candidate is at a named landmark, or a place with a built-in rank.
+
+    It also measures whether the names near the candidate are used in their sense as places, or in
+    compounds. `squares` and `near` are as in `named_towns`.
+    """
     places, target, right = gazetteer.places, towns.target[..., None], towns.right[..., None]
     at = right * closeness(squares, 0.3 + places["extent_km"][target] / 4)
     sense, in_compound = (
@@ -63,7 +71,10 @@ def kinds_named(towns: Slots, squares: Array, near: Array, gazetteer: Gazetteer)
 
 @feature_group("{county,state,country}{,_log,_more,_alone} other_{county,state,country}")
 def enclosing_areas(areas: Slots, is_inside: dict[str, Array], gazetteer: Gazetteer) -> Features:
-    """At each level, how likely the named areas are that hold a candidate, and that do not."""
+    """Gives the chances of the named areas that hold each candidate, and of those that do not.
+
+    `is_inside` has an array by photo, slot and candidate for each level: county, state and country.
+    """
     right, kind = areas.right[..., None], gazetteer.places["kind"][areas.target[..., None]]
     features: Features = {}
     for level, holds in is_inside.items():

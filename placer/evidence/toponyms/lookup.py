@@ -32,7 +32,11 @@ _CODE_ZIPF = 2  # A code in capitals, such as "OR", is about as common as a smal
 
 
 def find_toponyms(mentions: Mentions, gazetteer: Gazetteer) -> Meanings:
-    """Each mention's best-known places, and those whose area another mention names."""
+    """Gives up to PLACES_PER_MENTION toponym candidates for each mention, with their features.
+
+    It keeps the places with the largest shares of the name, and favours those whose area or
+    neighbour another mention names.
+    """
     mention, name = gazetteer.candidates(mentions.name)
     place, share = gazetteer.names["place"][name], gazetteer.names["share"][name]
     of_name = name_traits(mentions, mention, name, gazetteer)
@@ -63,7 +67,10 @@ def toponyms_in(texts: pl.Series, field: Field, gazetteer: Gazetteer) -> tuple[M
 
 
 def renown(place: Rows, gazetteer: Gazetteer) -> Array:
-    """How often each place goes by its name alone. Fame tells more than size."""
+    """Scores how likely each place is to be meant by its bare name, from its weight and fame.
+
+    The score has no unit, and fame counts for more than weight.
+    """
     weight, fame = (gazetteer.places[name][place].astype(np.float64) for name in ("weight", "fame"))
     return np.asarray(weight**0.7 * fame**1.3)
 
@@ -75,7 +82,11 @@ def plausibility(weight: Array, zipf: Array) -> Array:
 
 @feature_group("plausible renown renown_share rival_odds rank_lead")
 def name_traits(mentions: Mentions, mention: Rows, name: Rows, gazetteer: Gazetteer) -> Features:
-    """How well known each place is, against the word's other uses and its other places."""
+    """Measures how well known each place is, against the word's other uses and its other places.
+
+    Row i pairs `mention[i]` with `name[i]`, a row of the gazetteer's names. `plausible` is a rough
+    chance that the word means a place like this, and not an ordinary word.
+    """
     written, places = mentions.features, gazetteer.places
     place, form = gazetteer.names["place"][name], gazetteer.names["form"][name]
     # Ordinary words in a row are a tenth as common as the rarer one.
@@ -111,7 +122,10 @@ def is_usual(form: Array) -> Array:
     "form_{main,alternate,shortened,code,common} share log_share toponyms name_words split_name"
 )
 def name_form(words: Array, name: Rows, gazetteer: Gazetteer) -> Features:
-    """How each name belongs to its place, and how many other places share it."""
+    """Describes each row of the gazetteer's names: its form, and how many places share the name.
+
+    `words` is the number of words that the mention was written in.
+    """
     names = gazetteer.names
     # Training photos hold too few inflected names, which are as good as the common ones.
     form, share = np.minimum(names["form"][name], Form.COMMON), names["share"][name]
