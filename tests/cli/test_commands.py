@@ -114,7 +114,6 @@ def test_options_outrank_a_settings_file(cli, index, tmp_path):
         ("index missing.tsv --index out", 1, "missing.tsv"),
         ("index noise.bin --index out", 1, "no format that placer reads"),
         ("index words.csv --index out", 1, "lat"),
-        ("index nowhere.csv --index out", 1, "no usable photo"),
         ("index nowhere.csv --index .", 1, "is no placer index"),
         ("index nowhere.csv --index out --grids 7", 2, "1 or 5 or 10"),
         ("place lisbon --index out", 1, "no index in out"),
@@ -147,6 +146,16 @@ def test_a_mistake_gets_one_line(cli, tmp_path, monkeypatch, command, exit_code,
     assert message in messages
     assert "secret" not in messages
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
+
+
+def test_a_build_with_no_usable_photo_says_what_it_skipped(cli, tmp_path):
+    table = tmp_path / "nowhere.csv"
+    table.write_text("id,lat,lon,tags\n1,0,0,lisbon\n")
+    code, out, messages = cli("index", table, "--index", tmp_path / "out")
+    read, skipped, error = messages.splitlines()
+    assert (code, out, list(tmp_path.iterdir())) == (1, "", [table])
+    assert (read, skipped) == ("Read 1 photo", "Skipped 1: no position to learn from")
+    assert "no usable photo" in error
 
 
 def test_placing_words_loads_no_heavy_library():
