@@ -37,10 +37,10 @@ def kibana(
     if output and output.suffix != ".ndjson":
         raise UsageError("Kibana imports only files named *.ndjson: give --output such a name")
     refuse_overwriting([], [output])
-    name = Address.parse(index).name
+    address = Address.parse(index)
     if output:
         with open_output(output) as file:
-            file.write(saved_objects(name).decode())
+            file.write(saved_objects(address.name).decode())
     else:
         with closing(ElasticEngine(index)):  # A dashboard of no index would only show errors.
-            print(install(url, name, overwrite))
+            print(install(url, address, overwrite))

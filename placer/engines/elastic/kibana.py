@@ -1,5 +1,6 @@
 """Kibana's data views and dashboard for an index, from mappings/kibana.json."""
 
+from dataclasses import replace
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -29,14 +30,16 @@ def _as_stored(values: dict[str, Any]) -> dict[str, Any]:
     return {key: stored(key, value) for key, value in values.items()}
 
 
-def install(kibana_url: str, name: str, overwrite: bool) -> str:
+def install(kibana_url: str, index: Address, overwrite: bool) -> str:
     """Import the objects, and give the dashboard's URL."""
+    name = index.name
     try:
         kibana = Address.parse(f"{kibana_url.rstrip('/')}/{name}")
     except PlacerError:
         raise PlacerError(
             "Kibana's URL is malformed: write it like http://localhost:5601"
         ) from None
+    kibana = replace(kibana, login=kibana.login or index.login)
     response = plain_request(
         kibana,
         "POST",
