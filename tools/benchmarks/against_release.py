@@ -23,25 +23,24 @@ def main(data: Path, library: Path | None = None, rounds: int = 3) -> None:
             for tree in (_release(Path(scratch)), _ROOT)
         )
 
-        def pair(*arguments: object) -> dict[str, Command]:
-            return {RELEASE: (*old, *arguments), "placer": (*new, *arguments)}
+        def pair(name: str, *arguments: object) -> dict[str, Command]:
+            return {RELEASE: (*old, *arguments), name: (*new, *arguments)}
 
         photos, posts = data.resolve() / "world/train.tsv.gz", data.resolve() / "posts/posts.tsv.gz"
-        alternate(pair("-m", "placer", "place", "oslo"), 1)  # Builds both gazetteers.
-        print("Start-up, with one photo")
-        print_times(alternate(pair("-m", "placer", "place", "bergen, norway"), 3 * rounds), RELEASE)
-        print("One photo a call")
+        start = pair("Start-up, with one photo", "-m", "placer", "place", "bergen, norway")
+        alternate(start, 1)  # Builds both gazetteers.
+        print_times(alternate(start, 3 * rounds), RELEASE)
         calls = {
             RELEASE: (*old, _CALLS, "verb", photos),
-            "an open Placer": (*new, _CALLS, "open", photos),
-            "the same, with 20,000 posts": (*new, _CALLS, "open", photos, posts),
+            "One photo a call, on an open Placer": (*new, _CALLS, "open", photos),
+            "The same, with 20,000 posts": (*new, _CALLS, "open", photos, posts),
         }
         print_rates(alternate(calls, rounds), RELEASE)
-        print("A batch of Flickr photos")
-        print_rates(alternate(pair(_CALLS, "batch", photos), rounds), RELEASE)
+        batch = pair("A batch of Flickr photos", _CALLS, "batch", photos)
+        print_rates(alternate(batch, rounds), RELEASE)
         if library:
-            print("A library's words")
-            print_rates(alternate(pair(_CALLS, "library", library.resolve()), rounds), RELEASE)
+            words = pair("A library's words", _CALLS, "library", library.resolve())
+            print_rates(alternate(words, rounds), RELEASE)
 
 
 def _release(folder: Path) -> Path:
