@@ -71,6 +71,11 @@ def test_a_stated_home_is_suggested_within_its_dates():
     assert is_suggested_at(results["40"], BRISTOL)
 
 
+def test_a_partners_trip_leaves_home_the_likelier_suggestion():
+    abroad = [phone(hours, OSLO) for hours in (-2, 1, 4)]
+    assert is_suggested_at(placed(*abroad, camera("?", 1.3, "2021"), home=LEEDS)["?"], LEEDS)
+
+
 def test_a_home_is_written_if_the_file_says_so():
     assert is_written_at(placed(camera("?", 0, "2021"), home=WRITTEN)["?"], LEEDS)
 

@@ -4,12 +4,27 @@ from dataclasses import replace
 
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import placer
 from placer.api.summary import Summary
 from placer.core.geo.distance import haversine_km
-from tests.library.scenes import DAY, LISBON, OSLO, PORTO, WEEK, camera, library_of, phone
+from placer.schemas import CHANCE_KM
+from tests.library.scenes import (
+    DAY,
+    LISBON,
+    OSLO,
+    PORTO,
+    WEEK,
+    camera,
+    library_of,
+    phone,
+    photo,
+    placed,
+    track,
+)
 from tools.benchmarks.families import counted, scored
 from tools.make_family import Family
 
@@ -64,6 +79,65 @@ def test_evaluating_tries_each_camera_as_if_it_had_no_gps_and_says_what_it_canno
     assert (within["library"], within["camera with no GPS"]) == (0, 1)
     assert any("would write 6 of the 6, and 0 of those" in note for note in report.notes)
     assert "cannot see photos that never had a position" in report.notes[-1]
+
+
+SPOTS = [
+    PORTO,
+    OSLO,
+    {"lat": -16.8, "lon": 179.99},
+    {"lat": -16.8, "lon": -180},
+    {"lat": 90, "lon": 0},
+]
+HOURS = st.sampled_from([0, 0, 0.01, 0.5, 3, 12, 30, 900, -1_200_000])
+ROWS = st.builds(
+    lambda hours, folder, spot, fields: photo("", hours, folder, **spot, **fields),
+    HOURS | st.none(),
+    st.sampled_from([None, "2021", "Trip", "Trip/Day 1", "Oslo"]),
+    st.sampled_from([{}] * 8 + SPOTS),
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "camera": st.sampled_from(["A", "B"]),
+            "user": st.just("ann"),
+            "tags": st.sampled_from([["Oslo"], ["Oma"], ["Cambridge"], ["Norway"]]),
+            "precision": st.sampled_from(["second", "day", "year"]),
+            "utc_offset_minutes": st.sampled_from([0, 840]),
+            "is_video": st.booleans(),
+            "is_scan": st.booleans(),
+            "is_received": st.booleans(),
+        },
+    ),
+)
+POINTS = st.dictionaries(HOURS, st.sampled_from(SPOTS), min_size=1, max_size=4)
+STATED = st.fixed_dictionaries(
+    {},
+    optional={
+        "home": st.just(OSLO | {"write": True}),
+        "place": st.just(PORTO | {"name": "Oma"}),
+        "camera": st.just({"name": "A", "clock": "Europe/Oslo", "companions": ["B", "a.gpx"]}),
+    },
+)
+
+
+@pytest.mark.slow
+@settings(max_examples=40)
+@given(st.lists(ROWS, min_size=1, max_size=9), st.lists(POINTS, max_size=2), STATED)
+def test_any_odd_library_gets_sound_results(rows, points, stated):
+    tracks = [
+        track(path, sorted(each.items()), is_timeline=path.endswith("json"))
+        for path, each in zip(["Trip/a.gpx", "t.json"], points, strict=False)
+    ]
+    rows = [row | {"id": str(number)} for number, row in enumerate(rows)]
+    results = placed(*rows, tracks=tracks, **stated)
+    for result in (results[row["id"]] for row in rows):
+        assert result["status"] == "placed" or not result["write"]
+        if result["status"] == "placed":
+            chances = [0, *(result[f"p_{km}km"] for km in CHANCE_KM), 1]
+            assert chances == sorted(chances)
+            assert 0 < result["radius_km"] <= 20_000
+            assert abs(result["lat"]) <= 90
+            assert abs(result["lon"]) <= 180
+            assert result["evidence"]
 
 
 @pytest.mark.slow

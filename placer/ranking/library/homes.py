@@ -25,7 +25,6 @@ _HOME_KM = 5  # The radius of everyday life, where placer.toml states none.
 # Chosen chances of being near home, and how many of the library's own days they count for.
 _EVERYDAY, _EVENT, _PRIOR_DAYS = 0.85, 0.5, 10
 _EVERYDAY_PHOTOS = 12  # With more on one occasion, it is an event.
-_WHILE_OTHERS_ARE_AWAY = 0.5  # A factor, for a day that another device spent far from home.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,7 +141,7 @@ def suggested_homes(table: pl.DataFrame, homes: Pins, placed: Pins, others: Pins
     )
     may_be = traits.select("is_own", ~pl.col("is_scan", "is_trip"), pl.col("taken").is_not_null())
     has_clock = (table["precision"] != "year").fill_null(True) & table["reading"].is_not_null()
-    pins = pins.doubted(np.where(others_away, _WHILE_OTHERS_ARE_AWAY, 1))
+    pins = pins.doubted(1 - others_away * others.chance(ERRORS_KM[-1]))
     return pins.where(may_be.to_numpy().all(axis=1) & has_clock.to_numpy())
 
 

@@ -154,7 +154,10 @@ def _with_suggestions(pins: Pins, is_open: Array, routes: Pins, homes: Pins, wor
         is_same = offer.km_from(pins) <= SAME_TOWN_KM
         is_narrow = pins.is_placed & ~pins.is_suggested & (pins.radius_km <= SAME_TOWN_KM)
         may_replace = is_open | (offer.km_from(words) <= words.spread_km)
-        is_better = ~pins.is_placed | (offer.worth > pins.worth) | (is_same & ~offer.is_suggested)
+        # In one town the sharper pin is better, and between two the likelier.
+        is_sharper = (offer.worth > pins.worth) | ~offer.is_suggested
+        is_better = np.where(is_same, is_sharper, offer.chance(100) > pins.chance(100))
+        is_better |= ~pins.is_placed
         is_likely = offer.chance(100) >= _LEAST_CHANCE
         pins = offer.where(is_likely & may_replace & is_better & ~is_narrow, pins)
     return pins
