@@ -18,18 +18,18 @@ from placer.ranking.library.companions import LIKELY, POSSIBLE, Company, company
 from placer.ranking.library.contradictions import (
     are_apart,
     are_clear,
+    doubted_by,
     out_of_reach,
     refutes,
-    with_journeys,
 )
 from placer.ranking.library.devices import described
 from placer.ranking.library.homes import home_pins, inferred_homes, suggested_homes
 from placer.ranking.library.neighbours import Neighbours
 from placer.ranking.library.outcome import Outcome, with_pins
 from placer.ranking.library.people import with_known_people, with_names, with_people
-from placer.ranking.library.pins import SAME_TOWN_KM, Pins, chosen_pins, curves_of
+from placer.ranking.library.pins import SAME_TOWN_KM, Pins, chosen_pins
 from placer.ranking.library.recurring import recurring_names
-from placer.ranking.library.routes import WANDER_KMH, device_routes, track_routes
+from placer.ranking.library.routes import device_routes, track_routes
 from placer.ranking.library.stated import Score, located, of_every_owner, own_places
 from placer.ranking.ranked import Ranked
 from placer.readers.library_file import Home
@@ -59,12 +59,13 @@ class Refiner:
         _, words = chosen_pins(photos, choice)
         table = described(photos, words, stated)
         routes = device_routes(table)
-        fixes, gaps, is_travelling = contradictions.beside_own_fixes(table, routes)
+        own_route = contradictions.beside_own_fixes(table, routes)
         lived = [*located(stated.homes, self.score), *inferred_homes(table, library.fixes)]
         lived += located([Home(place=self.home)] if self.home else [], self.score)
         homes = home_pins(table, lived)
 
-        people = recurring_names(table, choice, words, fixes.where(gaps <= _SAME_DAY_HOURS), homes)
+        same_day = own_route.pins.where(own_route.unseen_hours <= _SAME_DAY_HOURS)
+        people = recurring_names(table, choice, words, same_day, homes)
         ranked = self._without(people, photos, ranked)
         _, words = chosen_pins(photos, choose(ranked, self.min_chance))
         own = own_places(photos, stated.places, words, self.score)
@@ -73,16 +74,10 @@ class Refiner:
 
         routes = [*track_routes(library.fixes, table, library.inputs), *routes]
         others = company(table, routes, words, homes, stated)
-        is_too_far = out_of_reach(words, fixes, gaps)
+        is_too_far = out_of_reach(words, own_route.pins, own_route.unseen_hours)
         pins = self._placed(table, ranked, best, words.where(~is_too_far), others)
-        fixes = replace(fixes, curves=curves_of(1 + WANDER_KMH * np.minimum(gaps, 1e3)))
-        pins, rivals = _contradicted(table, pins, words, fixes.where(is_too_far), others)
-        is_borrowed = (pins.source == borrowing.SOURCE) & (pins.slot < 0)
-        is_loose = (is_borrowed | (words.is_label & (pins.slot >= 0))) & ~rivals.is_placed
-        pins = replace(pins, is_suggested=is_borrowed & (is_travelling | others.is_travelling))
-        pins = with_journeys(pins, is_loose, fixes, gaps)
-        possible = others.at_least(POSSIBLE)
-        pins = with_journeys(pins, is_loose & ~pins.is_suggested, possible, others.unseen_hours)
+        pins, rivals = _contradicted(table, pins, words, own_route.pins.where(is_too_far), others)
+        pins = _with_journeys(pins, words, rivals, own_route, others)
         at_home = suggested_homes(table, homes, pins, others.pins)
         pins = _with_suggestions(
             pins, ~words.is_placed & ~rivals.is_placed, others.pins, at_home, words
@@ -106,9 +101,8 @@ class Refiner:
         rows = people["row"].unique().sort().to_numpy()
         again = self.score(with_people(photos, people)[rows])
         order = np.arange(len(ranked))
-        order[photos["lat"].is_null().cum_sum().to_numpy()[rows] - 1] = len(ranked) + np.arange(
-            len(rows)
-        )
+        asked = photos["lat"].is_null().cum_sum().to_numpy()[rows] - 1
+        order[asked] = len(ranked) + np.arange(len(rows))
         return Ranked.joined([ranked, again]).take(order)
 
     def _placed(
@@ -136,9 +130,8 @@ def _contradicted(
     likely = others.at_least(LIKELY)
     is_clear = are_clear(table, words, likely)
     is_overruled = is_clear & are_apart(words, pins) & (pins.slot < 0)
-    fixes = replace(too_far, source=np.full(table.height, borrowing.SOURCE, object))
     is_refuted = refutes(likely, others.unseen_hours, words)
-    against = fixes.where(~np.isnan(fixes.lat), likely.where(is_refuted))
+    against = too_far.where(~np.isnan(too_far.lat), likely.where(is_refuted))
     is_doubted = words.is_placed & ~are_apart(words, pins) & ~np.isnan(against.lat)
     holds = contradictions.POSITION_HOLDS
     share = np.where(is_overruled, holds, np.where(is_doubted, 1 - holds, 1))
@@ -146,6 +139,16 @@ def _contradicted(
     has_rival = is_overruled | is_doubted
     pins = replace(pins.doubted(share), is_placed=pins.is_placed | has_rival)
     return pins, replace(rivals, is_placed=has_rival)
+
+
+def _with_journeys(pins: Pins, words: Pins, rivals: Pins, own: Company, others: Company) -> Pins:
+    """Only suggests a borrowed position or a folder's town, where the camera was on the move."""
+    is_borrowed = (pins.source == borrowing.SOURCE) & (pins.slot < 0)
+    is_loose = (is_borrowed | (words.is_label & (pins.slot >= 0))) & ~rivals.is_placed
+    pins = replace(pins, is_suggested=is_borrowed & (own.is_travelling | others.is_travelling))
+    pins = doubted_by(pins, is_loose, own.pins, own.unseen_hours)
+    is_loose &= ~pins.is_suggested
+    return doubted_by(pins, is_loose, others.at_least(POSSIBLE), others.unseen_hours)
 
 
 def _with_suggestions(pins: Pins, is_open: Array, routes: Pins, homes: Pins, words: Pins) -> Pins:
