@@ -119,6 +119,13 @@ def test_a_day_together_says_nothing_once_the_partner_has_left(has_home):
     assert not any(is_written_at(results[name], LISBON, 500) for name in ("?", "later"))
 
 
+@pytest.mark.parametrize(("home", "is_written"), [(LEEDS, True), (PORTO, False)])
+def test_company_on_a_trip_holds_for_the_next_days_but_not_at_home(home, is_written):
+    later = phone(2 * DAY, PORTO), camera("?", 2 * DAY + 0.5)
+    result = placed(*side_by_side(), *later, home=home)["?"]
+    assert is_written_at(result, PORTO) == is_written
+
+
 def test_a_partner_elsewhere_does_not_overrule_ones_own_words():
     abroad = [phone(hours, LISBON) for hours in MOMENTS]
     assert is_written_at(placed(*abroad, camera("?", 1, tags=["Oslo", "Norway"]))["?"], OSLO)

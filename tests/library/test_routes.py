@@ -23,6 +23,7 @@ from tests.library.scenes import (
     PORTO,
     WEEK,
     camera,
+    is_at,
     is_suggested_at,
     is_written_at,
     north_of,
@@ -158,6 +159,23 @@ def test_a_timeline_in_the_library_places_a_trip(folder, days, stated, path, is_
     rows = [camera(f"{day}", DAY * day + 3, folder) for day in range(days)]
     result = placed(*rows, tracks=[timeline(range(3), path=path)], **stated)["0"]
     assert is_written_at(result, PORTO) == is_written
+
+
+def test_the_stops_of_a_timeline_give_the_clock():
+    # Each hour and a half brings an hour's drive of 60 km, then a stop.
+    legs = [(1.5 * n + part, 60 * n) for n in range(-3, 4) for part in (0, 0.5)]
+    points = [
+        (DAY * day + h, north_of(PORTO, km * (-1) ** day)) for day in (0, 1) for h, km in legs
+    ]
+    rows = [
+        camera(f"{day}.{n}", DAY * day + 1.5 * n + 0.25 + 2, "Tour")
+        for day in (0, 1)
+        for n in range(-2, 3)
+    ]
+    history = track("Timeline.json", points, is_timeline=True)
+    results = placed(*rows, tracks=[history], home=OSLO)
+    assert is_at(results["0.0"], PORTO, 1)
+    assert "UTC+02:00" in results["notes"]
 
 
 def gpx(points):

@@ -98,6 +98,18 @@ def test_a_name_that_recurs_for_years_at_home_is_no_place():
     assert "recurs in photos from elsewhere: florence" in results["notes"]
 
 
+def test_a_far_name_on_a_stray_photo_is_less_sure_than_on_a_trip():
+    def result(folder, others, **stated):
+        rows = [camera(f"{n}", 20 + n, folder) for n in range(others)]
+        return placed(camera("?", 0, folder, tags=["Oslo"]), *rows, **stated)["?"]
+
+    stray = result("2021", 0, home=LEEDS)
+    assert stray["status"] == "placed"
+    assert stray["place"].startswith("Oslo")
+    for surer in result("2021", 0), result("Holiday", 0, home=LEEDS), result("2021", 9, home=LEEDS):
+        assert 1 - stray["p_1000km"] > 2 * (1 - surer["p_1000km"])
+
+
 @pytest.mark.parametrize("days", [1, 3])
 def test_a_city_that_is_visited_every_year_stays_one(days):
     hours = [WEEK * (9 * n + 2) + DAY * day for n in range(10) for day in range(days)]

@@ -12,7 +12,7 @@ import polars as pl
 from placer.core.arrays import best_rows, padded
 from placer.core.geo.distance import haversine_km
 from placer.core.store import Array
-from placer.ranking.library.devices import during
+from placer.ranking.library.devices import NEAR_HOURS, during
 from placer.ranking.library.homes import AWAY_KM
 from placer.ranking.library.offsets import SAME_HOURS, Clock, daytime, prior_offsets
 from placer.ranking.library.pins import SAME_TOWN_KM, Pins, curves_of
@@ -32,6 +32,7 @@ _ON_JOINT_DAYS, _ON_OTHER_DAYS = 0.95, 0.05  # For a day, given that the stretch
 _SURE = 0.9  # A sign proves company only with this chance of it.
 _SURE_BY_TIMING = 0.99  # Of some company. Less can come of a partner's photos from abroad.
 _SIGN_HOURS = 24  # A sign holds so long while the route stays in one town, or between two signs.
+_DAY_APART_KM = 40  # The radius for a day of a joint trip that the two spend apart.
 _HABIT_DAYS = 5  # A Timeline that so many days show with a phone, and few without, is its own.
 _SAMPLES = 16  # Of the clock's offset, for the error curve.
 _DAYLIGHT_HOURS = 14  # A photo with a bare day is from any time in these.
@@ -177,6 +178,12 @@ def _along(
     is_sign, chance = stretch.agrees(there), (together @ chances)[stretch.day]
     if route.kind == "device" and ever @ chances >= _SURE_BY_TIMING:
         is_sign |= stretch.coincides(route, offset, there)
+    is_away = there.km_from(points_at(stretch["home_lat"], stretch["home_lon"])) > AWAY_KM
+    is_shown = is_given | _near_sign(is_sign, readings, there, is_away)
+    # Two who have travelled together and part for a day still stay in one region.
+    in_region = np.where(is_away & is_shown & (chance >= LIKELY), ever @ chances, chance)
+    apart = 1 - np.divide(chance, in_region, out=np.ones(len(chance)), where=in_region > chance)
+    curves += apart[:, None] * (np.minimum(curves, curves_of(_DAY_APART_KM)) - curves)
     lat, lon = there.degrees()
     return pl.DataFrame(
         {
@@ -189,27 +196,28 @@ def _along(
             "unseen_hours": there.unseen_hours,
             "term": route.fixes["id"].gather(there.fix),
             "kind": [route.kind] * len(lat),
-            "chance": chance.clip(1e-6, 1 - 1e-6),
+            "chance": in_region.clip(1e-6, 1 - 1e-6),
             "is_on_route": is_sign & stretch["is_fix"],
-            "is_proven": (is_given | _near_sign(is_sign, readings, there)) & (chance >= _SURE),
+            "is_proven": is_shown & (in_region >= _SURE),
         }
     )
 
 
-def _near_sign(is_sign: Array, hours: Array, there: Whereabouts) -> Array:
+def _near_sign(is_sign: Array, hours: Array, there: Whereabouts, is_away: Array) -> Array:
     """Whether each photo is between two signs, or near one in time and place.
 
-    Breakfast together shows nothing once the other has left town.
+    Breakfast together shows nothing once the other has left town. Far from home it shows more.
     """
     signs = np.flatnonzero(is_sign)
     if not len(signs):
         return is_sign
     after = signs.searchsorted(np.arange(len(hours)))
     sides = signs[np.clip([after - 1, after], 0, len(signs) - 1)]
-    is_near = np.abs(hours[sides] - hours) <= _SIGN_HOURS
-    is_near &= there.km_from(there.points[sides]) <= SAME_TOWN_KM
+    longest = np.where(is_away, NEAR_HOURS, _SIGN_HOURS)
+    is_near = np.abs(hours[sides] - hours) <= longest
+    is_near &= there.km_from(there.points[sides]) <= np.where(is_away, AWAY_KM, SAME_TOWN_KM)
     span = hours[sides[1]] - hours[sides[0]]
-    return np.asarray(is_near.any(axis=0) | ((span > 0) & (span <= _SIGN_HOURS)))
+    return np.asarray(is_near.any(axis=0) | ((span > 0) & (span <= longest)))
 
 
 def _with_habits(found: pl.DataFrame) -> pl.DataFrame:

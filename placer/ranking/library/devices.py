@@ -20,6 +20,7 @@ _DATE_ALONE = (
     r"(?:uary?|ruary?|ch|z|s|il|e|i|y|ust|t|tember|ober|ember)?|photos from)*$"
 )
 _IN_USE = timedelta(days=92)
+_HOURS_A_DEVICE = 1e8  # More than all dates span.
 _READING = pl.col("reading")
 
 
@@ -62,6 +63,11 @@ def occasions(time: pl.Expr = _READING) -> pl.Expr:
     """For rows sorted by device and time, a number that changes after each long pause."""
     is_new = (time.diff() > NEAR_HOURS) | (pl.col("device") != pl.col("device").shift())
     return is_new.fill_null(True).cum_sum()
+
+
+def on_one_axis(time: pl.Expr) -> pl.Expr:
+    """Times shifted by device, so that one sorted array holds each device's in turn."""
+    return pl.col("device") * _HOURS_A_DEVICE + time
 
 
 def _is_unset() -> pl.Expr:

@@ -16,6 +16,7 @@ from placer.readers.library_file import Home
 
 SOURCE = "home"
 AWAY_KM = 100  # Further from home, a photo is from a trip.
+DAY_TRIP_KM = 500  # Few go further for a single day.
 
 _FEWEST_MONTHS = 4  # With photos in one town, for it to be a home. No holiday lasts so long.
 _WINDOW_DAYS = 183  # A home has the most weeks with photos within this time to either side.

@@ -10,6 +10,7 @@ from placer.core.arrays import padded, points_km, squared_km, top_rows
 from placer.core.store import Array, Rows, keys
 from placer.evidence.contract import Role
 from placer.ranking.chances import error_curves
+from placer.ranking.library.devices import on_one_axis
 from placer.ranking.library.pins import SAME_TOWN_KM, Pins
 from placer.ranking.ranked import Ranked
 from placer.text.bags import tag_terms, word_terms
@@ -29,7 +30,6 @@ ALIKE = slice(ALBUM.stop, ALBUM.stop + ALIKE_SPOTS)
 _MIN_HASHES = 12
 _SPOTS_PER_DEGREE = 20  # Photos within about 5 km are at one spot.
 _SPOTS_A_TERM = 3
-_HOURS_A_DEVICE = 1e8  # More than all dates span, so that one sorted axis holds every device.
 _SPOT = (pl.col("lat", "lon") * _SPOTS_PER_DEGREE).round()
 _DAY = pl.coalesce(pl.col("hours") // 24, pl.col("row") + 0.5)
 
@@ -109,7 +109,7 @@ def _with_lenders(table: pl.DataFrame, pins: Pins, by_text: Array, is_fixed: Arr
         radius_km=radius,
         p_10km=pins.chance(10),
         p_100km=pins.chance(100),
-        axis=pl.col("device") * _HOURS_A_DEVICE + pl.col("hours"),
+        axis=on_one_axis(pl.col("hours")),
         has_album=pl.col("albums").list.len() > 0,
         # A receiver never gives one position twice, but a pin on a map is set for many photos.
         copies=pl.col("is_geotagged") * pl.len().over("device", "lat", "lon"),

@@ -5,14 +5,14 @@ import polars as pl
 
 from placer.core.geo.distance import haversine_km
 from placer.ranking.decide import Choice
+from placer.ranking.library.homes import DAY_TRIP_KM
 from placer.ranking.library.people import names_used
 from placer.ranking.library.pins import Pins
 
 _FEWEST_DAYS = 300  # Between the first use and the last.
 _FEWEST_MONTHS = 2  # That show the name elsewhere. They must be twice those that show it there.
 _ELSEWHERE_KM = 150
-_DAY_TRIP_KM = 500  # Nobody goes further from home for a single day, time after time.
-_LONE_DAY = 0.4  # What such a day counts for, beside a position that shows the name elsewhere.
+_LONE_DAY = 0.4  # What a lone day far from home counts for, beside GPS from elsewhere.
 _TRIP_GAP_DAYS = 3  # Days with a name that are no further apart may be one trip.
 _NAME = "user", "term"
 
@@ -50,7 +50,7 @@ def recurring_names(
         day=table["reading"].gather(row) // 24,
         is_there=from_name <= _ELSEWHERE_KM,
         is_elsewhere=from_name > _ELSEWHERE_KM,
-        is_remote=from_home > _DAY_TRIP_KM,
+        is_remote=from_home > DAY_TRIP_KM,
     )
     days = (
         used.drop_nulls("day")

@@ -31,6 +31,7 @@ from placer.ranking.library.pins import SAME_TOWN_KM, Pins, chosen_pins
 from placer.ranking.library.recurring import recurring_names
 from placer.ranking.library.routes import device_routes, track_routes
 from placer.ranking.library.stated import Score, located, of_every_owner, own_places
+from placer.ranking.library.strays import with_strays_doubted
 from placer.ranking.ranked import Ranked
 from placer.readers.library_file import Home
 
@@ -78,6 +79,7 @@ class Refiner:
         pins = self._placed(table, ranked, best, words.where(~is_too_far), others)
         pins, rivals = _contradicted(table, pins, words, own_route.pins.where(is_too_far), others)
         pins = _with_journeys(pins, words, rivals, own_route, others)
+        pins = with_strays_doubted(table, pins, words, homes, lived)
         at_home = suggested_homes(table, homes, pins, others.pins)
         pins = _with_suggestions(
             pins, ~words.is_placed & ~rivals.is_placed, others.pins, at_home, words

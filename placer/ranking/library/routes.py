@@ -27,6 +27,7 @@ _STAY_KM = 0.1  # The size of a place that is visited.
 _LINE_HOURS = 1  # No line is drawn across a longer gap.
 _FASTEST_TRAIN_KMH = 320  # Nor at a higher speed, unless the fixes are
 _IN_FLIGHT_HOURS = 0.1  # so close that the receiver was on in the aeroplane.
+_RUNNING_KMH = 20
 _ROAD_KMH, _FLIGHT_KMH, _AIRPORT_HOURS = 80, 800, 3
 _LIKELY_GONE = 0.15  # With this chance that a journey has begun, the radius covers it.
 
@@ -39,6 +40,7 @@ class Whereabouts(NamedTuple):
     journey_km: Array  # The part of the radius that is for an unseen journey between two fixes.
     fix: Rows  # The nearest in time.
     unseen_hours: Array  # The time to that fix, or 0 on a line and during a stay.
+    is_driving: Array  # On a line, faster than people walk or run.
     other_fix: Rows  # That on the other side in time.
 
     def degrees(self) -> tuple[Array, Array]:
@@ -115,8 +117,9 @@ class Route:
         moved = np.where(on_line, from_line, np.where(stays, _STAY_KM, wander * near))
         fix = np.where(until < since, after, before)
         radius = accuracy[fix] + np.maximum(moved, journey)
+        is_driving = on_line & (km > _RUNNING_KMH * gap)
         unseen = near * ~(on_line | stays)
-        return Whereabouts(found, radius, journey, fix, unseen, before + after - fix)
+        return Whereabouts(found, radius, journey, fix, unseen, is_driving, before + after - fix)
 
 
 def points_at(lat: Array, lon: Array) -> Array:

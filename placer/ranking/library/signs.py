@@ -31,7 +31,9 @@ _TRUST = {False: 0.9, True: 0.7}  # In a photo's words, and in its album's, whic
 _AT_HOME_ANYWAY = 0.7  # The chance that two who are apart are both near their home.
 _WORLD_KM = 10_000  # Words with this reach would agree with any journey.
 _BY_CHANCE = 0.03, 0.2  # The least and the most chance that they do so by accident.
-_BURSTS_A_DAY, _CHECKS_A_DAY = 40, 3  # More are thinned: they add time, and little else.
+_ON_THE_ROAD = 0.25  # The rate of photos there, beside that at a stop.
+# More than these are thinned: they add time, and little else.
+_BURSTS_A_DAY, _STOPS_A_DAY, _CHECKS_A_DAY = 40, 8, 3
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,10 @@ class Stretch:
     def ratios(self, route: Route, is_shared: Array) -> Array:
         """By day and offset. `is_shared` marks the photos in one folder with the route."""
         ratios = self._fixes_agree(route) * self._words_agree(route, is_shared)
-        if route.kind == "timeline" or not len(self.bursts):
+        if not len(self.bursts):
             return np.asarray(ratios)
-        timing = self._coincide(route) if route.kind == "device" else self._fall_within(route)
+        by_kind = {"device": self._coincide, "track": self._fall_within, "timeline": self._at_rest}
+        timing = by_kind[route.kind](route)
         return np.asarray(ratios * (1 - _ECHOED + _ECHOED * timing))
 
     def agrees(self, there: Whereabouts) -> Array:
@@ -145,6 +148,14 @@ class Stretch:
         share = np.clip(is_on.sum() / 60 / days / _WAKING_HOURS, _SHORTEST_LOG, 1)
         fit = np.minimum(self._by_day(rows, np.where(is_on[cells], 1 / share, 1)), _BEST_FIT)
         return np.asarray(fit * self._by_day(rows, np.where(is_on[cells], 1, _OFF_TRACK)))
+
+    def _at_rest(self, route: Route) -> Array:
+        """Photos are taken at the stops of a journey more than on the road."""
+        rows = self._thinned(self.bursts, _STOPS_A_DAY)
+        minutes, cells = self._minutes(rows)
+        there = route.at(minutes)
+        rates = np.where(there.is_driving | there.is_travelling, _ON_THE_ROAD, 1)[cells]
+        return self._by_day(rows, rates / rates.mean(axis=1, keepdims=True))
 
     def _minutes(self, rows: Rows) -> tuple[Array, Rows]:
         """The instants that these photos may have, and by photo and offset which of them."""
