@@ -27,6 +27,7 @@ from tools.benchmarks.timing import PLACER, Timing, print_rates, timed
 
 CLIENTS, BATCH = 32, 1000
 SAMPLES = 6  # Of the service's memory, in each half of a soak.
+MOST_GROWTH = 1.15  # From the first half's peak to the lowest of the last samples.
 
 app = typer.Typer(add_completion=False)
 
@@ -125,7 +126,7 @@ def rates(
 def soak(
     train: Path, queries: Path, server: str = "", method: str = "best", seconds: float = 60
 ) -> None:
-    """32 clients, with a rebuild from other photos in the middle. Fails on any wrong answer."""
+    """32 clients, with a rebuild in the middle. Fails on a wrong answer or a leak."""
     photos = read_queries(queries).head(BATCH)
     bodies = as_bodies(photos, 2)
     statuses, memory = Counter[int](), []
@@ -163,6 +164,8 @@ def soak(
     print("Resident MiB:", *(f"{mib:.0f}" for mib in memory))
     if set(statuses) != {200} or len(answers) != len(expected):
         sys.exit("a request failed, or the rebuild was not served in time")
+    if min(memory[-3:]) > MOST_GROWTH * max(memory[:SAMPLES]):
+        sys.exit("the service's memory grew")
     for heard_there, right in zip(answers.values(), expected, strict=True):
         contents = (content for each in heard_there.values() for content in each)
         results = (result for content in contents for result in json.loads(content)["results"])
