@@ -41,7 +41,7 @@ def main(
     ] = None,
 ) -> None:
     """Print one Markdown table. Notes and failures go to standard error."""
-    names = part or [name for name, each in _BY_NAME.items() if data or each in PARTS]
+    names = [name for name in part or Part if part or data or _BY_NAME[name] in PARTS]
     if not data and any(_BY_NAME[name] in REAL_PARTS for name in names):
         raise typer.BadParameter("release and soak need --data")
     folder.mkdir(parents=True, exist_ok=True)
