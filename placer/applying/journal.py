@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from placer.applying import files
+from placer.core.folders import state_folder
 from placer.core.tally import Tally
 from placer.errors import PlacerError
 
@@ -137,10 +138,7 @@ class Run:
 
 
 def runs_folder() -> Path:
-    from platformdirs import user_data_path
-
-    state = os.environ.get("PLACER_STATE") or user_data_path("placer", appauthor=False)
-    return Path(state).expanduser().absolute() / "runs"
+    return state_folder() / "runs"
 
 
 def all_runs() -> list[Run]:

@@ -27,6 +27,7 @@ class _Outcome(Enum):
     EDITED = "edited, moved or deleted since"
     ABSENT = "absent"  # Until `_follow_renames` has found out why.
     LOST = "it and its picture are missing; connect the disk, or give their folder as --library"
+    ORIGINAL = "--library names a copy, and this is still as the run wrote it; undo without it"
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ def undo(
         chosen = _choose(known, run)
         _, entries = chosen.read()
         moved = MovedLibrary(library, (Path(entry.path) for entry in entries)) if library else None
+        if moved:
+            _refuse_other_library(moved, entries, chosen)
         last_runs = {
             _relocated(entry, moved).path: other.number
             for other in known
@@ -57,8 +60,11 @@ def undo(
             for entry in _entries(other, is_needed=other.number > chosen.number)
         }
         later = {path: number for path, number in last_runs.items() if number > chosen.number}
-        in_place = _restore_all([_relocated(e, moved) for e in entries], chosen, later, tally)
+        relocated = [_relocated(entry, moved) for entry in entries]
+        in_place = _restore_all(relocated, chosen, later, tally)
         outcomes = _follow_renames(in_place, chosen, set(last_runs), moved, tally)
+        elsewhere = {old: new for old, new in zip(entries, relocated, strict=True) if old != new}
+        outcomes |= {Path(old.path): _Outcome.ORIGINAL for old in elsewhere if _is_as_written(old)}
         restored = [path for path, outcome in outcomes.items() if outcome is _Outcome.RESTORED]
         left = {
             path: files.reason(outcome) if isinstance(outcome, Exception) else outcome.value
@@ -68,21 +74,27 @@ def undo(
         for path, reason in left.items():
             tally.skip(reason, str(path))
         is_finished = not any(
-            isinstance(outcome, Exception) or outcome is _Outcome.LOST
+            isinstance(outcome, Exception) or outcome in (_Outcome.LOST, _Outcome.ORIGINAL)
             for outcome in outcomes.values()
         )
         if is_finished:
             for folder in {path.parent for path in outcomes}:
                 files.flush_folder(folder)
-            chosen.mark_undone(keep_originals=bool(left))
+            # A file that shows no trace of the run may be a copy from before it.
+            is_in_doubt = any(in_place[new] is _Outcome.UNCHANGED for new in elsewhere.values())
+            chosen.mark_undone(keep_originals=bool(left) or is_in_doubt)
     return Undone(chosen.number, restored, left, is_finished)
 
 
 def runs() -> pl.DataFrame:
-    """Every run in the journal, oldest first."""
-    rows = []
+    """Every run in the journal, oldest first. One that cannot be read has why as its `source`."""
+    rows: list[tuple[object, ...]] = []
     for run in journal.all_runs():
-        header, entries = run.read()
+        try:
+            header, entries = run.read()
+        except (PlacerError, OSError) as error:
+            rows.append((run.number, None, None, run.is_undone, str(error)))
+            continue
         started, source = header.get("started"), header.get("source")
         rows.append((run.number, started, len(entries), run.is_undone, source))
     schema = {"run": int, "started": str, "files": int, "undone": bool, "source": str}
@@ -100,9 +112,33 @@ def _choose(known: list[Run], number: int | None) -> Run:
 
 def _entries(run: Run, *, is_needed: bool) -> list[Entry]:
     """An earlier run's damaged journal must not block the undoing of a later one."""
-    with suppress(*(() if is_needed else (PlacerError,))):
+    with suppress(*(() if is_needed else (PlacerError, OSError))):
         return run.read()[1]
     return []
+
+
+def _refuse_other_library(library: MovedLibrary, entries: list[Entry], run: Run) -> None:
+    """A backup looks like a library whose files are all restored, and must not close the run."""
+
+    def is_inside(entry: Entry) -> bool:
+        return Path(entry.path).is_relative_to(library.folder)
+
+    # Where the run itself wrote, a search can settle that the last files were deleted.
+    if not entries or any(is_inside(e) and Path(e.path).parent.is_dir() for e in entries):
+        return
+    expected = filter(is_inside, (_relocated(entry, library) for entry in entries))
+    if not (any(map(_is_as_written, expected)) or find_renamed(entries, library.files, run)):
+        raise PlacerError(
+            f"no file in {library.folder} is as run {run.number} wrote it, so nothing was changed:"
+            f" name the folder that was written to, or delete {run.folder} to give the run up"
+        )
+
+
+def _is_as_written(entry: Entry) -> bool:
+    path = Path(entry.path)
+    with suppress(OSError):
+        return path.is_file() and files.digest(path) == entry.after
+    return False
 
 
 def _relocated(entry: Entry, library: MovedLibrary | None) -> Entry:
@@ -155,7 +191,7 @@ def _follow_renames(
         elif _has_picture(path, listing):  # It was deleted, or never written.
             settled[path] = _Outcome.EDITED if entry.before else _Outcome.UNCHANGED
         else:
-            is_searched = library and (found or path.is_relative_to(library.folder))
+            is_searched = library and path.is_relative_to(library.folder)
             settled[path] = _Outcome.EDITED if is_searched else _Outcome.LOST
     renamed = [replace(entry, path=str(path)) for entry, path in found.items()]
     restored = _restore_all(renamed, run, {}, tally)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from placer.core.folders import state_folder
 from placer.core.tally import Tally
 from placer.errors import UsageError
 from placer.readers.files.kinds import is_picture
@@ -23,12 +24,20 @@ def refuse_overwriting(
 ) -> None:
     """Stop if an output is an input, a file in an input folder, a picture or a sidecar.
 
+    Nor may it lie in the state folder, where even a new file could pass for a journal.
     A file that placer wrote may be written again, unless it is named as an input itself.
     Inputs that do not exist, such as the URL of an index, are passed over.
     """
     targets = list(filter(None, outputs or []))
     if len({os.path.realpath(path) for path in targets}) < len(targets):
         raise UsageError("two outputs are one file, so one would be lost: name another")
+    state = os.path.realpath(state_folder())
+    for output in targets:
+        if Path(os.path.realpath(output)).is_relative_to(state):
+            raise UsageError(
+                f"{output} is in {state}, which keeps what `undo` needs and your decisions: "
+                "name another output"
+            )
     named = filter(None, [*inputs, os.environ.get("PLACER_CA_FILE")])
     read = [*map(Path, filter(os.path.exists, map(os.path.expanduser, named)))]
     for output in filter(Path.is_file, targets):

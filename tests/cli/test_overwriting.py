@@ -132,3 +132,14 @@ def test_saving_from_python_overwrites_no_input(tmp_path, monkeypatch):
     assert (tmp_path / "tabs/photos.csv").read_text() == TABLE
     for _ in range(2):
         report.save(tmp_path / "tabs/report.json")
+
+
+@pytest.mark.parametrize("name", ["runs/1/journal.jsonl", "runs/2/journal.jsonl", "new.csv"])
+def test_no_output_goes_into_the_state_folder(cli, tmp_path, monkeypatch, name):
+    journal = tmp_path / "state/runs/1/journal.jsonl"
+    journal.parent.mkdir(parents=True)
+    journal.write_text("kept")
+    (tmp_path / "link").symlink_to(tmp_path / "state")
+    monkeypatch.setenv("PLACER_STATE", "state")
+    code, _, said = cli("place", "Lisbon", "--output", f"link/{name}")
+    assert (code, "`undo` needs" in said, journal.read_text()) == (2, True, "kept")

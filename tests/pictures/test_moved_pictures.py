@@ -146,7 +146,10 @@ def test_undo_ends_once_a_search_shows_that_a_picture_was_deleted(tmp_path, libr
     for path in library.glob("2020/*"):
         path.unlink()
     (tmp_path / "wrong").mkdir()
-    assert not undo(library=tmp_path / "wrong").is_finished
+    assert not undo().is_finished
+    for wrong in ("wrong", "library/2019/1.jpg"):
+        with pytest.raises(placer.PlacerError):
+            undo(library=tmp_path / wrong)
     assert undo(library=library).is_finished
 
 
@@ -156,3 +159,45 @@ def test_undo_takes_no_other_runs_sidecar_for_a_renamed_one(library):
     (library / f"{NAMES[1]}.xmp").unlink()
     assert undo().restored == []
     assert list(latitudes(library)) == [NAMES[0]]
+
+
+@either_way
+@pytest.mark.parametrize("is_moved", [False, True], ids=["in place", "moved"])
+def test_a_backup_from_before_the_run_does_not_close_it(tmp_path, library, cli, embed, is_moved):
+    before, backup = tree(library), shutil.copytree(library, tmp_path / "backup")
+    apply(tmp_path / "placed.csv", write=True, settings=Applying(embed=embed))
+    if is_moved:
+        library = library.rename(tmp_path / "moved")
+    code, _, messages = cli("undo", "--library", backup)
+    assert (code, "nothing was changed" in messages) == (1, True)
+    assert cli("undo", "--library", library)[0] == 0
+    assert tree(library) == tree(backup) == before
+
+
+@either_way
+def test_undoing_a_copy_keeps_the_run_open_for_the_original(tmp_path, library, cli, embed):
+    before = tree(library)
+    apply(tmp_path / "placed.csv", write=True, settings=Applying(embed=embed))
+    copy = shutil.copytree(library, tmp_path / "copy")
+    assert cli("undo", "--library", copy)[0] == 1
+    assert tree(copy) == before != tree(library)
+    assert (cli("undo")[0], tree(library)) == (0, before)
+
+
+def test_backups_outlast_an_undo_in_a_copy_that_has_a_part_of_the_run(tmp_path, library):
+    before, copy = tree(library), shutil.copytree(library, tmp_path / "copy")
+    apply(tmp_path / "placed.csv", write=True, settings=Applying(embed=True))
+    shutil.copy(library / NAMES[0], copy / NAMES[0])
+    moved = library.rename(tmp_path / "moved")
+    undo(library=copy)
+    assert len(undo(1, library=moved).restored) == 3
+    assert tree(moved) == before
+
+
+def test_a_search_of_one_album_does_not_settle_the_others(tmp_path, library):
+    apply(tmp_path / "placed.csv", write=True)
+    moved = library.rename(tmp_path / "moved")
+    rename(moved, "2019/1.jpg", "2019/9.jpg")
+    assert not undo(library=moved / "2019").is_finished
+    assert undo(library=moved).is_finished
+    assert not list(moved.rglob("*.xmp"))

@@ -279,3 +279,12 @@ def test_what_version_1_wrote_is_still_understood_and_undone(tmp_path, library):
     ]
     assert contents[0] == contents[1]
     assert (library / "merged.xmp").stat().st_mtime == 1_500_000_000
+
+
+def test_a_damaged_journal_hides_no_other_run(tmp_path, cli):
+    for name in ("a.jpg", "b.jpg"):
+        apply(results(picture(tmp_path / name)), write=True)
+    (journal.all_runs()[0].folder / "journal.jsonl").write_text("nonsense\n")
+    assert runs()["run", "files"].rows() == [(1, None), (2, 1)]
+    assert "damaged" in cli("undo", "--list")[1]
+    assert undo().restored == [tmp_path / "b.jpg.xmp"]
