@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from fractions import Fraction
+from itertools import chain
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -12,6 +13,7 @@ from placer.readers.pictures import iptc
 from placer.readers.pictures.exif import text_of
 from placer.readers.pictures.folder import is_machine_made
 from placer.readers.pictures.raw import Raw
+from placer.readers.pictures.videos import read_video
 from placer.readers.pictures.xmp import DC, EXIF, IPTC, PHOTOSHOP, TIFF, XMP
 from placer.readers.values.texts import without_boilerplate
 
@@ -103,7 +105,8 @@ class Property(NamedTuple):
 
 def properties_of(raw: Raw) -> Iterator[Property]:
     """A name may come twice. IPTC's comes first, since cameras fill EXIF with boilerplate."""
-    for name, values in (*_from_iptc(iptc.datasets(raw.iptc)), *_from_exif(raw.exif)):
+    blocks = _from_iptc(iptc.datasets(raw.iptc)), _from_exif(raw.exif), _from_video(raw.video)
+    for name, values in chain(*blocks):
         if texts := [text for value in values if (text := _NOT_XML.sub("", value).strip())]:
             yield Property(name, texts if ARRAYS.get(name) in ("Bag", "Seq") else texts[:1])
 
@@ -130,6 +133,13 @@ def _from_exif(tags: Mapping[str, Any]) -> Iterator[Property]:
         fraction = f".{fraction}" if fraction.isdecimal() else ""
         zone = text_of(tags, "OffsetTime" + ending)
         yield Property(name, _iso(text_of(tags, tag) + fraction + zone))
+
+
+def _from_video(tags: Mapping[str, Any]) -> Iterator[Property]:
+    """Not the header's time: it is UTC or a camera's clock, and a sidecar's passes for local."""
+    video = read_video(tags)
+    yield Property(KEYWORDS, video.keywords)
+    yield Property(EXIF + "UserComment", video.notes)
 
 
 def _is_captioned_by_comment(tags: Mapping[str, Any]) -> bool:

@@ -90,3 +90,12 @@ def test_without_exiftool_a_video_is_counted_and_left_alone(clips, monkeypatch):
     assert not read(clips, tally := Tally())
     assert tally.skipped == {NEEDS_EXIFTOOL: 4}
     assert write(clips / "iphone.mov") == NEEDS_EXIFTOOL
+
+
+def test_a_new_sidecar_keeps_the_words_and_states_no_time_from_the_header(clips):
+    edit(clips / "plain.mp4", "-Keys:Keywords=tram, night", "-XMP:Subject=28", "-Keys:Comment=Wet")
+    write(clips / "plain.mp4")
+    (tags,) = tags_of(clips / "plain.mp4.xmp")
+    assert tags["XMP-dc:Subject"] == [28, "tram", "night"]
+    assert tags["XMP-exif:UserComment"] == "Wet"
+    assert not [name for name in tags if name.startswith("XMP") and "Date" in name]
