@@ -60,7 +60,7 @@ ALTERNATIVE = pl.Struct(
 )
 
 # Why a placed photo waits for review. `core.unreviewed` gives the first two, a method the next two.
-HELD = pl.Enum(["wide", "unsure", "suggested", "contradicted", "rejected"])
+HELD = pl.Enum(["wide", "unsure", "suggested", "contradicted", "rejected", "protected"])
 
 _ESTIMATE: dict[str, pl.DataType] = {
     "status": pl.Enum(["known", "placed", "unknown"]),

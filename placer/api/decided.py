@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import polars as pl
 
+from placer.api.protected import with_protected
 from placer.applying.decisions import CLEARED, SOURCE, Decision, decisions_on_photos
 from placer.applying.pin import ACCEPTED, MOVED, REJECTED
 from placer.core.unreviewed import WIDEST_KM
@@ -26,8 +27,13 @@ _SPOT = {"lat": pl.Float64, "lon": pl.Float64, "radius_km": pl.Float64, "place":
 def decided_results(photos: pl.DataFrame, place: Place, is_library: bool) -> pl.DataFrame:
     """What `place` gives for `photos`, under the stored decisions on them."""
     decisions = decisions_on_photos(photos)
-    if not decisions:
-        return place(photos)
+    results = _under(decisions, photos, place, is_library) if decisions else place(photos)
+    return with_protected(results, photos, decisions)
+
+
+def _under(
+    decisions: Mapping[int, Decision], photos: pl.DataFrame, place: Place, is_library: bool
+) -> pl.DataFrame:
     table = _pending(photos, decisions)
     is_rejected = pl.col("kind") == REJECTED
     rejected, chosen = table.filter(is_rejected)["row"], table.remove(is_rejected)

@@ -16,6 +16,7 @@ _WAITS = {
     "contradicted": "contradicted",
     "wide": f"wider than {WIDEST_KM:g} km",
     "unsure": "not sure enough",
+    "protected": "protected by what their files hold",
 }
 
 
@@ -54,8 +55,10 @@ class Summary:
         """Counts RESULTS, which are row for row those of these PHOTOS."""
         both = photos.hstack(results["status", "held", "write", "evidence"])
         is_open = ~pl.col("write") & (pl.col("status") != "known")
-        is_open &= pl.col("held").ne_missing("rejected")
-        self.counts["written"] += int(results["write"].sum())
+        is_open &= ~pl.col("held").is_in(["rejected", "protected"]).fill_null(False)
+        has_file = results["path"].is_not_null()
+        self.counts["written"] += int((results["write"] & has_file).sum())
+        self.counts["fileless"] += int((results["write"] & ~has_file).sum())
         for counter, values in [
             (self.counts, results["status"]),
             (self.counts, results["held"]),
@@ -64,7 +67,7 @@ class Summary:
             counter.update(dict(values.drop_nulls().value_counts().iter_rows()))
 
     def lines(self) -> list[str]:
-        counts = self.counts
+        counts, fileless = self.counts, self.counts["fileless"]
         waiting = sum(counts[reason] for reason in _WAITS)
         why = ", ".join(f"{counts[key]:,} {text}" for key, text in _WAITS.items() if counts[key])
         hints = sorted(self.hints.items(), key=lambda each: (-each[1], each[0]))[:_HINTS]
@@ -74,6 +77,7 @@ class Summary:
             f"{counts['known']:,} had a position",
             f"`placer apply` would write {counts['written']:,}; "
             f"{waiting:,} wait for review" + f" ({why})" * bool(why),
+            *[f"Sure enough to write, but with no picture file: {fileless:,}"] * bool(fileless),
             *["What would help most:"] * bool(helps),
             *helps,
         ]

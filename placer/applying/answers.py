@@ -1,6 +1,7 @@
 """The rows of a results or decisions table that may change a picture."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from placer.applying.locating import Locator, local_path
 from placer.applying.pin import ACCEPTED, MOVED, REJECTED
 from placer.applying.rule import Answer
 from placer.applying.settings import Applying
-from placer.core.tally import Tally
+from placer.core.tally import Tally, counted
 from placer.core.unreviewed import held
 from placer.errors import PlacerError
 from placer.readers.pictures.fingerprint import fingerprint
@@ -30,6 +31,7 @@ _OPTIONAL = (
     *("decision", "decided", "in_group"),
 )
 _TRUE = ("", "true", "1", "wahr", "vrai", "verdadero", "vero", "waar")  # Spreadsheets translate it.
+_CLEARING = "cleared"  # In the column `decision`.
 _HALF_ROUND_THE_EARTH_KM = 20_040
 _SPOT = ("lat", "lon", "radius_km", "place")
 _DECIDED = ("decision", "time_ms", *_SPOT, "in_group")  # As in a Decision.
@@ -56,8 +58,13 @@ def read_table(results: str | Path | pl.DataFrame, settings: Applying, tally: Ta
                 f"{label} has no column {name}: give the CSV from `placer place` or its review page"
             )
     tally.read["rows"] += cells.height
-    rows = every_row = _with_stored(_typed(cells, saved_ms))
-    locator = Locator(rows["path"], settings.library)
+    stated = _typed(cells, saved_ms)
+    locator = Locator(stated["path"], settings.library)
+    rows = _with_stored(stated, map(local_path, stated["path"]))
+    if settings.library:  # The pictures there may be copies, with decisions of their own.
+        rows = _with_stored(rows, map(locator.by_name, stated["path"]))
+    _report_overruled(stated, rows, tally)
+    every_row = rows
     for reason, is_left_out in _reasons_to_skip(settings.max_radius_km).items():
         which = rows.select(is_left_out.fill_null(False)).to_series()
         Origin(label, rows[ROW], tally).skip(reason, which)
@@ -100,6 +107,8 @@ def _typed(cells: pl.DataFrame, saved_ms: int) -> pl.DataFrame:
         is_unticked=~pl.col("write").is_in(_TRUE) & (pl.col("held") == ""),
         time_ms=time_ms.clip(upper_bound=now_ms()),
         is_new=time_ms.is_not_null(),
+        is_clearing=pl.col("decision") == _CLEARING,
+        decision=pl.col("decision").replace(_CLEARING, CLEARED),
     )
 
 
@@ -113,9 +122,9 @@ def _evidence(cells: pl.Series) -> pl.Series:
     return texts.str.split(" | ").list.eval(parts)
 
 
-def _with_stored(rows: pl.DataFrame) -> pl.DataFrame:
+def _with_stored(rows: pl.DataFrame, pictures: Iterable[Path | None]) -> pl.DataFrame:
     """`rows`, with each picture's stored decision in place of an earlier one, or of none."""
-    paths = [str(path) if path else None for path in map(local_path, rows["path"])]
+    paths = [str(path) if path else None for path in pictures]
     times = rows["time_ms"].fill_null(0).to_list()
     stored = decisions_on(paths, rows["fingerprint"].to_list())
     later = {row: each[2:] for row, each in stored.items() if each.time_ms >= times[row]}
@@ -134,6 +143,27 @@ def _with_stored(rows: pl.DataFrame) -> pl.DataFrame:
     return with_rows(rows, list(later), merged)
 
 
+def _report_overruled(stated: pl.DataFrame, rows: pl.DataFrame, tally: Tally) -> None:
+    """Note the `rows` whose stored decision asks for something else than the table has `stated`."""
+    was, now = stated["decision"], rows["decision"]
+    is_held = (was == CLEARED) & stated["held"].is_not_null()
+    was_rejected = (was == REJECTED) | (is_held & stated["held"].eq_missing(REJECTED))
+    is_elsewhere = stated["lat"].ne_missing(rows["lat"].round(6))
+    is_elsewhere |= stated["lon"].ne_missing(rows["lon"].round(6))
+    overruled = rows.filter(
+        (was_rejected != (now == REJECTED)) & (now != CLEARED)
+        | now.is_in([ACCEPTED, MOVED]) & (is_elsewhere | is_held)
+        | (now == CLEARED) & (was != CLEARED)
+    )
+    if overruled.height:
+        path, kind = overruled["path", "decision"].row(0)
+        tally.note(
+            f"Your stored decisions overrule {counted(overruled.height, 'row')} of the table, such "
+            f"as {local_path(path)} ({kind or _CLEARING}). To drop one, apply a table that has "
+            f"`{_CLEARING}` in its column `decision`."
+        )
+
+
 def _reasons_to_skip(max_radius_km: float) -> dict[str, pl.Expr]:
     """A rejected row is kept: it takes placer's pin out of a library that has it already."""
     status, decision, lat, lon, radius = map(
@@ -143,8 +173,10 @@ def _reasons_to_skip(max_radius_km: float) -> dict[str, pl.Expr]:
     is_position = (lat.abs() <= 90) & (lon.abs() <= 180) & ((lat != 0) | (lon != 0))
     is_radius = radius.is_between(0, _HALF_ROUND_THE_EARTH_KM).fill_null(False)
     return {
+        # Its position may be the one that was decided on, and no estimate.
+        "decision was cleared; place it again": is_undecided & pl.col("is_clearing"),
         "came with a real position": is_undecided & (status == "known"),
-        "decision is not accepted, rejected, moved or empty": ~decision.is_in(
+        "decision is not accepted, rejected, moved, cleared or empty": ~decision.is_in(
             ["", ACCEPTED, REJECTED, MOVED]
         ),
         "not placed": is_undecided & (status != "placed"),

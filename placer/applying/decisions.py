@@ -68,6 +68,8 @@ def decisions_on(
     """The latest decision on each picture that has one, by its index in `paths`.
 
     A picture is recognised by its fingerprint, which is read from the file where none is given.
+    A copy whose original is still there is a picture of its own. It takes over only a rejection,
+    which can put no wrong pin into it, and only until it has a decision of its own.
     """
     if not any(paths) or not store_path().exists():
         return {}
@@ -75,7 +77,16 @@ def decisions_on(
         stored = list(map(Decision._make, store.execute("SELECT * FROM decisions")))
     pictures = _Pictures(paths, fingerprints)
     stored.sort(key=lambda decision: decision.time_ms)
-    return {row: decision for decision in stored for row in pictures.subjects(decision)}
+    found: dict[int, Decision] = {}
+    for decision in stored:
+        for row in pictures.subjects(decision):
+            if not pictures.is_copy(row, decision):
+                found[row] = decision
+            elif row not in found or found[row].path != paths[row]:
+                found.pop(row, None)  # The original has had a later decision than that.
+                if decision.kind == REJECTED:
+                    found[row] = decision
+    return found
 
 
 def decisions_on_photos(photos: pl.DataFrame) -> dict[int, Decision]:
@@ -102,6 +113,17 @@ class _Pictures:
         if same or not decision.fingerprint:
             return same or edited
         return self._moved(decision) or self._renamed(decision) or edited
+
+    def is_copy(self, row: int, decision: Decision) -> bool:
+        """Whether the picture that was decided on is another file, and still in its place."""
+        if self._paths[row] == decision.path:
+            return False
+        original = Path(decision.path)
+        try:
+            is_another = not original.samefile(self._paths[row])
+        except OSError:
+            return False
+        return is_another and fingerprint(original) == decision.fingerprint
 
     def _moved(self, decision: Decision) -> list[int]:
         """Of the copies that have its name, those whose folders are named most alike."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from placer.applying.pin import ACCEPTED, MOVED
+from placer.core.tally import counted
 from placer.text import tokens
 
 _MOST_REASONS = 3  # For one place. More would not fit a line.
@@ -47,7 +48,7 @@ def by_place(changes: pl.DataFrame) -> list[tuple[str, str]]:
     places = photos.group_by(heading=heading).agg(pl.len(), reasons=reasons)
     ranked = places.sort("len", "heading", descending=[True, False])
     return [
-        (name, ", ".join([f"{count:,} photo{'s' * (count != 1)}", *_reasons(given)]))
+        (name, ", ".join([counted(count, "photo"), *_reasons(given)]))
         for name, count, given in ranked.iter_rows()
     ]
 

@@ -11,6 +11,7 @@ from placer.applying.summary import by_place
 from placer.applying.undo import runs
 from placer.applying.undo import undo as undo_run
 from placer.cli.console import printable, reporting, say, show
+from placer.core.tally import counted
 from placer.core.unreviewed import WIDEST_KM
 from placer.errors import UsageError
 
@@ -42,7 +43,7 @@ def apply(
         print(printable(_line(change)))
     for place, photos in [] if write else by_place(applied.changes):
         say(f"{place}: {photos}")
-    count = _files(len(applied.changes))
+    count = counted(len(applied.changes), "file")
     if applied.run:
         say(f"Wrote {count} as run {applied.run}. `placer undo` takes it back.")
     elif len(applied.changes):
@@ -73,7 +74,7 @@ def undo(
         undone = undo_run(run, library=library, tally=tally)
     for path, reason in undone.left.items():
         print(printable(f"left alone  {path}  ({reason})"))
-    say(f"Restored {_files(len(undone.restored))} of run {undone.run}.")
+    say(f"Restored {counted(len(undone.restored), 'file')} of run {undone.run}.")
     if not undone.is_finished:
         say(f"To finish, mend the above and run `placer undo {undone.run}`.")
     if undone.left:
@@ -91,7 +92,3 @@ def _line(change: dict[str, Any]) -> str:
     radius = "" if change["radius_km"] is None else f" ±{change['radius_km']:g} km"
     position = "" if change["lat"] is None else f"{change['lat']:.5f}, {change['lon']:.5f}{radius}"
     return f"{change['action']:8}  {change['file']}  {position}  {change['place'] or ''}".rstrip()
-
-
-def _files(count: int) -> str:
-    return f"{count:,} {'file' if count == 1 else 'files'}"

@@ -10,6 +10,11 @@ import polars as pl
 EXAMPLES_PER_REASON = 3
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as "1 photo" or "1,200 photos"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 @dataclass
 class Tally:
     """Pass one to any verb, and read it afterwards. `on_progress` hears what is under way."""

@@ -178,3 +178,69 @@ def test_place_honours_decisions_and_lets_them_speak_for_neighbours(tmp_path):
     for _ in ("before it is written", "and after"):
         assert (placed()[1]["radius_km"], placed()[1]["p_1km"] < 0.2) == (20, True)
         apply(placer.place(tmp_path), write=True)
+
+
+def test_a_copy_takes_over_only_a_rejection_while_its_original_is_there(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    for kind in ("accepted", "moved", "rejected"):
+        decide(photo(old / f"{kind}.jpg"), kind)
+    copies = sorted(shutil.copytree(old, new).iterdir())
+    assert kinds(*copies) == [None, None, "rejected"]
+    (tmp_path / "link").symlink_to(old)
+    assert kinds(tmp_path / "link/moved.jpg") == ["moved"]
+    decide(copies[2], "accepted")
+    decide(old / "rejected.jpg", "rejected")
+    assert kinds(copies[2]) == ["accepted"]
+    shutil.rmtree(old)
+    assert kinds(*copies[:2]) == ["accepted", "moved"]
+
+
+def test_decisions_on_a_copy_hold_when_it_is_named_as_the_library(tmp_path):
+    table = results(photo(tmp_path / "old/a.jpg"))
+    copy = shutil.copytree(tmp_path / "old", tmp_path / "new")
+    decide(copy / "a.jpg", "moved", PORTO)
+    apply(table, write=True, settings=Applying(library=copy))
+    assert pin(copy / "a.jpg") == PORTO
+
+
+@pytest.mark.parametrize(
+    ("kind", "position", "row", "is_said"),
+    [
+        ("accepted", PORTO, {}, True),
+        ("accepted", LISBON, {"held": "unsure"}, True),
+        ("rejected", LISBON, {}, True),
+        ("accepted", LISBON, {}, False),
+        ("rejected", LISBON, {"held": "rejected"}, False),
+    ],
+)
+def test_writing_says_when_a_stored_decision_overrules_a_row(
+    tmp_path, kind, position, row, is_said
+):
+    decide(path := photo(tmp_path / "a.jpg"), kind, position)
+    table = results(path).with_columns(**{name: pl.lit(cell) for name, cell in row.items()})
+    apply(table, write=True, tally=(tally := placer.Tally()))
+    assert ("overrule 1 row of" in " ".join(tally.notes)) == is_said
+
+
+def test_a_table_clears_a_decision_and_writes_nothing(tmp_path):
+    decide(path := photo(tmp_path / "a.jpg"), "moved", PORTO)
+    assert apply(results((path, at(PORTO, decision="Cleared"))), write=True).changes.is_empty()
+    apply(results(path), write=True)
+    assert pin(path) == LISBON
+
+
+@pytest.mark.slow
+def test_place_counts_as_written_only_what_apply_writes(tmp_path, cli):
+    folder, table = tmp_path / "Lisbon, Portugal", tmp_path / "placed.csv"
+    photo(folder / "plain.jpg")
+    fix = "-GPSLatitude=10", "-GPSLatitudeRef=N", "-GPSLongitude=10", "-GPSLongitudeRef=E"
+    void = photo(folder / "void.jpg", *fix, "-GPSStatus#=V")
+    assert "would write 1; 1 wait" in cli("place", "--input", folder, "--output", table)[2]
+    assert pl.read_csv(table)["write", "held"].rows() == [(True, None), (False, "protected")]
+    assert apply(table, tally=(tally := placer.Tally())).changes.height == 1
+    assert "no fix" in " ".join(tally.skipped)
+    decide(void, "accepted")
+    assert placer.place(folder)["write"].all()
+    (tmp_path / "words.csv").write_text('title\n"Lisbon, Portugal"\n')
+    said = cli("place", "--input", tmp_path / "words.csv")[2]
+    assert ("would write 0" in said, "no picture file: 1" in said) == (True, True)
