@@ -9,8 +9,10 @@ from placer.api import indexing
 from placer.cli.console import reporting, say
 from placer.cli.options import Index, Settings, with_settings
 from placer.core.engine import QUADTREE
+from placer.core.tally import counted
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.locations import is_url
+from placer.indexing.erasure import erasure_keys
 from placer.indexing.settings import IndexSettings
 from placer.readers.options import Reading
 
@@ -59,9 +61,11 @@ def index(
             tally=tally,
         )
         tally.note(
-            f"Indexed {built.photos:,} photos; owners: {built.owners:,}, "
+            f"Indexed {counted(built.photos, 'photo')}; owners: {built.owners:,}, "
             f"distinct terms: {built.terms:,}, regions: {built.partitions[QUADTREE]:,}"
         )
+    if set(erasure_keys(erase or [])) - set(built.erased_owners):
+        raise typer.Exit(1)
 
 
 def rollback(index: Index) -> None:
@@ -69,8 +73,8 @@ def rollback(index: Index) -> None:
 
     Example: placer rollback --index my-index
     """
-    served = indexing.rollback(index)
-    say(f"Rolled back to the generation of {served.photos:,} photos: roll back again to undo that")
+    photos = counted(indexing.rollback(index).photos, "photo")
+    say(f"Rolled back to the generation of {photos}: roll back again to undo that")
 
 
 def delete(

@@ -18,12 +18,12 @@ Location = str | Path
 _MISTYPED_URL = r"\w\w:/|:[^/\\]*@|^[\w.-]+:\d{2,5}(/|$)"
 
 
-def open_engine(location: Location) -> Engine:
+def open_engine(location: Location, previous: bool = False) -> Engine:
     if is_url(location):
         from placer.engines.elastic.reader import ElasticEngine
 
-        return ElasticEngine(str(location))
-    return EmbeddedEngine(Path(location).expanduser())
+        return ElasticEngine(str(location), previous=previous)
+    return EmbeddedEngine(Path(location).expanduser(), previous=previous)
 
 
 def check_target(location: Location) -> None:
@@ -86,7 +86,7 @@ def delete(location: Location) -> None:
 
         if not writer.remove(str(location)):
             raise NoIndexError(f"no index at {Address.parse(str(location))}: check the name")
-    elif folder.is_ours(path := Path(location).expanduser()):
+    elif folder.is_ours(path := Path(location).expanduser()) and not folder.is_deleted(path):
         folder.remove(path)
     else:
         raise NoIndexError(f"no index in {path}: check the path")

@@ -1,6 +1,6 @@
 """Builds the tables of an index, a bounded share of the photos or terms at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from tempfile import TemporaryFile
@@ -36,7 +36,7 @@ def build_tables(
     batches: Iterable[pl.DataFrame],
     settings: IndexSettings,
     tally: Tally,
-    erased_owners: Sequence[str] = (),
+    erased_owners: Collection[str] = (),
 ) -> Iterator[Tables]:
     """The spill files have no name, so even a killed build leaves none behind."""
     with ExitStack() as files:
@@ -55,13 +55,13 @@ class _Tables:
         batches: Iterable[pl.DataFrame],
         settings: IndexSettings,
         tally: Tally,
-        erased_owners: Sequence[str],
+        erased_owners: Collection[str],
         new_spill: Callable[[], Spill],
     ) -> None:
         self._settings, self._tally, self._new_spill = settings, tally, new_spill
-        self._erased_owners = list(erased_owners)
         self._terms, self._ids, unsorted_ids = new_spill(), new_spill(), new_spill()
         intake = take_in(batches, settings, self._terms, unsorted_ids, tally)
+        self._erased_owners = sorted(erased_owners)  # Reading the batches may have added to them.
         tally.on_progress("Cutting the earth into regions")
         self._places, self._owners = intake.places, intake.owners
         quadtree = cut_quadtree(self._places, settings)

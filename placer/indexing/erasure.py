@@ -1,9 +1,11 @@
 """Leaves erased owners out of a build. An index remembers them by key, and not by name."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from unicodedata import normalize
 
 import polars as pl
 
+from placer.core.engine import Engine
 from placer.core.store import keys
 from placer.core.tally import Tally
 from placer.errors import UsageError
@@ -14,6 +16,13 @@ def erasure_keys(names: Sequence[str]) -> list[str]:
     if not all(name.strip() for name in names):
         raise UsageError("an owner's name is empty: give it as the photos' `user` spells it")
     return _keys(pl.Series(names, dtype=pl.String)).to_list()
+
+
+def is_held(name: str, engine: Engine) -> bool:
+    """Whether a generation has photos by this owner, in any spelling that shares the key."""
+    cased = name, name.strip(), name.strip().lower()
+    spellings = {normalize(form, each) for each in cased for form in ("NFC", "NFD")}
+    return not engine.known_owners(pl.Series(sorted({name, *spellings}))).is_empty()
 
 
 def without_owners(

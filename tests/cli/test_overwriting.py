@@ -115,7 +115,7 @@ def test_results_with_more_columns_are_still_results_unless_they_hold_words(cli,
     (tmp_path / "placed.csv").write_text(f"{header}\na,,f,known,1,2,,,,\n")
     (tmp_path / "merged.csv").write_text(f"{header},tags\na,,f,known,1,2,,,,,tram\n")
     assert "placer's own results" in cli("index", "placed.csv", "--index", "index")[2]
-    assert "Indexed 1 photos" in cli("index", "merged.csv", "--index", "index")[2]
+    assert "Indexed 1 photo;" in cli("index", "merged.csv", "--index", "index")[2]
 
 
 def test_saving_from_python_overwrites_no_input(tmp_path, monkeypatch):

@@ -116,7 +116,10 @@ def test_deleting_spares_what_placer_did_not_make(folder):
     placer.delete(folder)
     with pytest.raises(placer.PlacerError, match="no index in"):
         placer.delete(folder)
-    assert [path.read_text() for path in folder.iterdir()] == ["mine"]
+    left = {path.name: path.read_text() for path in folder.iterdir()}
+    assert left == {"notes.txt": "mine", "placer-index.lock": ""}
+    placer.index(photo_table(NEW), folder)
+    assert known(open_engine(folder)) == ["new"]
 
 
 def test_a_damaged_generation_is_not_rolled_back_to(folder):

@@ -92,13 +92,32 @@ def test_an_erased_owner_is_in_no_generation_and_stays_out(location):
     assert erased.digest == placer.index(photos(bob=3, cyd=3), location).digest
     assert tally.skipped == {"photo of an erased owner": 2}
     assert [note for note in tally.notes if "spelling" in note] == [
-        "No photo in the input is by anne: check the spelling of that owner"
+        "No photo in the input or the index is by anne, who was not erased: "
+        "check the spelling of that owner"
     ]
     placer.index(everyone, location)
     placer.rollback(location)
     assert not stored_anywhere(location, "ann")
     placer.index(everyone, location, readmit="Ann")
     assert owners(location) == {"ann", "bob", "cyd"}
+
+
+def test_a_mistyped_erasure_fails_and_keeps_the_previous_generation(location, cli, tmp_path):
+    first = placer.index(photos(ann=2, bob=3), location)
+    photos(bob=4).write_csv(tmp_path / "bob.csv")
+    code, _, messages = cli("index", tmp_path / "bob.csv", "--index", location, "--erase", "tpyo")
+    assert (code, "tpyo, who was not erased" in messages) == (1, True)
+    assert placer.info(location).manifest.erased_owners == []
+    assert placer.rollback(location) == first
+
+
+@pytest.mark.parametrize("builds_since", [0, 1])
+def test_an_owner_whom_only_a_generation_holds_is_erased(location, builds_since):
+    placer.index(photos(Ann=2, bob=3), location)
+    for _ in range(builds_since):
+        placer.index(photos(bob=3), location)
+    assert len(placer.index(photos(bob=3), location, erase=" ANN").erased_owners) == 1
+    assert not stored_anywhere(location, "Ann")
 
 
 def test_a_build_that_began_before_an_erasure_does_not_undo_it(location):

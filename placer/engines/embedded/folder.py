@@ -53,6 +53,12 @@ def is_ours(folder: Path) -> bool:
     return (folder / _LOCK).is_file() or (folder / POINTER).is_file()
 
 
+def is_deleted(folder: Path) -> bool:
+    """Whether only the lock is left of an index, beside files of the user's."""
+    has_index = (folder / POINTER).exists() or any(folder.glob(f"{_GENERATION}*"))
+    return not has_index and any(path.name != _LOCK for path in folder.iterdir())
+
+
 def check_target(folder: Path) -> None:
     if folder.exists() and not is_ours(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise PlacerError(f"{folder} exists and is no placer index: name a new or empty folder")
@@ -118,6 +124,9 @@ def remove(folder: Path) -> None:
     with changing(folder):
         (folder / POINTER).unlink(missing_ok=True)
     refuse_leftovers(folder)
+    if is_deleted(folder):
+        (folder / _LOCK).touch()  # It stays, so that an index may be built here again.
+        return
     (folder / _LOCK).unlink(missing_ok=True)  # Last, so that a killed run can be repeated.
     with suppress(OSError):
         folder.rmdir()
