@@ -15,3 +15,14 @@ class NoServerError(PlacerError):
 
 class NoIndexError(PlacerError):
     """The location can be reached, and holds no index."""
+
+
+class UnclearOwnerError(PlacerError):
+    """Nothing says whose the photos or posts are. The `cause` has no word of any option."""
+
+    def __init__(self, cause: str, cure: str) -> None:
+        super().__init__(cause, cure)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
@@ -29,8 +29,7 @@ _NO_POSTS = POSTS.to_frame()
 
 
 def paths(source: Paths) -> list[Path]:
-    names = [source] if isinstance(source, str | Path) else source
-    return [Path(name).expanduser() for name in names]
+    return [Path(name).expanduser() for name in _items(source)]
 
 
 def input_files(*sources: object) -> list[Path]:
@@ -78,7 +77,8 @@ def read_library(
 def read_post_table(source: Input, reading: Reading, tally: Tally) -> pl.DataFrame:
     if isinstance(source, pl.DataFrame):
         return posts_from_frame(source, reading, tally)
-    return read_posts(paths(source), reading, tally) if source else _NO_POSTS
+    files = [] if source is None or (isinstance(source, str) and not source) else paths(source)
+    return read_posts(files, reading, tally) if files else _NO_POSTS
 
 
 def owned_posts(source: Input, owners: pl.Series, reading: Reading, tally: Tally) -> pl.DataFrame:
@@ -130,8 +130,29 @@ def refuse_file_names(source: Input) -> None:
 def _texts(source: Input) -> list[str] | None:
     if isinstance(source, Path | pl.DataFrame):
         return None
-    if isinstance(source, Mapping):
-        raise UsageError("photos are words, paths or a table: make the dict a polars DataFrame")
-    items = [source] if isinstance(source, str) else source
+    items = _items(source)
     texts = [item for item in items if isinstance(item, str)]
     return texts if len(texts) == len(items) else None
+
+
+def _items(source: object) -> list[str | Path]:
+    """The words or paths in `source`. Anything else is refused, with the way to convert it."""
+    if isinstance(source, str | os.PathLike):
+        source = [source]
+    if isinstance(source, pl.LazyFrame):
+        raise _unusable("a LazyFrame", "call its collect()")
+    if isinstance(source, Mapping) or hasattr(source, "columns"):  # It would give its column names.
+        raise _unusable(f"this {type(source).__name__}", "make it a polars DataFrame")
+    if not isinstance(source, Collection):
+        raise _unusable(f"this {type(source).__name__}", "give a list")
+    items = list(source)
+    for number, item in enumerate(items):
+        if not isinstance(item, str | os.PathLike):
+            is_record = isinstance(item, Mapping)
+            cure = "make the list a polars DataFrame" if is_record else "give a str or a Path"
+            raise _unusable(f"the {type(item).__name__} at index {number}", cure)
+    return items
+
+
+def _unusable(what: str, cure: str) -> UsageError:
+    return UsageError(f"input is words, paths or a polars DataFrame, and not {what}: {cure}")

@@ -166,7 +166,9 @@ class Placer:
                 return cast(LibraryEstimator, estimator).explain_in_library(whole, rows[0])
             if len(rows):
                 return estimator.explain(batch[rows[0]])
-        raise PlacerError(f"no photo has the id {id!r}: `placer place` lists the ids")
+        if not id:
+            raise PlacerError("there is no photo to explain: give at least one")
+        raise PlacerError(f"no photo has the id {id!r}: give one that the photos' results have")
 
     def estimator(self, posts: pl.DataFrame, tally: Tally) -> Estimator:
         """The method, ready for PHOTOS tables whose `user` is spelt as in these POSTS."""

@@ -10,7 +10,7 @@ from collections.abc import Collection
 import polars as pl
 
 from placer.core.tally import Tally
-from placer.errors import PlacerError
+from placer.errors import UnclearOwnerError
 from placer.readers.options import Reading
 
 SERVICES = ("bluesky", "flickr", "instagram", "mastodon", "twitter")
@@ -107,9 +107,10 @@ def _lone_accounts(
     others = [user for user in users if _service(user) not in settled]
     counts = Counter(_service(user) for user in others)
     if unclear := [user for user in others if counts[_service(user)] > 1]:
-        raise PlacerError(
+        raise UnclearOwnerError(
             f"the input is by several people ({_listed(unclear)}), and nothing says whose the "
-            "photos are: give --owner NAME, once for each of these names that is theirs"
+            "photos are",
+            "give --owner NAME, once for each of these names that is theirs",
         )
     return others
 
@@ -125,9 +126,10 @@ def _by_name(owners: set[str | None], authors: set[str | None]) -> Names:
         if author in owners or len(matches) == 1:
             pairs[author] = author if author in owners else matches.pop()
     if None in authors or (not pairs and any(map(_service, authors))):
-        raise PlacerError(
+        raise UnclearOwnerError(
             f"the photos have several owners ({_listed(owners)}), and nothing says whose the "
-            "posts are: give --owner NAME, or name the owner of every post"
+            "posts are",
+            "give --owner NAME, or name the owner of every post",
         )
     return pairs
 

@@ -9,7 +9,7 @@ from fastapi import FastAPI, HTTPException, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.types import ASGIApp
 
-from placer.errors import PlacerError
+from placer.errors import PlacerError, UnclearOwnerError
 from placer.server import openapi
 from placer.server.answering import OUTAGES, Answer, Answerer
 from placer.server.bodies import MOST_BYTES, ExplainRequest, PlaceRequest
@@ -63,6 +63,9 @@ async def _response(pending: Future[Answer]) -> Response:
         # A search server's message can quote the words of any request in the batch.
         _log.warning("The index did not answer: %s", getattr(outage, "kind", outage))
         raise HTTPException(503, _UNAVAILABLE) from None
+    except UnclearOwnerError as refusal:
+        cure = "give each post the `user` of its photos"
+        raise HTTPException(422, f"{refusal.cause}: {cure}") from None
     except PlacerError as refusal:
         raise HTTPException(422, str(refusal)) from None
     headers = {GENERATION_HEADER: answer.generation} if answer.generation else {}

@@ -50,3 +50,29 @@ def test_words_are_words_whatever_files_exist(tmp_path, monkeypatch):
     (tmp_path / "St. Petersburg, Russia").touch()
     with Placer() as opened:
         assert opened.place("St. Petersburg, Russia")["status"][0] == "placed"
+
+
+@pytest.mark.parametrize(
+    ("photos", "cure"),
+    [
+        ([None, "Paris"], "NoneType at index 0: give a str"),
+        ([{"title": "Paris"}], "make the list a polars DataFrame"),
+        (iter(["Paris"]), "give a list"),
+        (7, "give a list"),
+        (pl.LazyFrame({"title": ["Paris"]}), "collect"),
+    ],
+)
+def test_input_of_another_type_is_refused_with_its_cure(photos, cure, tmp_path):
+    for call in (
+        lambda: placer.place(photos),
+        lambda: placer.Placer().explain(photos),
+        lambda: placer.Placer(posts=photos),
+        lambda: placer.index(photos, tmp_path / "index"),
+    ):
+        with pytest.raises(placer.PlacerError, match=cure):
+            call()
+
+
+def test_explaining_no_photos_says_so():
+    with pytest.raises(placer.PlacerError, match="no photo to explain"):
+        placer.explain([])

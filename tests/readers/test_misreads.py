@@ -11,6 +11,7 @@ from unicodedata import normalize
 import pytest
 from PIL import Image
 
+from placer.core.tally import Tally
 from placer.errors import PlacerError, UsageError
 from placer.readers import limits
 from placer.readers.options import Reading
@@ -231,3 +232,13 @@ def test_an_index_of_estimates_alone_fails_and_says_why(cli, saved, tmp_path):
     code, _, message = cli("index", table, "--index", tmp_path / "index")
     assert code == 1
     assert "Skipped 1: position that placer estimated" in message
+
+
+@pytest.mark.parametrize(("encoding", "is_said"), [("utf-8", True), ("cp1250", False)])
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.csv", "id,title\n1,Łódź\n"), ("a.jsonl", '{"title": "Łódź"}\n')]
+)
+def test_bytes_that_do_not_fit_the_encoding_are_reported(tmp_path, name, text, encoding, is_said):
+    (tmp_path / name).write_text(text, encoding="cp1250")
+    list(read_photos([tmp_path / name], Reading(encoding=encoding), tally := Tally()))
+    assert ("has bytes that are not" in " ".join(tally.notes)) == is_said

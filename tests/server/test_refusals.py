@@ -41,6 +41,34 @@ def test_a_form_that_a_web_page_could_send_is_refused(client):
     assert client.post("/place", content=json.dumps(ONE), headers=headers).status_code == 422
 
 
+@pytest.mark.parametrize("headers", [{}, {"content-type": "application/x-www-form-urlencoded"}])
+def test_a_body_that_is_not_marked_as_json_names_the_header(client, headers):
+    answer = client.post("/place", content=json.dumps(ONE), headers=headers)
+    assert "Content-Type: application/json" in answer.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "said"),
+    [
+        ("/place", {"photos": [{"title": "Rome", "taken": "2019-02-30"}]}, "`photos` row 1"),
+        ("/explain", ONE | {"id": "b"}, "no photo has the id 'b'"),
+        ("/place", {"photos": [{}]}, "unknown"),
+        (
+            "/place",
+            {
+                "photos": [{"user": "a"}, {"user": "b"}],
+                "posts": [{"time": "2019-02-03T10:05", "text": "Hi"}],
+            },
+            "the `user` of its photos",
+        ),
+    ],
+)
+def test_replies_speak_of_the_request_and_of_no_command(client, route, body, said):
+    reply = client.post(route, json=body).text
+    assert said in reply
+    assert not any(word in reply for word in (" --", "`placer ", "DataFrame"))
+
+
 def test_a_key_is_needed_for_all_but_the_probes():
     with serving(key=KEY) as keyed:
         given = ["", f"Bearer {KEY}x", f"Basic {KEY}", "Bearer é".encode(), f"Bearer {KEY}"]

@@ -116,7 +116,7 @@ class File:
     def blocks(self, tally: Tally | None = None) -> Iterator[bytes]:
         """The text as UTF-8, perhaps with invalid bytes, in blocks of whole lines.
 
-        `tally` gets a note if the file is in another encoding.
+        `tally` gets a note if the file is in another encoding, or has bytes that fit none.
         """
         self._refuse_bomb()
         encoding = wide = self._wide_encoding()
@@ -129,8 +129,9 @@ class File:
                 _check_lines(content, self.label)
                 if not wide and not content.isascii():
                     encoding = encoding or self._encoding_of(content)
-                    if encoding != "utf_8":
-                        content = content.decode(encoding, errors="replace").encode()
+                    content = self._as_utf_8(content, encoding, tally)
+                elif wide and "\ufffd" in block:
+                    self._note_undecodable(wide, tally)
                 if tally and encoding not in (None, "utf_8"):
                     tally.note(f"Read {self.label} as {encoding}; --encoding names another")
                 content = content.removeprefix(codecs.BOM_UTF8)
@@ -148,6 +149,21 @@ class File:
         controls = re.compile("[\0-\6]")
         is_noisy = len(controls.findall(self._start)) > _MOST_CONTROLS * len(self._start) + 1
         return not is_noisy and not controls.search(self.first_lines()[0])
+
+    def _as_utf_8(self, content: bytes, encoding: str, tally: Tally | None) -> bytes:
+        try:
+            text = content.decode(encoding)
+        except UnicodeDecodeError:
+            self._note_undecodable(encoding, tally)
+            text = content.decode(encoding, errors="replace")
+        return content if encoding == "utf_8" else text.encode()
+
+    def _note_undecodable(self, encoding: str, tally: Tally | None) -> None:
+        if tally:
+            tally.note(
+                f"{self.label} has bytes that are not {encoding}, so the words with them are "
+                "garbled: give its real encoding as --encoding"
+            )
 
     def _refuse_bomb(self) -> None:
         """Unpack the start of a compressed file, so that a bomb is refused before any parsing."""

@@ -44,7 +44,13 @@ def read_json(file: File) -> Any:
     if content.startswith((b"```", b"//")):
         content = re.sub(b"(?m)" + NO_JSON_LINE.encode(), b"", content)
     if file.encoding and encoding_of(content, ["utf_8", "utf_16"]) is None:
-        return parse_json(content.decode(file.encoding, errors="replace"), file.label)
+        try:
+            return parse_json(content.decode(file.encoding), file.label)
+        except UnicodeDecodeError:
+            raise PlacerError(
+                f"{file.label} has bytes that are not {file.encoding}: "
+                "give its real encoding as --encoding"
+            ) from None
     return parse_json(content, file.label)
 
 
