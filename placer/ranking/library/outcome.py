@@ -20,6 +20,7 @@ from placer.schemas import ANSWERS, conform
 
 _SUREST = 1 - 1e-6  # A chance of 1 has no logit.
 _TOWN_KM = 5  # The radius for which a gazetteer names a town.
+_BESIDE_OWN = 0.3  # The support of the library's reason, beside those of the photo's own words.
 _MOST_NOTED = 5
 
 
@@ -110,10 +111,13 @@ def with_pins(ranked: Ranked, table: pl.DataFrame, pins: Pins, is_new: Array, ro
         return ranked
     new = pl.DataFrame({"photo": photos, "slot": pins.slot})
     kept = ranked.reasons.join(new, on=["photo", "slot"], how="semi", maintain_order="left")
+    # A namesake that the trip has chosen had next to no support from its word alone.
+    factor = (_BESIDE_OWN / pl.col("support").max().over("photo")).clip(lower_bound=1)
+    kept = kept.with_columns(pl.col("support", "total") * factor)
     added = new.with_columns(
         term=_texts(pins.term),
         source=_texts(pins.source),
-        support=pl.when(pl.col("slot") < 0).then(1.0).otherwise(0.3),
+        support=pl.when(pl.col("slot") < 0).then(1.0).otherwise(_BESIDE_OWN),
         role=int(role),
         place=-1,
     )
