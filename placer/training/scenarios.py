@@ -17,7 +17,7 @@ from placer.core.store import keys
 from placer.engines.locations import open_engine
 from placer.gazetteer import Gazetteer
 from placer.schemas import POSTS, conform
-from placer.training.typed import invented_homes, invented_photos, written_photos
+from placer.training.typed import homograph_photos, invented_homes, invented_photos, written_photos
 
 _MAX_QUERIES = 60_000  # From one corpus.
 
@@ -91,8 +91,8 @@ class ScenarioMaker:
         # they serve they take every photo for a random one.
         is_curated = pl.col("accuracy").is_null() & pl.col("accuracy").is_not_null().any()
         asked = self._queries(broad, 30).with_columns(is_curated=is_curated)
-        asked = asked.with_columns(pl.col("weight") * pl.when("is_curated").then(1).otherwise(2))
-        yield self._scenario("none", self._varied(asked), 14)
+        asked = asked.with_columns(pl.col("weight") * pl.when("is_curated").then(1).otherwise(3))
+        yield self._scenario("none", self._varied(asked), 17)
         yield self._scenario("none, thinned", self._varied(asked, 0.5), 4)
         yield from self._folded("broad", broad, asked, 8, 20)
         yield from self._folded("broad, thinned", broad, self._some(asked, 6000), 2, 4, thinned=0.5)
@@ -103,8 +103,10 @@ class ScenarioMaker:
         yield self._scenario(
             "home", homes.with_columns(home=invented_homes(homes, self.gazetteer, self.rng)), 2
         )
-        yield self._scenario("invented", self._invented(60_000), 26)
-        yield self._scenario("written", self._written(6), 4.5)
+        yield self._scenario("invented", self._invented(60_000), 28)
+        yield self._scenario("written", self._written(6), 3.7)
+        ordinary = homograph_photos(math.ceil(5000 * self.size), self.gazetteer, self.rng)
+        yield self._scenario("homographs", ordinary.with_columns(weight=1.0), 1.2)
         engine = self.indexed(broad)
         yield self._scenario("invented, broad", self._invented(4000), 2, engine)
         yield self._scenario("written, broad", self._written(2), 1, engine)

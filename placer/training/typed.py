@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from wordfreq import top_n_list
+from simplemma import is_known, lemmatize
+from wordfreq import top_n_list, zipf_frequency
 
 from placer.core.arrays import best_rows, padded
 from placer.core.store import Array, Rows
-from placer.evidence.toponyms.lookup import FAMOUS_RANK, is_usual, renown
+from placer.evidence.toponyms.lookup import FAMOUS_RANK, is_usual, plausibility, renown
 from placer.gazetteer import Gazetteer, sources
 from placer.gazetteer.kinds import AREAS, Form, Kind
 from placer.gazetteer.records import built_in_records
@@ -26,13 +27,19 @@ _FORMS: dict[str, dict[str, float]] = {
     "well-known town": {
         "name state": 1.5, "name country": 2, "name state country": 1, "name county": 0.3,
         "state": 1, "state country": 0.5, "country": 1.5, "": 3,
-        "name stray": 0.2, "stray name": 0.2, "stray country": 0.2,
+        "name stray": 0.5, "stray name": 0.5, "stray country": 0.2,
     },
     "any town": {"name": 0.3, "name state": 1.5, "name state country": 0.5, "name country": 0.5},
     "lesser town of its name": {"name state": 1.5, "name state country": 0.4, "name county": 0.2},
     "town in a state that is named for a city": {"name state": 0.7, "name state country": 0.4},
     "landmark": {"name": 5, "name town": 1.5, "name country": 0.7, "name state": 0.4},
 }  # fmt: skip
+_JOINTS = [", ", ", ", " "]
+_TRIP_JOINTS = [" and ", " and ", " & ", " - ", " to ", " und ", " et ", " y "]  # For two places.
+# People write in their own language wherever they travel.
+_LANGUAGES = {"en": 0.6, "de": 0.12, "fr": 0.08, "es": 0.08, "it": 0.04, "nl": 0.04, "pt": 0.04}
+_HOMOGRAPH_WORDS = 3000  # Of a language's commonest. Rarer words are seldom keywords.
+_HOMOGRAPH_CHANCE = 0.2  # Under this `plausibility`, a word is mostly no name.
 _OTHER_NAME = 0.35  # The share of places that go by another of their names.
 _IN_PHRASE = 0.33  # The share of labels that take the place of the name in a written phrase.
 _RANK_FACTOR = 1.8  # With each rank of the built-in list, a place is typed so much more often.
@@ -58,13 +65,16 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
     place = np.where(np.char.startswith(parts[chosen], "state") & (twin >= 0), twin, place)
     labels = _names(place, gazetteer, rng)
     labels = labels.with_columns(stray=labels["name"].gather(rng.permutation(count)))
-    words, frames, texts = _ordinary_words(gazetteer), _frames(), []
+    vocabularies = [_ordinary_words(language, gazetteer) for language in _LANGUAGES]
+    frames, texts = _frames(), []
     for form, names in zip(parts[chosen], labels.to_dicts(), strict=True):
         named = dict.fromkeys(filter(None, map(names.get, form.split())))
-        text = str(rng.choice([", ", ", ", " "])).join(named)
+        joints = _JOINTS + _TRIP_JOINTS * ("stray" in form and "name" in form)
+        text = str(rng.choice(joints)).join(named)
         if text and rng.random() < _IN_PHRASE:
             texts.append(text.join(frames[rng.integers(len(frames))]))
             continue
+        words = vocabularies[rng.choice(len(vocabularies), p=list(_LANGUAGES.values()))]
         filler = " ".join(
             rng.choice(words, rng.choice([0, 0, 1, 2]) if text else rng.integers(1, 4))
         )
@@ -91,6 +101,32 @@ def written_photos(repeats: int, gazetteer: Gazetteer, rng: np.random.Generator)
     anywhere = _drawn(len(place), _weights(gazetteer)["well-known town"], rng)
     place = np.where(phrases["is_place"].to_numpy(), place, anywhere)
     return _labelled(phrases["text"], place, gazetteer, rng)
+
+
+def homograph_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
+    """PHOTOS from anywhere, labelled with ordinary words of which one is also a town's name."""
+    texts = []
+    for language in _LANGUAGES:
+        words, homographs = _ordinary_words(language, gazetteer), _homographs(language, gazetteer)
+        frequencies = 10 ** np.array([zipf_frequency(word, language) / 4 for word in homographs])
+        for word in homographs[_drawn(count // len(_LANGUAGES) + 1, frequencies, rng)]:
+            others = rng.choice(words[:_HOMOGRAPH_WORDS], rng.choice([0, 1, 1, 2, 3]))
+            texts.append(", ".join(each.capitalize() for each in rng.permutation([word, *others])))
+    anywhere = _drawn(len(texts), _weights(gazetteer)["well-known town"], rng)
+    return _labelled(pl.Series(texts, dtype=pl.String), anywhere, gazetteer, rng)
+
+
+def _homographs(language: str, gazetteer: Gazetteer) -> Array:
+    """The words that name a sizeable town, but are far commoner than that town explains."""
+    words = pl.Series(top_n_list(language, _HOMOGRAPH_WORDS)[150:])
+    town, places = _best_known(words, gazetteer, Kind.TOWN), gazetteer.places
+    zipf = np.array([zipf_frequency(word, language) for word in words])
+    is_word = plausibility(places["weight"][town], zipf) < _HOMOGRAPH_CHANCE
+    is_word &= places["rank"][town] <= FAMOUS_RANK
+    words = words.filter((town >= 0) & (places["population"][town] > 20_000) & is_word)
+    # A dictionary lacks a name, or gives it with a capital.
+    listed = (word for word in words if is_known(word, language))
+    return np.array([word for word in listed if lemmatize(word, language).islower()])
 
 
 def _held_out_phrases() -> pl.DataFrame:
@@ -192,9 +228,9 @@ def _drawn(count: int, weights: Array, rng: np.random.Generator) -> Rows:
     return rng.choice(len(weights), count, p=weights / weights.sum())
 
 
-def _ordinary_words(gazetteer: Gazetteer) -> Array:
-    """Common English words, but for the names of areas and of listed places."""
-    words = pl.Series(top_n_list("en", 9000)[150:])
+def _ordinary_words(language: str, gazetteer: Gazetteer) -> Array:
+    """Common words of a language, but for the names of areas and of listed places."""
+    words = pl.Series(top_n_list(language, 9000)[150:])
     name, _ = gazetteer.find(words)
     place, places = gazetteer.names["place"][name], gazetteer.places
     is_place = (name >= 0) & ((places["rank"][place] > 0) | (places["kind"][place] > Kind.COUNTY))
@@ -230,7 +266,8 @@ def _names(place: Rows, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.Da
     latin = others.list.filter(pl.element().str.contains(r"^\p{Latin}"))
     is_latin = pl.Series(rng.random(len(place)) < 0.6) & (latin.list.len() > 0)
     others = pl.when(is_latin).then(latin).otherwise(others)
-    pick = (pl.Series(rng.random(len(place))) * others.list.len()).cast(pl.Int64)
+    # The first names of a list are the local and the common ones.
+    pick = (pl.Series(rng.random(len(place)) ** 2) * others.list.len()).cast(pl.Int64)
     other = pl.when(pl.Series(rng.random(len(place)) < _OTHER_NAME)).then(
         others.list.get(pick, null_on_oob=True)
     )

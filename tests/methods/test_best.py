@@ -173,6 +173,8 @@ def test_the_most_specific_text_outdoes_an_album():
     assert km_from(answer({"albums": ["Porto", "Lisbon 2018"]}), PORTO) < 10
     assert km_from(answer({"albums": ["Lisbon 2018"], "tags": ["Porto"]}), PORTO) < 10
     assert km_from(answer({"albums": ["Day 2", "Oslo 2018"], "tags": ["nice"]}), OSLO) < 10
+    quarter = answer({"albums": ["Lisbon, Portugal"], "tags": ["Belém"]})
+    assert km_from(quarter, (38.70, -9.20)) < quarter["radius_km"] + 1 < 25
     assert answer({"albums": ["Oslo 2018"], "is_screenshot": True})["status"] == "unknown"
 
 

@@ -20,7 +20,7 @@ from placer.text.phrases import Field
 
 _TOWNS_PER_PHOTO, _AREAS_PER_PHOTO = 8, 6
 _HUB_SHARES = np.array([0.4, 0.15, 0.1, 0.3])  # Of an area's photos, at each of its hubs.
-_CLEAR_CHANCE = 0.6  # A town that is named so clearly outdoes an album's, or its state's twin.
+_CLEAR_CHANCE = 0.45  # A town that is named so clearly outdoes an album's, or its state's twin.
 
 
 @feature_group(
@@ -185,9 +185,8 @@ class Toponyms(Evidence):
         if of_index := index_features(mentions, toponyms, gazetteer):
             chances = toponyms.chances(classifier, of_index)
         is_town = gazetteer.places["kind"][toponyms.target] <= Kind.LANDMARK
-        as_town = np.bincount(toponyms.mention, chances[:, -1] * is_town, len(mentions.photo))
-        kept = _album_discount(mentions, as_town.clip(max=1))[toponyms.mention]
-        kept *= _area_discount(toponyms, is_town, len(mentions.photo))
+        kept = _album_discount(mentions, toponyms, chances[:, -1] * is_town)
+        kept *= _area_discount(mentions, toponyms, is_town)
         judged = mentions, toponyms, chances * kept[:, None], plain[:, -1] * kept
         return [
             NamedTowns(strongest(*judged, is_town, _TOWNS_PER_PHOTO), gazetteer),
@@ -195,24 +194,34 @@ class Toponyms(Evidence):
         ]
 
 
-def _album_discount(mentions: Mentions, as_town: Array) -> Array:
-    """A factor for each mention's chances: under 1 for an album's town, if an earlier phrase
-    clearly names a town too. So "Tokyo 2018/Kyoto" is in Kyoto, as subfolders come first.
+def _album_discount(mentions: Mentions, toponyms: Meanings, as_town: Array) -> Array:
+    """A factor for each toponym's chances: under 1 for an album's town, if an earlier phrase
+    clearly names another. So "Tokyo 2018/Kyoto" is in Kyoto, as subfolders come first.
     """
+    total, most = np.zeros((2, len(mentions.photo)))
+    np.add.at(total, toponyms.mention, as_town)
+    np.maximum.at(most, toponyms.mention, as_town)
+    # A name with two likely towns is not clear, and needs the album to choose between them.
+    lead = (2 * most - total).clip(0).round(4)
     # With twice the photo's number added, one running maximum serves all photos.
-    lift, as_town = 2 * mentions.photo, as_town.round(4)
-    most = np.append(0, np.maximum.accumulate(lift + as_town))
-    earlier = (most[mentions.phrase.searchsorted(mentions.phrase)] - lift).clip(0).round(4)
+    lift = 2 * mentions.photo
+    running = np.append(0, np.maximum.accumulate(lift + lead))
+    earlier = (running[mentions.phrase.searchsorted(mentions.phrase)] - lift).clip(0).round(4)
     gives_way = (earlier > _CLEAR_CHANCE) & (mentions.field == Field.ALBUM)
-    return np.asarray(1 - np.sqrt(earlier * as_town) * gives_way, np.float32)
+    factor = 1 - np.sqrt(earlier * total.clip(max=1)) * gives_way
+    return np.asarray(factor[toponyms.mention], np.float32)
 
 
-def _area_discount(toponyms: Meanings, is_town: Array, mention_count: int) -> Array:
-    """A factor for each toponym's chances: under 1 for a town, if its name stands for the area of
-    the town before it. So "Buffalo, New York" is not in doubt between two cities.
+def _area_discount(mentions: Mentions, toponyms: Meanings, is_town: Array) -> Array:
+    """A factor for each toponym's chances: under 1 for a town, if its words stand for the area of
+    the town before them. So "Buffalo, New York" is not in doubt between two cities.
     """
-    features, as_area = toponyms.features, np.zeros(mention_count)
+    features = toponyms.features
+    first, last = mentions.start[toponyms.mention], mentions.end[toponyms.mention] - 1
     clearness = np.minimum(features["holds_town"] / _CLEAR_CHANCE, 1)
-    np.maximum.at(as_area, toponyms.mention, (features["follows_town"] > 0) * clearness)
+    by_token = np.zeros(last.max(initial=0) + 1)
+    for token in first, last:
+        np.maximum.at(by_token, token, (features["follows_town"] > 0) * clearness)
     is_apart = 1 - features["near_named"] / np.maximum(features["any_town_named"], 1e-3)
-    return np.asarray(1 - as_area[toponyms.mention] * is_town * is_apart.clip(0), np.float32)
+    as_area = np.maximum(by_token[first], by_token[last])
+    return np.asarray(1 - as_area * is_town * is_apart.clip(0), np.float32)
