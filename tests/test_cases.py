@@ -70,3 +70,9 @@ def test_a_track_given_as_posts_or_photos_names_the_right_option():
         answer("gpx-message", "a.jpg", posts=track)
     with pytest.raises(PlacerError, match="--tracks"):
         placer.place(track)
+
+
+@pytest.mark.parametrize("words", ["Saint Petersburg, FL", "St Petersburg, Florida"])
+def test_a_town_with_its_state_has_a_towns_radius(words):
+    (row,) = placer.place(words).to_dicts()
+    assert km_from(row, 27.77, -82.68) < row["radius_km"] < 25

@@ -17,7 +17,7 @@ from placer.core.store import keys
 from placer.engines.locations import open_engine
 from placer.gazetteer import Gazetteer
 from placer.schemas import POSTS, conform
-from placer.training.typed import homograph_photos, invented_homes, invented_photos, written_photos
+from placer.training.typed import invented_homes, invented_photos, written_photos
 
 _MAX_QUERIES = 60_000  # From one corpus.
 
@@ -105,8 +105,6 @@ class ScenarioMaker:
         )
         yield self._scenario("invented", self._invented(60_000), 28)
         yield self._scenario("written", self._written(6), 3.7)
-        ordinary = homograph_photos(math.ceil(5000 * self.size), self.gazetteer, self.rng)
-        yield self._scenario("homographs", ordinary.with_columns(weight=1.0), 1.2)
         engine = self.indexed(broad)
         yield self._scenario("invented, broad", self._invented(4000), 2, engine)
         yield self._scenario("written, broad", self._written(2), 1, engine)

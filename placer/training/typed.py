@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from simplemma import is_known, lemmatize
-from wordfreq import top_n_list, zipf_frequency
+from wordfreq import top_n_list
 
 from placer.core.arrays import best_rows, padded
 from placer.core.store import Array, Rows
-from placer.evidence.toponyms.lookup import FAMOUS_RANK, is_usual, plausibility, renown
+from placer.evidence.toponyms.lookup import FAMOUS_RANK, is_usual, renown
 from placer.gazetteer import Gazetteer, sources
 from placer.gazetteer.kinds import AREAS, Form, Kind
 from placer.gazetteer.records import built_in_records
@@ -38,11 +37,10 @@ _JOINTS = [", ", ", ", " "]
 _TRIP_JOINTS = [" and ", " and ", " & ", " - ", " to ", " und ", " et ", " y "]  # For two places.
 # People write in their own language wherever they travel.
 _LANGUAGES = {"en": 0.6, "de": 0.12, "fr": 0.08, "es": 0.08, "it": 0.04, "nl": 0.04, "pt": 0.04}
-_HOMOGRAPH_WORDS = 3000  # Of a language's commonest. Rarer words are seldom keywords.
-_HOMOGRAPH_CHANCE = 0.2  # Under this `plausibility`, a word is mostly no name.
-_OTHER_NAME = 0.35  # The share of places that go by another of their names.
+_OTHER_NAME = 0.4  # The share of places that go by another of their names.
 _IN_PHRASE = 0.33  # The share of labels that take the place of the name in a written phrase.
 _RANK_FACTOR = 1.8  # With each rank of the built-in list, a place is typed so much more often.
+_IN_TRIP = 0.08  # The share of places in an album that is named for a city of their country.
 _WITH_YEAR = 0.12  # As albums are named.
 # The share of labels that name a place where the photo was not taken. A little-known name with no
 # area beside it often stands for something that the gazetteer lacks.
@@ -83,8 +81,21 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
         texts.append(" ".join([filler + link + text, year][:: rng.choice([1, -1])]).strip())
     is_obscure = (parts[chosen] == "name") & (gazetteer.places["rank"][place] == 0)
     misleads = rng.random(count) < np.where(is_obscure, _MISLEADING_IF_OBSCURE, _MISLEADING)
-    place = np.where(misleads, rng.permutation(place), place)
-    return _labelled(pl.Series(texts), place, gazetteer, rng)
+    in_trip = np.char.startswith(parts[chosen], "name") & (rng.random(count) < _IN_TRIP)
+    trips = _trip_albums(place, gazetteer, rng).set(pl.Series(~in_trip), None)
+    photos = _labelled(
+        pl.Series(texts), np.where(misleads, rng.permutation(place), place), gazetteer, rng
+    )
+    return photos.with_columns(pl.concat_list("albums", trips).list.drop_nulls())
+
+
+def _trip_albums(place: Rows, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.Series:
+    """For each place, the chief town of its country with a year. Null at sea."""
+    country = gazetteer.places["country"][place]
+    hubs = gazetteer.hubs(np.where(country >= 0, country, len(gazetteer.town_map)))[:, 0]
+    years = pl.Series(rng.integers(1970, 2030, len(place))).cast(pl.String)
+    names = gazetteer.places.take(hubs, ["name"])["name"] + " " + years
+    return names.set(pl.Series(country < 0), None)
 
 
 def written_photos(repeats: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
@@ -93,7 +104,7 @@ def written_photos(repeats: int, gazetteer: Gazetteer, rng: np.random.Generator)
     One that means a place was taken at the best-known place of its name, and any other anywhere.
     """
     phrases = pl.concat([_held_out_phrases()] * repeats)
-    place = _best_known(phrases["name"], gazetteer)
+    place = best_known(phrases["name"], gazetteer)
     phrases, place = phrases.filter(place >= 0), place[place >= 0]
     is_area = gazetteer.places["kind"][place] > Kind.LANDMARK
     hubs = gazetteer.hubs(place[is_area])
@@ -101,32 +112,6 @@ def written_photos(repeats: int, gazetteer: Gazetteer, rng: np.random.Generator)
     anywhere = _drawn(len(place), _weights(gazetteer)["well-known town"], rng)
     place = np.where(phrases["is_place"].to_numpy(), place, anywhere)
     return _labelled(phrases["text"], place, gazetteer, rng)
-
-
-def homograph_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
-    """PHOTOS from anywhere, labelled with ordinary words of which one is also a town's name."""
-    texts = []
-    for language in _LANGUAGES:
-        words, homographs = _ordinary_words(language, gazetteer), _homographs(language, gazetteer)
-        frequencies = 10 ** np.array([zipf_frequency(word, language) / 4 for word in homographs])
-        for word in homographs[_drawn(count // len(_LANGUAGES) + 1, frequencies, rng)]:
-            others = rng.choice(words[:_HOMOGRAPH_WORDS], rng.choice([0, 1, 1, 2, 3]))
-            texts.append(", ".join(each.capitalize() for each in rng.permutation([word, *others])))
-    anywhere = _drawn(len(texts), _weights(gazetteer)["well-known town"], rng)
-    return _labelled(pl.Series(texts, dtype=pl.String), anywhere, gazetteer, rng)
-
-
-def _homographs(language: str, gazetteer: Gazetteer) -> Array:
-    """The words that name a sizeable town, but are far commoner than that town explains."""
-    words = pl.Series(top_n_list(language, _HOMOGRAPH_WORDS)[150:])
-    town, places = _best_known(words, gazetteer, Kind.TOWN), gazetteer.places
-    zipf = np.array([zipf_frequency(word, language) for word in words])
-    is_word = plausibility(places["weight"][town], zipf) < _HOMOGRAPH_CHANCE
-    is_word &= places["rank"][town] <= FAMOUS_RANK
-    words = words.filter((town >= 0) & (places["population"][town] > 20_000) & is_word)
-    # A dictionary lacks a name, or gives it with a capital.
-    listed = (word for word in words if is_known(word, language))
-    return np.array([word for word in listed if lemmatize(word, language).islower()])
 
 
 def _held_out_phrases() -> pl.DataFrame:
@@ -144,7 +129,7 @@ def _frames() -> list[list[str]]:
     ]  # A case ending fits no other.
 
 
-def _best_known(names: pl.Series, gazetteer: Gazetteer, kind: Kind = Kind.COUNTRY) -> Rows:
+def best_known(names: pl.Series, gazetteer: Gazetteer, kind: Kind = Kind.COUNTRY) -> Rows:
     """The most typed place of each name, up to this kind, or -1."""
     first, _ = gazetteer.find(
         names.to_frame("name").select(term(pl.col("name")).fill_null(""))[:, 0]
@@ -159,7 +144,7 @@ def _best_known(names: pl.Series, gazetteer: Gazetteer, kind: Kind = Kind.COUNTR
 def _twin_town(state: Rows, gazetteer: Gazetteer) -> Rows:
     """The famous town in each state that bears the state's name, as Salzburg does, or -1."""
     places = gazetteer.places
-    twin = _best_known(places.take(state.clip(0), ["name"])["name"], gazetteer, Kind.TOWN)
+    twin = best_known(places.take(state.clip(0), ["name"])["name"], gazetteer, Kind.TOWN)
     is_twin = (twin >= 0) & (places["state"][twin] == state) & (places["rank"][twin] >= FAMOUS_RANK)
     return np.where(is_twin, twin, -1)
 
@@ -216,11 +201,11 @@ def _weights(gazetteer: Gazetteer) -> dict[str, Array]:
         "town in a state that is named for a city": is_town
         * np.isin(places["state"], named_for_city)
         * weight,
-        "best-known town of its name": is_town * known * np.sqrt(share),
+        "best-known town of its name": is_town * known * share,
         "well-known town": is_town * known,
         "any town": is_town * weight**0.6,
         "lesser town of its name": is_town * weight * lesser,
-        "landmark": (places["kind"] == Kind.LANDMARK) * known * np.sqrt(share),
+        "landmark": (places["kind"] == Kind.LANDMARK) * known * share,
     }
 
 

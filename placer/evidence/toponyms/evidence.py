@@ -20,7 +20,7 @@ from placer.text.phrases import Field
 
 _TOWNS_PER_PHOTO, _AREAS_PER_PHOTO = 8, 6
 _HUB_SHARES = np.array([0.4, 0.15, 0.1, 0.3])  # Of an area's photos, at each of its hubs.
-_CLEAR_CHANCE = 0.45  # A town that is named so clearly outdoes an album's, or its state's twin.
+_CLEAR_CHANCE = 0.45  # A place that is named so clearly outdoes its rivals.
 
 
 @feature_group(
@@ -186,7 +186,7 @@ class Toponyms(Evidence):
             chances = toponyms.chances(classifier, of_index)
         is_town = gazetteer.places["kind"][toponyms.target] <= Kind.LANDMARK
         kept = _album_discount(mentions, toponyms, chances[:, -1] * is_town)
-        kept *= _area_discount(mentions, toponyms, is_town)
+        kept *= _area_discount(mentions, toponyms, is_town) * _rival_discount(mentions, toponyms)
         judged = mentions, toponyms, chances * kept[:, None], plain[:, -1] * kept
         return [
             NamedTowns(strongest(*judged, is_town, _TOWNS_PER_PHOTO), gazetteer),
@@ -225,3 +225,13 @@ def _area_discount(mentions: Mentions, toponyms: Meanings, is_town: Array) -> Ar
     is_apart = 1 - features["near_named"] / np.maximum(features["any_town_named"], 1e-3)
     as_area = np.maximum(by_token[first], by_token[last])
     return np.asarray(1 - as_area * is_town * is_apart.clip(0), np.float32)
+
+
+def _rival_discount(mentions: Mentions, toponyms: Meanings) -> Array:
+    """A factor for each toponym's chances: under 1 if the next words name the area of another
+    place of that name. So "Paris, Texas" is not in France.
+    """
+    own, most = toponyms.features["followed_by_area"] ** 2, np.zeros(len(mentions.photo))
+    np.maximum.at(most, toponyms.mention, own)
+    clearness = np.minimum(most[toponyms.mention] / _CLEAR_CHANCE, 1)
+    return np.asarray(1 - clearness * (own == 0), np.float32)

@@ -80,7 +80,7 @@ def plausibility(weight: Array, zipf: Array) -> Array:
     return sigmoid(2 * (np.log10(weight) - zipf + 1.7))
 
 
-@feature_group("plausible renown renown_share rival_odds rank_lead")
+@feature_group("plausible plausible_abroad renown renown_share rival_odds rank_lead")
 def name_traits(mentions: Mentions, mention: Rows, name: Rows, gazetteer: Gazetteer) -> Features:
     """Measures how well known each place is, against the word's other uses and its other places.
 
@@ -108,6 +108,8 @@ def name_traits(mentions: Mentions, mention: Rows, name: Rows, gazetteer: Gazett
         "rival_odds": np.log((1 - share + 1e-3) / (share + 1e-3)),
         "rank_lead": rank.astype(np.float32) - padded(rank, rival),
         "plausible": plausible,
+        "plausible_abroad": is_usual(form)
+        * plausibility(places["weight"][place], written["foreign"][mention]),
         "renown_share": share,
         "renown": sigmoid(2 * (np.log10(known) - zipf + 0.7)) * share,
     }
