@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from placer.api.inputs import Input, photo_batches
-from placer.core.engine import Manifest
+from placer.contract import Manifest
 from placer.core.tally import Tally, counted
 from placer.engines import locations
 from placer.engines.elastic.cluster import Cluster

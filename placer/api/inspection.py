@@ -6,7 +6,7 @@ from typing import Literal
 
 import polars as pl
 
-from placer.core.engine import QUADTREE, Manifest
+from placer.contract import QUADTREE, Manifest
 from placer.engines.locations import Location, open_engine, readable_manifest
 from placer.errors import NoIndexError, NoServerError, PlacerError
 from placer.text.bags import tag_terms

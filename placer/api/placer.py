@@ -21,7 +21,7 @@ from placer.api.inputs import (
     uses_library,
 )
 from placer.api.results import results_of
-from placer.core.engine import Engine
+from placer.contract import Engine
 from placer.core.tally import Tally
 from placer.engines.locations import Location, open_engine
 from placer.errors import PlacerError, UsageError

@@ -8,7 +8,7 @@ import typer
 from placer.api import indexing
 from placer.cli.console import reporting, say
 from placer.cli.options import Index, Settings, with_settings
-from placer.core.engine import QUADTREE
+from placer.contract import QUADTREE
 from placer.core.tally import counted
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.locations import is_url

@@ -4,7 +4,7 @@ import re
 from contextlib import closing
 from pathlib import Path
 
-from placer.core.engine import Engine, Manifest, Tables
+from placer.contract import Engine, Manifest, Tables
 from placer.core.tally import Tally
 from placer.engines.elastic.cluster import Cluster
 from placer.engines.embedded import folder

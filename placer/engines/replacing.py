@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from placer.core.engine import Manifest
+from placer.contract import Manifest
 from placer.errors import PlacerError
 
 # An index seldom loses half its photos on purpose, and does when the wrong input is named.

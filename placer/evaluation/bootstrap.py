@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from placer.core.engine import Floats
+from placer.contract import Floats
 from placer.evaluation.measures import outcomes
 
 Numbers = npt.NDArray[np.int64]

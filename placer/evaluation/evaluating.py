@@ -20,7 +20,7 @@ from placer.api.inputs import (
     uses_library,
 )
 from placer.api.placer import Placer
-from placer.core.engine import Engine, grid_partition
+from placer.contract import Engine, grid_partition
 from placer.core.tally import Tally
 from placer.engines.locations import Location, open_engine
 from placer.errors import PlacerError, UsageError

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from placer.core.engine import Engine
+from placer.contract import Engine
 from placer.errors import PlacerError
 from placer.evaluation.comparison import Scoring
 from placer.indexing.selection import batch_keys

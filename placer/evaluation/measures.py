@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from placer.core.engine import Floats
+from placer.contract import Floats
 from placer.core.geo.distance import EARTH_RADIUS_KM, geodesic_km, haversine_km
 from placer.evaluation.cells import cell_outcomes
 from placer.schemas import ANSWERS, CHANCE_KM, conform

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from xxhash import xxh3_128_intdigest
 
-from placer.core.engine import Engine, Floats, Manifest
+from placer.contract import Engine, Floats, Manifest
 
 MAX_BYTES = 256 << 20
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import polars as pl
 
 from placer.api.placer import PHOTOS_AT_ONCE, Placer
-from placer.core.engine import Engine
+from placer.contract import Engine
 from placer.core.scratch import scratch_folder
 from placer.core.tally import Tally
 from placer.engines.elastic.cluster import Cluster

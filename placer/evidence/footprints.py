@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from placer.contract import Engine
 from placer.core.arrays import points_km
-from placer.core.engine import Engine
 from placer.core.features import Features, feature_group
 from placer.core.geo import spots
 from placer.core.store import Array, Rows

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from xxhash import xxh3_64
 
-from placer.core.engine import FORMAT, QUADTREE, Manifest, Tables, grid_partition
+from placer.contract import FORMAT, QUADTREE, Manifest, Tables, grid_partition
 from placer.core.geo.grid import Grid
 from placer.core.geo.spots import BACKGROUND
 from placer.core.parallel import ordered_map

@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 import polars as pl
 
-from placer.core.engine import Engine
+from placer.contract import Engine
 from placer.core.store import keys
 from placer.core.tally import Tally
 from placer.errors import UsageError

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from placer.core.engine import REGIONS, Floats
+from placer.contract import REGIONS, Floats
 from placer.core.geo.grid import Cells, Grid
 from placer.core.geo.quadtree import Quadtree, z_codes
 from placer.core.store import Array

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numba import njit
 
-from placer.core.engine import Floats
+from placer.contract import Floats
 from placer.core.store import Array
 from placer.indexing.places import Places
 from placer.indexing.postings import Postings

@@ -7,7 +7,7 @@ from typing import ClassVar, Protocol
 
 import polars as pl
 
-from placer.core.engine import Engine
+from placer.contract import Engine
 from placer.core.parameters import Parameters
 from placer.core.tally import Tally
 from placer.errors import UsageError

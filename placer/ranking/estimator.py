@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from placer.core.engine import Engine
+from placer.contract import Engine
 from placer.core.parallel import ordered_map, slices
 from placer.core.tally import Tally
 from placer.evidence.contract import Evidence, Resources

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import polars as pl
 
-from placer.core.engine import Engine
+from placer.contract import Engine
 from placer.core.parameters import parameter
 from placer.core.tally import Tally
 from placer.evidence.contract import Evidence, Resources

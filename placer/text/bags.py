@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from placer.core.engine import Engine
+from placer.contract import Engine
 from placer.core.parallel import MAX_WORKERS
 from placer.core.store import Rows
 from placer.schemas import PHOTOS, conform

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from placer.api.inputs import Input, photo_batches, read_post_table
-from placer.core.engine import Engine
+from placer.contract import Engine
 from placer.core.scratch import scratch_folder
 from placer.core.tally import Tally
 from placer.errors import PlacerError, UsageError

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from placer.api.indexing import index
+from placer.contract import Engine
 from placer.core.clock import hours_of, local_offsets
-from placer.core.engine import Engine
 from placer.core.store import keys
 from placer.engines.locations import open_engine
 from placer.gazetteer import Gazetteer

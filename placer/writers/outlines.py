@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from placer.core.engine import Floats
+from placer.contract import Floats
 
 
 def country_outlines(tolerance_degrees: float = 0) -> dict[str, list[Floats]]:

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from placer.core.engine import BAGS, QUADTREE, REGIONS, TERMS
+from placer.contract import BAGS, QUADTREE, REGIONS, TERMS
 from tests.corpora import built, corpora, counts, log_likelihood, members, tag_sets
 
 ROWS = [

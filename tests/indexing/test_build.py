@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from placer import IndexSettings, Tally
-from placer.core.engine import QUADTREE
+from placer.contract import QUADTREE
 from placer.core.geo.grid import Grid
 from placer.core.geo.spots import BACKGROUND
 from placer.indexing import build, footprints, ordering

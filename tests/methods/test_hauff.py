@@ -10,7 +10,7 @@ from scipy.stats import weibull_min
 
 import placer
 from placer import Hauff, Tally
-from placer.core.engine import QUADTREE
+from placer.contract import QUADTREE
 from placer.core.geo.distance import haversine_km
 from placer.papers.hauff.priors import log_priors, mean_celsius, population_weights
 from placer.schemas import POSTS, conform

@@ -20,7 +20,7 @@ import polars as pl
 
 from placer.api.indexing import index
 from placer.api.inputs import owned_posts, photo_batches
-from placer.core.engine import Engine, Floats
+from placer.contract import Engine, Floats
 from placer.core.tally import Tally
 from placer.engines.elastic import writer
 from placer.engines.elastic.cluster import Cluster

@@ -47,7 +47,7 @@ def tantivy_build(corpus: Path, folder: Path) -> None:
 def rank(index: str, queries: Path) -> None:
     import numpy as np
 
-    from placer.core.engine import QUADTREE
+    from placer.contract import QUADTREE
     from placer.engines.locations import open_engine
 
     engine, (bags, _) = open_engine(index), _bags(index, queries)

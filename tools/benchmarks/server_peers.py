@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import polars as pl
 
-from placer.core.engine import Tables
+from placer.contract import Tables
 from placer.engines.elastic import scoring
 from placer.engines.elastic.address import Address
 from placer.engines.elastic.cluster import Cluster

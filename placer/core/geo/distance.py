@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from placer.core.engine import Floats
+from placer.contract import Floats
 
 EARTH_RADIUS_KM = 6371.0088
 

@@ -6,7 +6,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from placer.core.engine import Floats
+from placer.contract import Floats
 
 Cells = npt.NDArray[np.int64]
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from placer.core.engine import Floats
+from placer.contract import Floats
 from placer.core.geo.grid import Cells
 
 MAX_DEPTH = 24

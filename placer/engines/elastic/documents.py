@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from placer.core.engine import QUADTREE, TERMS, Tables
+from placer.contract import QUADTREE, TERMS, Tables
 from placer.core.store import keys
 
 _ROWS_AT_ONCE = 50_000

@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 
-from placer.core.engine import FORMAT, Manifest
+from placer.contract import FORMAT, Manifest
 from placer.engines.elastic.address import PREVIOUS
 from placer.engines.elastic.connection import RefusalError, Server
 from placer.engines.elastic.generations import KINDS

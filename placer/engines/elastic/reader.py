@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from placer.core.engine import QUADTREE, REGIONS, TERMS, Floats
+from placer.contract import QUADTREE, REGIONS, TERMS, Floats
 from placer.engines.elastic import scoring
 from placer.engines.elastic.connection import RefusalError, connect
 from placer.engines.elastic.documents import owner_keys

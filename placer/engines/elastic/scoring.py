@@ -14,7 +14,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from placer.core.engine import Floats
+from placer.contract import Floats
 from placer.engines.elastic.searching import Json, Search
 
 # Term, weight, boost.

@@ -7,7 +7,7 @@ from functools import partial
 
 import orjson
 
-from placer.core.engine import Manifest, Tables
+from placer.contract import Manifest, Tables
 from placer.core.tally import Tally
 from placer.engines.elastic.batches import chunks, deliver, in_parallel
 from placer.engines.elastic.cluster import Cluster

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from placer.core.engine import FORMAT, Manifest
+from placer.contract import FORMAT, Manifest
 from placer.engines.replacing import DamagedIndexError, Stored
 from placer.errors import NoIndexError, PlacerError
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numba import njit
 
-from placer.core.engine import Floats
+from placer.contract import Floats
 from placer.core.store import Array
 
 TIE = 1e-9  # Equal sums can differ by this much, when added in another order.

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from placer.core.engine import QUADTREE, TERMS, Floats
+from placer.contract import QUADTREE, TERMS, Floats
 from placer.core.parallel import ordered_map, worker_count
 from placer.core.store import Array, Table, keys, spans
 from placer.engines.embedded.folder import current, damaged

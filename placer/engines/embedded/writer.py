@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
+from placer.contract import Tables
 from placer.core import store
-from placer.core.engine import Tables
 from placer.engines.embedded.folder import (
     changing,
     new_generation,

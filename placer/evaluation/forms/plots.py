@@ -17,7 +17,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from placer.core.engine import Floats
+from placer.contract import Floats
 from placer.evaluation.bootstrap import Estimate
 from placer.evaluation.cells import WITHIN_CELLS
 from placer.evaluation.comparison import Row, Table

@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
+from placer.contract import QUADTREE, Engine
 from placer.core.arrays import ranks
-from placer.core.engine import QUADTREE, Engine
 from placer.core.parallel import ordered_map, slices
 from placer.core.tally import Tally
 from placer.methods.contract import Estimator, Explanation, Method

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from placer.core.engine import BAGS, QUADTREE, Engine, Floats
+from placer.contract import BAGS, QUADTREE, Engine, Floats
 from placer.papers.hauff.parameters import HauffParameters
 from placer.papers.hauff.queries import IS_POST
 

@@ -8,7 +8,7 @@ import shapely
 from scipy.spatial import KDTree
 from scipy.special import log_softmax
 
-from placer.core.engine import Floats
+from placer.contract import Floats
 from placer.core.geo.distance import chord, unit_vectors
 from placer.core.store import Array
 from placer.core.tally import Tally

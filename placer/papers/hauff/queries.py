@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from placer.core.engine import Engine
+from placer.contract import Engine
 from placer.methods.homes import stated_homes
 from placer.papers.hauff.parameters import HauffParameters
 from placer.text import bags

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import polars as pl
 
-from placer.core.engine import Engine, grid_partition
+from placer.contract import Engine, grid_partition
 from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.methods.contract import Estimator, Method

@@ -15,7 +15,7 @@ import numpy.typing as npt
 import polars as pl
 from scipy.sparse import csr_array
 
-from placer.core.engine import Engine, Floats, grid_partition
+from placer.contract import Engine, Floats, grid_partition
 from placer.core.geo.grid import Grid
 from placer.core.tally import Tally
 from placer.papers.serdyukov.neighbours import neighbour_links

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from placer.core.engine import Engine
+from placer.contract import Engine
 from placer.core.tally import Tally
 from placer.methods.contract import Explanation
 from placer.papers.serdyukov import model

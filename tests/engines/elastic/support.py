@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import urllib3
 
-from placer.core.engine import BAGS, QUADTREE
+from placer.contract import BAGS, QUADTREE
 from placer.core.tally import Tally
 from placer.engines.elastic import writer
 from placer.engines.elastic.cluster import Cluster

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from placer.core.engine import BAGS, QUADTREE
+from placer.contract import BAGS, QUADTREE
 from placer.engines.elastic import reader
 from placer.errors import PlacerError
 from tests.corpora import built

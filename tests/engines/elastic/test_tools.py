@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from placer.core.engine import BAGS, QUADTREE
+from placer.contract import BAGS, QUADTREE
 from placer.engines.locations import open_engine
 from tests.engines.elastic.support import WORDS, generations
 from tools.benchmarks.engines_agree import TIE, Audited
