@@ -5,7 +5,7 @@ from typing import Any
 
 from typer.main import get_command
 
-from placer.cli.app import app
+from placer.cli.app import make_app
 
 PAGE = Path(__file__).parents[1] / "docs" / "commands.md"
 INTRODUCTION = """# Commands
@@ -19,7 +19,7 @@ success, 1 on a failure and 2 on wrong usage. `PLACER_INDEX` stands in for `--in
 
 
 def reference() -> str:
-    group: Any = get_command(app)
+    group: Any = get_command(make_app())
     sections = [INTRODUCTION]
     for name, command in group.commands.items():
         context = command.context_class(command, info_name=f"placer {name}", terminal_width=100)

@@ -3,49 +3,37 @@
 import io
 import os
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
 
-from placer.cli.apply import apply, undo
 from placer.cli.console import say
-from placer.cli.download import download
-from placer.cli.evaluate import evaluate
-from placer.cli.fit import fit
-from placer.cli.index import delete, index, rollback
-from placer.cli.inspect import info, term
-from placer.cli.kibana import kibana
-from placer.cli.place import explain, place
-from placer.cli.review import review
-from placer.cli.serve import serve
-from placer.cli.split import split
-from placer.cli.tune import tune
 from placer.core.scratch import remove_abandoned
 from placer.errors import PlacerError, UsageError
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-app.command()(review)
-app.command()(place)
-app.command()(explain)
-app.command()(apply)
-app.command()(undo)
-app.command()(download)
-app.command()(index)
-app.command()(rollback)
-app.command()(delete)
-app.command()(term)
-app.command()(info)
-app.command()(serve)
-app.command()(kibana)
-app.command()(evaluate)
-app.command()(split)
-app.command()(tune)
-app.command()(fit)
+# Each command's module in this package, in the order of the help.
+_MODULES = {
+    "review": "review", "place": "place", "explain": "place", "apply": "apply", "undo": "apply",
+    "download": "download", "index": "index", "rollback": "index", "delete": "index",
+    "term": "inspect", "info": "inspect", "serve": "serve", "kibana": "kibana",
+    "evaluate": "evaluate", "split": "split", "tune": "tune", "fit": "fit",
+}  # fmt: skip
+
+
+def make_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """The application. If `arguments` begin with a command, the others are not even imported."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_placer)
+    for name in [name for name in arguments[:1] if name in _MODULES] or _MODULES:
+        app.command()(getattr(import_module(f"placer.cli.{_MODULES[name]}"), name))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -56,7 +44,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _placer(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
@@ -65,7 +52,7 @@ def _placer(
     """Work out where a photo was taken from its words."""
 
 
-def run(arguments: list[str] | None) -> None:
+def run(app: typer.Typer, arguments: list[str] | None) -> None:
     """Run one command line, by default the process's own, and exit."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # Whatever the locale says.

@@ -1,6 +1,7 @@
 """The entry point of `placer`. It imports little, so that it is in charge of signals early."""
 
 import gc
+import sys
 
 from placer.cli.signals import interrupt_waits, stopping_cleanly
 
@@ -8,12 +9,15 @@ from placer.cli.signals import interrupt_waits, stopping_cleanly
 def main(arguments: list[str] | None = None) -> None:
     """Run the process's command line. With `arguments`, run those and leave signals alone."""
     if arguments is not None:
-        from placer.cli.app import run
+        from placer.cli.app import make_app, run
 
-        return run(arguments)
+        return run(make_app(arguments), arguments)
     with stopping_cleanly():
-        from placer.cli.app import run
+        gc.disable()  # What is imported stays, so the collector need not search it, even at exit.
+        from placer.cli.app import make_app, run
 
+        app = make_app(sys.argv[1:])
         interrupt_waits()
-        gc.freeze()  # What is imported stays, so the collector need not search it, even at exit.
-        return run(None)
+        gc.freeze()
+        gc.enable()
+        return run(app, None)

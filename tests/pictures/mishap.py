@@ -59,7 +59,7 @@ def limit(size, *arguments):
 
 def nobody(table, *arguments):
     # Every module is loaded while this process may still read it.
-    importlib.import_module("placer.cli.app")
+    importlib.import_module("placer.cli.app").make_app()
     apply(table)
     if os.geteuid() == 0:
         os.setgroups([])
