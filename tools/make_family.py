@@ -18,7 +18,7 @@ import polars as pl
 
 from placer import Library
 from placer.readers.library_file import Home, LibraryFile
-from placer.readers.tracks import FIXES
+from placer.readers.tracks.fixes import FIXES
 from placer.schemas import PHOTOS, conform
 
 ROOT = "/Pictures"

@@ -16,11 +16,9 @@ from placer.methods.registry import METHODS
 from placer.readers.library_file import library_file_of
 from placer.readers.options import Reading
 from placer.readers.owners import Spellings, match_owners
-from placer.readers.photos import is_library, read_photos
-from placer.readers.posts import read_posts
-from placer.readers.tables.frames import photos_from_frame, posts_from_frame
-from placer.readers.tracks import gather_tracks
 from placer.schemas import PHOTOS, POSTS, conform
+
+# The functions import their readers, since placing plain words needs none and should start quickly.
 
 Input = str | Path | Sequence[str | Path] | pl.DataFrame
 Paths = str | Path | Sequence[str | Path]
@@ -57,6 +55,9 @@ def path_parameters() -> frozenset[str]:
 def photo_batches(
     source: Input, reading: Reading, tally: Tally, need: Sequence[str] = ()
 ) -> Iterator[pl.DataFrame]:
+    from placer.readers.photos import read_photos
+    from placer.readers.tables.frames import photos_from_frame
+
     unified = Spellings(tally).unified
     if isinstance(source, pl.DataFrame):
         yield unified(photos_from_frame(source, reading, tally, need=need))
@@ -68,6 +69,8 @@ def read_library(
     source: Input, tracks: Paths, reading: Reading, tally: Tally, need: Sequence[str] = ()
 ) -> Library:
     """The photos, the `tracks` and those that lie among the photos, and their placer.toml."""
+    from placer.readers.tracks.reading import gather_tracks
+
     folders = input_files(source)
     stated, fixes = library_file_of(folders), gather_tracks(paths(tracks), folders, reading, tally)
     photos = pl.concat([PHOTOS.to_frame(), *photo_batches(source, reading, tally, need)])
@@ -75,10 +78,14 @@ def read_library(
 
 
 def read_post_table(source: Input, reading: Reading, tally: Tally) -> pl.DataFrame:
+    if source is None or (isinstance(source, str | list | tuple) and not source):
+        return _NO_POSTS
+    from placer.readers.posts import read_posts
+    from placer.readers.tables.frames import posts_from_frame
+
     if isinstance(source, pl.DataFrame):
         return posts_from_frame(source, reading, tally)
-    files = [] if source is None or (isinstance(source, str) and not source) else paths(source)
-    return read_posts(files, reading, tally) if files else _NO_POSTS
+    return read_posts(paths(source), reading, tally)
 
 
 def owned_posts(source: Input, owners: pl.Series, reading: Reading, tally: Tally) -> pl.DataFrame:
@@ -101,6 +108,8 @@ def uses_library(
             raise UsageError("library evidence is a part of best: use that method alone")
         return False
     if library is None and not isinstance(source, pl.DataFrame):
+        from placer.readers.photos import is_library
+
         return all(map(is_library, paths(source)))
     return bool(library)
 

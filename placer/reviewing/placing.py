@@ -18,7 +18,7 @@ from placer.methods.contract import Library
 from placer.ranking.method import Best
 from placer.readers.library_file import library_file_of
 from placer.readers.options import Reading
-from placer.readers.tracks import gather_tracks
+from placer.readers.tracks.reading import gather_tracks
 from placer.reviewing.catalogue import Catalogue
 from placer.reviewing.stamps import digest, stamps
 from placer.writers.review.rows import page_rows

@@ -9,7 +9,7 @@ import polars as pl
 from placer import Library, Placer, Tally
 from placer.core.geo.distance import haversine_km
 from placer.readers.library_file import from_document
-from placer.readers.tracks import FIXES
+from placer.readers.tracks.fixes import FIXES
 from placer.schemas import conform
 from tests.corpora import photo_table
 

@@ -8,7 +8,8 @@ import pytest
 from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers.options import Reading
-from placer.readers.tracks import FIXES, found_tracks, gather_tracks, read_tracks
+from placer.readers.tracks.fixes import FIXES
+from placer.readers.tracks.reading import found_tracks, gather_tracks, read_tracks
 from tools.make_timeline import write_timeline
 
 

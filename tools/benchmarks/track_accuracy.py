@@ -18,7 +18,7 @@ from PIL import ExifTags, Image
 from placer import Placer, Reading, Tally
 from placer.core.clock import hours_of, local_offsets
 from placer.core.geo.distance import haversine_km
-from placer.readers.tracks import read_tracks
+from placer.readers.tracks.reading import read_tracks
 
 THINNED = timedelta(minutes=5)
 WRONG_HOURS = -9, -6, -2, -1, 1, 2, 5, 12
