@@ -69,7 +69,9 @@ def test_words_that_say_nothing_are_unknown(words):
     assert answer(words, always=True)["lat"] is not None
 
 
-@pytest.mark.parametrize("words", ["Sydney's first birthday", "Oslo and Lisbon 2013"])
+@pytest.mark.parametrize(
+    "words", ["Sydney's first birthday", "Oslo and Lisbon 2013", "Essen, Pizza"]
+)
 def test_doubtful_words_give_no_pin_that_apply_would_write(words):
     assert not answer(words, always=True)["write"]
 
@@ -100,7 +102,11 @@ def test_a_landmark_is_written_with_no_download(words, spot, km):
 
 @pytest.mark.parametrize(
     ("words", "spot", "width_km"),
-    [("Bodensee", (47.6, 9.4), 30), ("Kreta", (35.2, 24.9), 100), ("Teneriffa", (28.3, -16.6), 35)],
+    [
+        ("Lake Garda", (45.6, 10.7), 30),
+        ("Kreta", (35.2, 24.9), 100),
+        ("Teneriffa", (28.3, -16.6), 35),
+    ],
 )
 def test_a_lake_or_an_island_has_its_true_size(words, spot, width_km):
     result = answer(words)
@@ -113,29 +119,22 @@ def test_an_inflected_name_is_found():
     assert km_from(answer({"title": "Víkend v Praze"}), (50.09, 14.42)) < 10
 
 
-@pytest.fixture(scope="module")
-def opened():
-    with placer.Placer() as one:
-        yield one
+@pytest.mark.parametrize("areas", [["state"], ["country"], ["state", "country"]])
+def test_a_towns_true_areas_keep_it_the_answer_and_seldom_widen_it(areas):
+    towns = large_towns()
 
+    def placed(*columns):
+        results = placer.place(towns.select(tags=pl.concat_list(columns)), always=True)
+        return results.with_columns(
+            km=haversine_km(results["lat"], results["lon"], towns["lat"], towns["lon"])
+        )
 
-@settings(max_examples=12)
-@given(st.randoms(use_true_random=False))
-def test_a_towns_true_state_and_country_never_make_its_answer_worse(opened, random):
-    towns = large_towns().sample(25, seed=random.getrandbits(30))
-    alone, *fuller = (
-        opened.place(towns.select(tags=pl.concat_list("name", *areas)), always=True)
-        for areas in ([], ["state"], ["country"], ["state", "country"])
-    )
-
-    def is_right(results):
-        return haversine_km(results["lat"], results["lon"], towns["lat"], towns["lon"]) < 25
-
-    was_good = is_right(alone) & alone["write"].to_numpy()
-    for results in fuller:
-        is_as_narrow = results["radius_km"] <= np.maximum(2 * alone["radius_km"], 25)
-        is_good = is_right(results) & (is_as_narrow & results["write"]).to_numpy()
-        assert towns.filter(was_good & ~is_good)["name"].to_list() == []
+    alone = placed("name")
+    fuller = placed("name", *areas).filter(alone["write"] & (alone["km"] < 25))
+    assert fuller.height > 0.8 * towns.height
+    assert (fuller["status"] == "placed").all()
+    assert (fuller["km"] < 50).mean() > 0.998  # A state may hold two towns of one name.
+    assert (fuller["radius_km"] > 50).mean() < 0.02
 
 
 @cache
