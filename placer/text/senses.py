@@ -260,11 +260,15 @@ def _logits(senses: Senses, rows: Rows, traits: Array) -> tuple[Array, Array]:
         total = np.maximum(hidden, 0, dtype=np.float64) @ senses.output
         return np.asarray(total * senses.scale + senses.output_bias)
 
-    hidden = senses.vectors.take(rows[:, 0], 0).astype(np.float32) @ name
-    hidden += np.rint(traits * ONE).astype(np.float32) @ others + senses.hidden_bias
-    alone = output(hidden)
+    # Names repeat, so each is read once with each set of its traits.
+    steps = np.rint(traits * ONE)
+    keys = rows[:, 0] << 24 | steps.astype(np.int64) @ [1, 1 << 8, 1 << 16]
+    _, firsts, number = np.unique(keys, return_index=True, return_inverse=True)
+    hidden = senses.vectors.take(rows[firsts, 0], 0).astype(np.float32) @ name
+    hidden += steps[firsts].astype(np.float32) @ others + senses.hidden_bias
+    alone = output(hidden)[number]
     some = np.flatnonzero(rows[:, 1] | rows[:, 1 + REACH])
     vectors = senses.vectors.take(rows[some, 1:], 0).reshape(len(some), len(neighbours))
     logits = alone.copy()
-    logits[some] = output(hidden[some] + vectors.astype(np.float32) @ neighbours)
+    logits[some] = output(hidden[number[some]] + vectors.astype(np.float32) @ neighbours)
     return alone, logits
