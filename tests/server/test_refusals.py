@@ -125,14 +125,14 @@ def test_a_bad_request_gets_422_with_its_cause(client, cause):
     assert cause in answer.json()["detail"]
 
 
-def test_a_fault_in_placer_is_logged_without_the_users_text(capfd, monkeypatch):
+def test_a_fault_in_placer_is_logged_without_the_users_text(caplog, monkeypatch):
     def failing(_, photos, **__):
         raise ValueError(photos["title"][0])
 
     with serving() as own:
         monkeypatch.setattr(placer.Placer, "place", failing)
         answer = own.post("/place?q=secret", json={"photos": [{"title": "secret"}]})
-    log = "".join(capfd.readouterr())
+    log = caplog.text
     assert (answer.status_code, "ValueError" in log, "secret" in log) == (500, True, False)
 
 
