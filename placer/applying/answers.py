@@ -151,7 +151,7 @@ def _report_overruled(stated: pl.DataFrame, rows: pl.DataFrame, tally: Tally) ->
     is_elsewhere = stated["lat"].ne_missing(rows["lat"].round(6))
     is_elsewhere |= stated["lon"].ne_missing(rows["lon"].round(6))
     overruled = rows.filter(
-        (was_rejected != (now == REJECTED)) & (now != CLEARED)
+        (was_rejected != (now == REJECTED)) & (now != CLEARED) & stated["lat"].is_not_null()
         | now.is_in([ACCEPTED, MOVED]) & (is_elsewhere | is_held)
         | (now == CLEARED) & (was != CLEARED)
     )

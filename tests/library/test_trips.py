@@ -118,3 +118,9 @@ def test_a_city_that_is_visited_every_year_stays_one(days):
     results = placed(*living_in(LEEDS, range(0, 90, 3)), *trips, *phones)
     assert "recurs" not in results["notes"]
     assert is_at(results[f"{hours[0]}"], OSLO)
+
+
+def test_a_sight_keeps_its_own_spot_if_there_was_time_to_get_there():
+    tower = {"lat": 38.6916, "lon": -9.216}
+    results = placed(camera("gps", 0, **LISBON), camera("later", 0.85, tags=["belem tower"]))
+    assert is_at(results["later"], tower, 1)

@@ -93,7 +93,7 @@ class Person:
         for name, effect, spot, in_file in self._browser.value(READ_THE_PAGE):
             now[name] = in_file
             is_written = effect in ("Will be written", "Will be replaced")
-            later[name] = spot if is_written else in_file if effect == "In the file" else None
+            later[name] = spot if is_written else in_file if "In the file" in str(effect) else None
         assert pins(self._library) == near(now)
         return later
 

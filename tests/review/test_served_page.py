@@ -125,14 +125,15 @@ def test_any_pin_that_placer_wrote_can_be_removed_or_moved_again(user, library):
     shot(library / "accepted.jpg", "05-05 12:00", "Iceland")
     shot(library / "twice.jpg", "07-05 12:00")
     shot(library / "moved.jpg", "09-05 12:00")
+    shot(library / "vague.jpg", "11-05 12:00", "Berlin")
     user.page.set_viewport_size({"width": 1280, "height": 1000})
     with opened(user, library) as page:
         decide(page, "accepted", "accept")
         move(user, "twice", "10, 20")
         move(user, "moved", "10, 20")
         write(page)
-        assert (len(pins(library)), pins(library)["changed.jpg"]) == (5, at(BERLIN))
-    for name, words in {"changed": ["Hamburg"], "lost": []}.items():
+        assert (len(pins(library)), pins(library)["changed.jpg"]) == (6, at(BERLIN))
+    for name, words in {"changed": ["Hamburg"], "lost": [], "vague": ["Norway"]}.items():
         edit(library / f"{name}.jpg", library / f"{name}.jpg.xmp", f"-Subject={''.join(words)}")
     with opened(user, library) as page:
         row(page, "changed").click()
@@ -141,12 +142,13 @@ def test_any_pin_that_placer_wrote_can_be_removed_or_moved_again(user, library):
         )
         expect(page.locator(".in-file")).to_be_in_viewport()
         expect(row(page, "lost")).to_contain_text(re.compile("No place.*In the file"))
+        expect(row(page, "vague")).to_contain_text(re.compile("Norway.*In the file: Berlin"))
         for name in ("changed", "lost", "accepted", "moved"):
             decide(page, name, "reject")
         move(user, "twice", "11, 21")
         expect(page.locator("#show-due")).to_have_text("1 will be written, 4 removed")
         write(page)
-    assert pins(library) == {"twice.jpg": at((11, 21), 1e-5)}
+    assert pins(library) == {"twice.jpg": at((11, 21), 1e-5), "vague.jpg": at(BERLIN)}
 
 
 def test_albums_of_one_name_stay_apart_and_keep_a_photos_own_move(user, library):

@@ -25,6 +25,7 @@ _NO_PLACE = 0.03  # The least chance that a name means none of its places.
 _LEAST_NAMESAKE = 0.005  # And that it means any one of them.
 _SETTLED = 0.5
 _SLACK_HOURS = 0.1
+_SURE_WORDS, _AMPLE = 0.9, 2  # A chance of being within 100 km; a multiple of the travel time.
 _TOWN_KM = 7
 
 
@@ -97,7 +98,19 @@ def _chosen(near: Neighbourhood, network: Network, min_chance: float) -> dict[st
         "slot": named,
         "is_placed": (is_backed & is_likely) | (was_placed & is_named),
     }
-    return {name: each[is_there.any(axis=1)] for name, each in values.items()}
+    is_changed = is_there.any(axis=1) & (is_own | ~_words_hold(near, slot))
+    return {name: each[is_changed] for name, each in values.items()}
+
+
+def _words_hold(near: Neighbourhood, slot: Rows) -> Array:
+    """Whether each photo's own sure words name another spot than that in `slot`, to which there
+    was ample time to go. Lunch in the old town says nothing against a tower an hour later.
+    """
+    own, best = near.library.pins.take(near.rows), (np.arange(len(slot)), slot)
+    km = np.sqrt(near.squares[:, 0][best])
+    is_sure = own.is_placed & ~own.is_label & (own.chance(100) >= _SURE_WORDS)
+    had_time = near.gap_hours[best] >= _AMPLE * (travel_hours(km) + _SLACK_HOURS)
+    return np.asarray(is_sure & had_time & (km > own.radius_km) & (km <= _DAY_TRIP_KM))
 
 
 def _namesakes(near: Neighbourhood, is_witness: Array) -> tuple[Rows, Array]:

@@ -18,7 +18,10 @@ function photoRowParts(photo) {
   const place = spot ? guess + placeName(spot) : photo.tags.join(", ");
   const word = photo.state !== "moved" && !photo.is_chosen && photo.word;
   const facts = [word && `“${termWords(photo, word)}”`, dayWords(dayOf(photo), "shortDay"), photo.album];
-  const effect = photo.effect && el(`span.effect.${photo.effect}`, EFFECTS[photo.effect]);
+  const isOther = photo.effect === "keep" && spot && !isSameSpot(photo.pin, spot);
+  const other = isOther ? `: ${photo.pin.place?.split(",")[0] || "another pin"}` : "";
+  const outcome = EFFECTS[photo.effect] + other;
+  const effect = photo.effect && el(`span.effect.${photo.effect}`, outcome);
   return el(
     "span.summary",
     el("span.line", el("b", nameOf(photo)), badgeOf(photo)),
