@@ -75,7 +75,7 @@ class Placing:
             return rows
         if tracks not in self._fixes:
             self._fixes = {tracks: gather_tracks(setup.tracks, folders, setup.reading, tally)}
-        library = Library(photos, self._fixes[tracks], stated)
+        library = Library(photos, self._fixes[tracks], stated, tuple(folders))
         results = self.placer(tally).place(library, top=ALTERNATIVES, tally=tally)
         rows = page_rows(results, photos, decisions, setup.applying)
         # Placing reads the store itself. If that has changed meanwhile, the key is not the rows'.

@@ -87,3 +87,19 @@ def test_an_export_is_read_as_place_reads_it(start, library, samples):
 def test_a_file_that_has_just_changed_is_never_taken_as_known(tmp_path):
     (path := tmp_path / "a.jpg").touch()
     assert stamps.stamp(path) != stamps.stamp(path)
+
+
+def test_a_track_in_the_library_places_as_it_does_for_the_command(tmp_path):
+    library = tmp_path / "walked"
+    (library / "Hike").mkdir(parents=True)
+    shot(library / "Hike" / "path.jpg", "07-05 12:00")
+    points = "".join(
+        f'<trkpt lat="{51.5 + step / 2000}" lon="-2.6">'
+        f"<time>2019-07-05T{6 + step // 12:02}:{step % 12 * 5:02}:00Z</time></trkpt>"
+        for step in range(144)
+    )
+    (library / "walk.gpx").write_text(f"<gpx><trk><trkseg>{points}</trkseg></trk></gpx>")
+    fresh = placer.place(library)
+    assert fresh["evidence"][0][0]["source"] == "track"
+    with Session(Setup(folders=[library]), Tally()) as session:
+        assert session.rows()[COMPARED].equals(fresh[COMPARED])
