@@ -10,6 +10,7 @@ from placer.applying.pin import ACCEPTED, MOVED, REJECTED
 from placer.core.unreviewed import WIDEST_KM
 from placer.ranking.chances import ERRORS_KM
 from placer.ranking.library import borrowing, companions
+from placer.ranking.library.devices import CITY_ACCURACY
 from placer.ranking.library.pins import curves_of
 from placer.readers.pictures.in_file import InFile
 from placer.readers.pictures.metadata import Position
@@ -18,7 +19,6 @@ from placer.schemas import CHANCE_KM, RESULTS, conform, with_rows
 
 Place = Callable[[pl.DataFrame], pl.DataFrame]  # From PHOTOS to RESULTS, row for row.
 
-_CITY_LEVEL = 11  # The least accuracy at which a position lends itself to neighbours.
 _SAME_SPOT_DECIMALS = 4
 _BORROWING = [borrowing.SOURCE, companions.SOURCES["device"]]
 _SPOT = {"lat": pl.Float64, "lon": pl.Float64, "radius_km": pl.Float64, "place": pl.String}
@@ -78,7 +78,7 @@ def _as_neighbours(photos: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFram
     values = {
         "lat": decisions["lat"],
         "lon": decisions["lon"],
-        "accuracy": level.clip(lower_bound=_CITY_LEVEL).zip_with(radius_km <= WIDEST_KM, level),
+        "accuracy": level.clip(lower_bound=CITY_ACCURACY).zip_with(radius_km <= WIDEST_KM, level),
     }
     return photos.with_columns(
         pl.when(is_chosen).then(column).cast(photos[name].dtype).alias(name)

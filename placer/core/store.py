@@ -115,7 +115,7 @@ class Table:
 
     def find(self, hashed: pl.Series) -> Rows:
         """The first row with each of these `keys`, or -1."""
-        return find(hashed, self)[0]
+        return find(hashed.to_numpy(), self["key"])[0]
 
     def take(self, rows: Rows, columns: Sequence[str] = ()) -> pl.DataFrame:
         """These rows. By default, of every column but the lists, which `offsets` serves."""
@@ -131,12 +131,12 @@ class Table:
         return values.cast(pl.String) if self._kinds[name] == "text" else values
 
 
-def find(hashed: pl.Series, *tables: Table) -> list[Rows]:
-    """Give, for each table, the first row with each of these `keys`, or -1."""
-    order = np.argsort(hashed.to_numpy())  # Searching in order is several times quicker.
-    wanted, found = hashed.to_numpy()[order], []
-    for table in tables:
-        stored, rows = table["key"], np.full(len(wanted), -1)
+def find(hashed: Array, *columns: Array) -> list[Rows]:
+    """Give, for each ascending column of keys, the first row with each of `hashed`, or -1."""
+    order = np.argsort(hashed)  # Searching in order is several times quicker.
+    wanted, found = hashed[order], []
+    for stored in columns:
+        rows = np.full(len(wanted), -1)
         if len(stored):
             at = np.minimum(stored.searchsorted(wanted), len(stored) - 1)
             rows[order] = np.where(stored[at] == wanted, at, -1)

@@ -40,7 +40,7 @@ class Gazetteer:
 
     def find(self, terms: pl.Series) -> tuple[Rows, Rows]:
         """Each term's first row in `names`, and its row in `words`; -1 where it has none."""
-        names, words = find(keys(terms), self.names, self.words)
+        names, words = find(keys(terms).to_numpy(), self.names["key"], self.words["key"])
         return names, words
 
     def candidates(self, first_rows: Rows) -> tuple[Rows, Rows]:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from placer.core.store import Array, Rows
+from placer.core.store import Array, Rows, find
 
 FOLDER = Path(__file__).with_name("word_senses")
 REACH = 3  # Neighbours read on each side of a name.
@@ -119,7 +119,7 @@ def sense_features(
     """
     senses = senses or load_senses()
     found = Surroundings(words, start, end, terms, senses.words)
-    listed = find(senses.names, found.name_keys)
+    (listed,) = find(found.name_keys, senses.names)
     doubts = np.where(listed >= 0, senses.doubts[listed], 0)
     alone, logits = _logits(senses, found.rows, found.traits(doubts))
     in_compound = found.in_any(senses.compounds)
@@ -136,14 +136,6 @@ def sense_features(
         "team_words": np.log1p(counts[:, Topic.TEAM]),
     }
     return {name: values.astype(np.float32) for name, values in features.items()}
-
-
-def find(stored: Array, wanted: Array) -> Rows:
-    """The row of each wanted key in `stored`, or -1."""
-    order, rows = np.argsort(wanted), np.empty(len(wanted), np.int64)
-    # Searching in order is several times quicker.
-    rows[order] = np.minimum(stored.searchsorted(wanted[order]), len(stored) - 1)
-    return np.where(stored[rows] == wanted, rows, -1)
 
 
 class Surroundings:
@@ -214,7 +206,7 @@ class Surroundings:
         name, before, after = np.nonzero(windows)
         keys = self._letters.keys(self._firsts[name, before], self._lasts[name, after])
         found = np.zeros(len(self.rows), bool)
-        found[self.accompanied[name[find(compounds, keys) >= 0]]] = True
+        found[self.accompanied[name[find(keys, compounds)[0] >= 0]]] = True
         return found
 
     def other_phrases(self, topics: Array) -> Array:
@@ -230,7 +222,7 @@ class Surroundings:
         return np.asarray(counts(self._photos) - counts(self._phrases))
 
     def _known(self, keys: Array) -> Rows:
-        rows = find(self._vocabulary, keys)
+        (rows,) = find(keys, self._vocabulary)
         return np.where(rows >= 0, rows + len(Special), Special.UNKNOWN)
 
     def _word_rows(self, first: Rows, last: Rows) -> Rows:

@@ -124,9 +124,8 @@ def _frames() -> list[list[str]]:
     """The text before and after the name, in each written phrase that means a place."""
     phrases = _held_out_phrases().filter("is_place", pl.col("text") != pl.col("name"))
     cut = (text.split(name, 1) for text, name in phrases["text", "name"].rows() if name in text)
-    return [
-        ends for ends in cut if not re.match("[a-zа-я]", ends[1])
-    ]  # A case ending fits no other.
+    # A case ending fits no other name.
+    return [ends for ends in cut if not re.match("[a-zа-я]", ends[1])]
 
 
 def best_known(names: pl.Series, gazetteer: Gazetteer, kind: Kind = Kind.COUNTRY) -> Rows:

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from placer.core.store import Array, Rows
-from placer.text.senses import Letters, Special, Topic, find
+from placer.core.store import Array, Rows, find
+from placer.text.senses import Letters, Special, Topic
 from tools.teach_senses import wordnet
 from tools.teach_senses.encoder import encoded
 from tools.teach_senses.labels import terms, tokenised
@@ -39,7 +39,7 @@ class Lexicon:
 
     def rows(self, words: pl.Series) -> Rows:
         """The rows of the words that are known."""
-        rows = find(self.keys, Letters(words).whole_keys())
+        (rows,) = find(Letters(words).whole_keys(), self.keys)
         return rows[rows >= 0] + len(Special)
 
     def topics(self) -> Array:

@@ -13,7 +13,7 @@ from placer.readers.library_file import LibraryFile, Period
 NEAR_HOURS = 72  # Photos further apart than this are of different occasions.
 OUTING_HOURS = 31 * 24  # An album that spans more is a collection, not one outing or trip.
 
-_CITY_ACCURACY = 11  # On Flickr's scale. A rougher position places no other photo.
+CITY_ACCURACY = 11  # On Flickr's scale. A rougher position places no other photo.
 # Programs file everybody's pictures by date, so such a folder shows no company.
 _DATE_ALONE = (
     r"(?i)^(?:[\d\W_]|(?:jan|feb|fév|m[aä]r|a[pv]r|ma[iy]|jui?[nl]|aug|aoû|sep|o[ck]t|nov|d[eé][cz])"
@@ -39,7 +39,7 @@ def described(photos: pl.DataFrame, words: Pins, stated: LibraryFile) -> pl.Data
     """
     is_own = ~(pl.col("is_screenshot") | pl.col("is_received"))
     is_geotagged = pl.col("lat").is_not_null()
-    is_exact = pl.col("accuracy").fill_null(_CITY_ACCURACY) >= _CITY_ACCURACY
+    is_exact = pl.col("accuracy").fill_null(CITY_ACCURACY) >= CITY_ACCURACY
     has_day = pl.col("precision").is_in(["second", "day"]).fill_null(True) & ~_is_unset()
     is_bare = (pl.col("precision") == "day").fill_null(False)
     table = photos.with_row_index("row").with_columns(
