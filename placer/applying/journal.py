@@ -103,7 +103,7 @@ class Run:
             return header, [Entry(*(record[name] for name in names)) for record in records]
         except (ValueError, KeyError, TypeError):
             raise PlacerError(
-                f"{journal} is damaged: mend it, or move its folder away to reach other runs"
+                f"{journal} is damaged: mend it, or give `placer undo` another run's number"
             ) from None
 
     def started(self) -> float:

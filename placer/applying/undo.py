@@ -30,6 +30,9 @@ class _Outcome(Enum):
     ORIGINAL = "--library names a copy, and this is still as the run wrote it; undo without it"
 
 
+_ASTRAY = _Outcome.EDITED, _Outcome.ABSENT
+
+
 @dataclass(frozen=True)
 class Undone:
     run: int
@@ -53,15 +56,18 @@ def undo(
         moved = MovedLibrary(library, (Path(entry.path) for entry in entries)) if library else None
         if moved:
             _refuse_other_library(moved, entries, chosen)
+        others = {run.number: _entries(run) for run in known if run != chosen and not run.is_undone}
         last_runs = {
-            _relocated(entry, moved).path: other.number
-            for other in known
-            if other != chosen and not other.is_undone
-            for entry in _entries(other, is_needed=other.number > chosen.number)
+            _relocated(entry, moved).path: number
+            for number, theirs in others.items()
+            for entry in theirs or ()
         }
         later = {path: number for path, number in last_runs.items() if number > chosen.number}
         relocated = [_relocated(entry, moved) for entry in entries]
         in_place = _restore_all(relocated, chosen, later, tally)
+        for number, theirs in others.items():
+            if theirs is None and number > chosen.number:
+                in_place = _beside_unreadable(in_place, number, tally)
         outcomes = _follow_renames(in_place, chosen, set(last_runs), moved, tally)
         elsewhere = {old: new for old, new in zip(entries, relocated, strict=True) if old != new}
         outcomes |= {Path(old.path): _Outcome.ORIGINAL for old in elsewhere if _is_as_written(old)}
@@ -110,11 +116,26 @@ def _choose(known: list[Run], number: int | None) -> Run:
     raise PlacerError(f"there is no run {number}: `placer undo --list` shows them")
 
 
-def _entries(run: Run, *, is_needed: bool) -> list[Entry]:
-    """An earlier run's damaged journal must not block the undoing of a later one."""
-    with suppress(*(() if is_needed else (PlacerError, OSError))):
+def _entries(run: Run) -> list[Entry] | None:
+    """None for a journal that cannot be read, which must not block the undoing of another run."""
+    with suppress(PlacerError, OSError):
         return run.read()[1]
-    return []
+    return None
+
+
+def _beside_unreadable(
+    outcomes: dict[Entry, _Outcome | Exception], later: int, tally: Tally
+) -> dict[Entry, _Outcome | Exception]:
+    """Any file that has changed may be the `later` run's work, so it keeps this run open."""
+    tally.note(
+        f"The journal of run {later} cannot be read, so only files that were exactly as this run "
+        "wrote them are restored."
+    )
+    doubt = MetadataError(
+        f"changed since, perhaps by run {later}; mend its journal and undo it first, or move "
+        f"{journal.runs_folder() / str(later)} away"
+    )
+    return {entry: doubt if was in _ASTRAY else was for entry, was in outcomes.items()}
 
 
 def _refuse_other_library(library: MovedLibrary, entries: list[Entry], run: Run) -> None:
@@ -175,7 +196,7 @@ def _follow_renames(
 
     `claimed` are the paths of other runs' files, which may have the very same content.
     """
-    astray = [entry for entry, was in outcomes.items() if was in (_Outcome.EDITED, _Outcome.ABSENT)]
+    astray = [entry for entry, was in outcomes.items() if was in _ASTRAY]
     claimed = (claimed | {entry.path for entry in outcomes}) - {entry.path for entry in astray}
     near = (library.files if library else neighbours(astray)) if astray else []
     candidates = [path for path in near if str(path) not in claimed]
