@@ -19,6 +19,7 @@ from placer.applying.conversion import (
     properties_of,
 )
 from placer.applying.sidecar import ABOUT, OWN_PROPERTIES
+from placer.readers.pictures.copies import in_common
 from placer.readers.pictures.metadata import MetadataError
 from placer.readers.pictures.picture import Picture
 from placer.readers.pictures.raw import Raw
@@ -34,6 +35,7 @@ from placer.readers.pictures.xmp import (
     parse,
     properties,
     read_sidecar,
+    read_xmp,
 )
 
 _PREFIXES = {
@@ -69,6 +71,8 @@ def seeded(picture: Picture, bare: bytes | None = None) -> bytes:
         except OSError as error:
             raise MetadataError(f"sidecar cannot be read: {error.strerror}") from None
     _adopt(rdf, _embedded(picture.embedded.raw))
+    copy = read_xmp(sidecar.serialised(rdf, like=packet))
+    sidecar.mark_copied(rdf, in_common(copy, picture.blocks))
     return sidecar.serialised(rdf, like=packet)
 
 

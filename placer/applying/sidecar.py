@@ -14,6 +14,7 @@ EMPTY = f"""<?xml version="1.0" encoding="UTF-8"?>
 _PREFIXES = {"exif": EXIF[1:-1], "placer": PLACER[1:-1], "photoshop": PHOTOSHOP[1:-1]}
 ABOUT = RDF + "about"
 _FOR_EXTENSION = PHOTOSHOP + "SidecarForExtension"
+_COPIED = PLACER + "Copied"
 _MICRO = 10**6
 
 
@@ -21,12 +22,17 @@ def with_pin(packet: bytes, pin: Pin, for_extension: str = "") -> bytes:
     """All else is kept. `for_extension` names the picture of a new `photo.xmp`."""
     rdf = parse(packet)
     values = _properties(pin)
-    # XMP wants the same subject in every description.
-    about = next((found.get(ABOUT, "") for found in rdf.iterchildren("*")), "")
+    about = _about(rdf)
     remove(rdf, set(values))
     values[_FOR_EXTENSION] = for_extension
     _append(rdf, about, {name: value for name, value in values.items() if value})
     return serialised(rdf, like=packet)
+
+
+def mark_copied(rdf: etree._Element, checksums: set[str]) -> None:
+    """Notes which values are only copies of the picture's."""
+    if checksums:
+        _append(rdf, _about(rdf), {_COPIED: " ".join(sorted(checksums))})
 
 
 def serialised(rdf: etree._Element, *, like: bytes) -> bytes:
@@ -38,6 +44,11 @@ def is_bare(packet: bytes) -> bool:
     """Whether placer wrote all of it, and took nothing from the picture, as release 0.1.0 did."""
     names = properties(parse(packet)).keys()
     return names <= OWN_PROPERTIES and any(name.startswith(PLACER) for name in names)
+
+
+def _about(rdf: etree._Element) -> str:
+    """XMP wants the same subject in every description."""
+    return next((found.get(ABOUT, "") for found in rdf.iterchildren("*")), "")
 
 
 def _properties(pin: Pin) -> dict[str, str]:
@@ -61,7 +72,7 @@ def _angle(degrees: float, letters: str) -> str:
     return f"{whole},{micro_minutes / _MICRO:.6f}{letters[degrees < 0]}"
 
 
-OWN_PROPERTIES = {*_properties(Pin(None, None, "", ())), _FOR_EXTENSION}
+OWN_PROPERTIES = {*_properties(Pin(None, None, "", ())), _FOR_EXTENSION, _COPIED}
 
 
 def remove(rdf: etree._Element, names: set[str], keep: etree._Element | None = None) -> None:

@@ -109,6 +109,34 @@ def test_it_holds_what_the_sidecar_that_it_hides_says(tmp_path):
     assert (found["XMP-dc:Subject"], found["XMP-dc:Title"]) == ("Edited", "Lanterns")
 
 
+def described(path, town, day=1):
+    """The town is in every field that holds words."""
+    lists = "dc:subject", "dc:title", "dc:description"
+    body = "".join(bag(name, town, "Summer") for name in lists)
+    body += bag("lr:hierarchicalSubject", f"Places|{town}")
+    fields = f'photoshop:City="{town}" photoshop:Headline="In {town}"'
+    fields += f' exif:DateTimeOriginal="2019-06-0{day}T12:00:00"'
+    Image.new("RGB", (8, 8)).save(path, xmp=xmp(body, fields))
+    return path
+
+
+def test_an_edit_to_the_picture_outdates_the_sidecars_copy(tmp_path):
+    apply(results(path := described(tmp_path / "a.jpg", "Berlin")), write=True)
+    described(path, "Hamburg", day=2)
+    beside = read(tmp_path)["a.jpg"]
+    (tmp_path / "a.jpg.xmp").unlink()
+    assert beside | {"tags": sorted(beside["tags"])} == read(tmp_path)["a.jpg"]
+
+
+def test_an_edit_to_the_sidecar_outdates_the_pictures_words_and_both_may_add(tmp_path):
+    apply(results(path := described(tmp_path / "a.jpg", "Berlin")), write=True)
+    sidecar = tmp_path / "a.jpg.xmp"
+    sidecar.write_text(sidecar.read_text().replace("Berlin", "Hamburg"))
+    assert read(tmp_path)["a.jpg"]["tags"] == ["Hamburg", "Summer"]
+    path.write_bytes(path.read_bytes().replace(b"Summer", b"Winter"))
+    assert read(tmp_path)["a.jpg"]["tags"] == ["Hamburg", "Winter"]
+
+
 def test_nothing_is_written_beside_metadata_that_cannot_be_read(tmp_path, monkeypatch):
     path, tally = photo(tmp_path / "a.jpg", *CAMERA), Tally()
     path.write_bytes(path.read_bytes().replace(b"Exif\0\0MM", b"Exif\0\0XX"))

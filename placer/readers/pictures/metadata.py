@@ -50,6 +50,7 @@ class Metadata:
     estimates: list[Position] = field(default_factory=list)  # All that placer ever wrote here.
     decision: str = ""  # The user's, on the last of them.
     moved: list[Position] = field(default_factory=list)  # Where the user moved the pin in placer.
+    copied: set[str] = field(default_factory=set)  # Of a sidecar that placer made: see `copies`.
     for_extension: str = ""  # Of the picture that a shared sidecar belongs to.
 
     def void(self) -> None:

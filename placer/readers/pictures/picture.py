@@ -1,10 +1,10 @@
 """A picture with all that is said about it, inside the file and beside it."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from placer.readers.pictures.copies import drop_outdated, to_the_second
 from placer.readers.pictures.embedded import Embedded, read_embedded
 from placer.readers.pictures.metadata import Metadata, MetadataError, Position
 from placer.readers.pictures.sidecars import Listing
@@ -53,7 +53,7 @@ class Picture:
         """The most trusted first. A sidecar that only repeats the picture's does not rank them."""
         inside = [time for block in self.embedded.blocks for time in block.times]
         beside = [time for block in self.sidecars.values() for time in block.times]
-        is_copy = {*map(_to_the_second, beside)} <= {"", *map(_to_the_second, inside)}
+        is_copy = {*map(to_the_second, beside)} <= {"", *map(to_the_second, inside)}
         return inside + beside if is_copy else beside + inside
 
 
@@ -63,15 +63,23 @@ def open_pictures(
     for path, embedded in zip(paths, read_embedded(paths, keep_raw=keep_raw), strict=True):
         picture = Picture(path, embedded)
         try:
-            _add_sidecars(picture, listing(path.parent))
+            _add_sidecars(picture, folder := listing(path.parent))
+            _drop_outdated(picture, folder)
         except OSError as error:
             picture.bad_sidecars[path.parent] = f"cannot look for sidecars: {error.strerror}"
         _void_copies(picture)
         yield picture
 
 
-def _to_the_second(time: str) -> str:
-    return re.sub(r"\D", "", time)[:14]
+def _drop_outdated(picture: Picture, listing: Listing) -> None:
+    """A RAW twin's sidecar is no copy of this picture, and an unread picture tells of no edit."""
+    for file, block in picture.sidecars.items():
+        if not block.copied or picture.embedded.problem or picture.bad_sidecars:
+            continue
+        is_shared = file in listing.short_named(picture.path)
+        if not is_shared or listing.owns_short_name(picture.path, block.for_extension):
+            others = [other for other in picture.sidecars.values() if not other.copied]
+            drop_outdated(block, others + picture.embedded.blocks)
 
 
 def _void_copies(picture: Picture) -> None:

@@ -114,6 +114,7 @@ def read_xmp(packet: bytes) -> Metadata:
         ),
         decision=found.text(PLACER + "Decision"),
         moved=marker.estimates_in("", found.text(PLACER + "Moved")),
+        copied=set(found.text(PLACER + "Copied").split()),
         for_extension=found.text(PHOTOSHOP + "SidecarForExtension"),
     )
     if found.text(EXIF + "GPSStatus").upper() == NO_FIX:
