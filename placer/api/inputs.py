@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
@@ -69,12 +70,19 @@ def read_library(
     source: Input, tracks: Paths, reading: Reading, tally: Tally, need: Sequence[str] = ()
 ) -> Library:
     """The photos, the `tracks` and those that lie among the photos, and their placer.toml."""
+    library = library_around(input_files(source), tracks, reading, tally)
+    photos = pl.concat([library.photos, *photo_batches(source, reading, tally, need)])
+    return replace(library, photos=photos)
+
+
+def library_around(
+    folders: Sequence[Path], tracks: Paths, reading: Reading, tally: Tally
+) -> Library:
+    """All of the library in `folders` but its photos."""
     from placer.readers.tracks.reading import gather_tracks
 
-    folders = input_files(source)
     stated, fixes = library_file_of(folders), gather_tracks(paths(tracks), folders, reading, tally)
-    photos = pl.concat([PHOTOS.to_frame(), *photo_batches(source, reading, tally, need)])
-    return Library(photos, fixes, stated, tuple(folders))
+    return Library(PHOTOS.to_frame(), fixes, stated, tuple(folders))
 
 
 def read_post_table(source: Input, reading: Reading, tally: Tally) -> pl.DataFrame:

@@ -1,13 +1,13 @@
 """From a library's photos to the page's rows, by way of the cache."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Lock
 
 import polars as pl
 
-from placer.api.inputs import parameter_files
+from placer.api.inputs import library_around, parameter_files
 from placer.api.inspection import info
 from placer.api.placer import Placer
 from placer.applying.decisions import Decision, decisions_on_photos
@@ -18,7 +18,6 @@ from placer.methods.contract import Library
 from placer.ranking.method import Best
 from placer.readers.library_file import library_file_of
 from placer.readers.options import Reading
-from placer.readers.tracks.reading import gather_tracks
 from placer.reviewing.catalogue import Catalogue
 from placer.reviewing.stamps import digest, stamps
 from placer.writers.review.rows import page_rows
@@ -49,7 +48,7 @@ class Placing:
         self.opened_with = digest(setup.method, setup.reading, stamps(files), manifest)
         self._placer: Placer | None = None
         self._opening = Lock()
-        self._fixes: dict[str, pl.DataFrame] = {}
+        self._around: dict[str, Library] = {}  # By the stamp of its tracks.
 
     def close(self) -> None:
         if self._placer:
@@ -73,9 +72,9 @@ class Placing:
         key = self.opened_with, setup.applying, tracks, stated, content
         if (rows := cache.load("rows", key)) is not None:
             return rows
-        if tracks not in self._fixes:
-            self._fixes = {tracks: gather_tracks(setup.tracks, folders, setup.reading, tally)}
-        library = Library(photos, self._fixes[tracks], stated, tuple(folders))
+        if tracks not in self._around:
+            self._around = {tracks: library_around(folders, setup.tracks, setup.reading, tally)}
+        library = replace(self._around[tracks], photos=photos, stated=stated)
         results = self.placer(tally).place(library, top=ALTERNATIVES, tally=tally)
         rows = page_rows(results, photos, decisions, setup.applying)
         # Placing reads the store itself. If that has changed meanwhile, the key is not the rows'.
