@@ -1,11 +1,12 @@
 """Results under the user's decisions: a decided photo keeps its place, and lends it to others."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 
 import polars as pl
 
 from placer.api.protected import with_protected
-from placer.applying.decisions import CLEARED, SOURCE, Decision, decisions_on_photos
+from placer.applying.decisions import CLEARED, Decision, decisions_on_photos
+from placer.applying.overruling import decision_table, overruled
 from placer.applying.pin import ACCEPTED, MOVED, REJECTED
 from placer.core.unreviewed import WIDEST_KM
 from placer.ranking.chances import ERRORS_KM
@@ -20,8 +21,8 @@ from placer.schemas import CHANCE_KM, RESULTS, conform, with_rows
 Place = Callable[[pl.DataFrame], pl.DataFrame]  # From PHOTOS to RESULTS, row for row.
 
 _SAME_SPOT_DECIMALS = 4
-_BORROWING = [borrowing.SOURCE, companions.SOURCES["device"]]
-_SPOT = {"lat": pl.Float64, "lon": pl.Float64, "radius_km": pl.Float64, "place": pl.String}
+_COMPANION = companions.SOURCES["device"]
+_BORROWING = [borrowing.SOURCE, _COMPANION, companions.UNPROVEN + _COMPANION]
 
 
 def decided_results(photos: pl.DataFrame, place: Place, is_library: bool) -> pl.DataFrame:
@@ -34,40 +35,36 @@ def decided_results(photos: pl.DataFrame, place: Place, is_library: bool) -> pl.
 def _under(
     decisions: Mapping[int, Decision], photos: pl.DataFrame, place: Place, is_library: bool
 ) -> pl.DataFrame:
-    table = _pending(photos, decisions)
+    decided = decision_table(decisions)
+    pending = decided.filter(_are_pending(photos, decided))
     is_rejected = pl.col("kind") == REJECTED
-    rejected, chosen = table.filter(is_rejected)["row"], table.remove(is_rejected)
-    photos = with_rows(photos, table["row"], _as_neighbours(photos[table["row"]], table))
+    rejected, chosen = pending.filter(is_rejected)["row"], pending.remove(is_rejected)
+    photos = with_rows(photos, pending["row"], _as_neighbours(photos[pending["row"]], pending))
     results = place(photos)
     if is_library and 0 < len(rejected) < photos.height:
         # A rejected estimate must place no other photo.
         others = pl.int_range(photos.height, eager=True).is_in(rejected.implode()).not_().arg_true()
         results = with_rows(results, others, place(photos[others]))
-    results = _no_surer_than(decisions.values(), results)
+    results = _no_surer_than(decided, photos, results)
     held = pl.when(status="placed").then(pl.lit(REJECTED, RESULTS["held"]))
     results = with_rows(results, rejected, results[rejected].with_columns(write=False, held=held))
-    return with_rows(results, chosen["row"], _chosen(results[chosen["row"]], chosen))
+    return with_rows(results, chosen["row"], _chosen(results, chosen))
 
 
-def _pending(photos: pl.DataFrame, decisions: Mapping[int, Decision]) -> pl.DataFrame:
-    """The decisions that bear on a result. A real position is beyond them, but not a moved pin."""
+def _are_pending(photos: pl.DataFrame, decided: pl.DataFrame) -> pl.Series:
+    """Which decisions bear on a result. A real position is beyond them, but not a moved pin."""
     has_position, cells = photos["lat"].is_not_null().to_list(), photos["in_file"].to_list()
 
-    def is_pending(row: int, decision: Decision) -> bool:
-        if not has_position[row]:
-            return True
+    def is_pending(row: int, kind: str, lat: float | None, lon: float | None) -> bool:
+        if kind == CLEARED or not has_position[row]:
+            return kind != CLEARED
         pin = InFile.from_cell(cells[row]).pin
-        if pin is None or decision.lat is None or decision.lon is None:
+        if pin is None or lat is None or lon is None:
             return pin is not None
-        return decision.kind == REJECTED or not pin.is_copy_of(Position(decision.lat, decision.lon))
+        return kind == REJECTED or not pin.is_copy_of(Position(lat, lon))
 
-    rows = [
-        (row, each.fingerprint, each.kind, each.lat, each.lon, each.radius_km, each.place)
-        for row, each in sorted(decisions.items())
-        if each.kind != CLEARED and is_pending(row, each)
-    ]
-    schema = {"row": pl.Int64, "fingerprint": pl.String, "kind": pl.String, **_SPOT}
-    return pl.DataFrame(rows, schema, orient="row")
+    found = [is_pending(*each) for each in decided["row", "kind", "lat", "lon"].iter_rows()]
+    return pl.Series(found, dtype=pl.Boolean)
 
 
 def _as_neighbours(photos: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFrame:
@@ -86,19 +83,37 @@ def _as_neighbours(photos: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFram
     )
 
 
-def _no_surer_than(decisions: Iterable[Decision], results: pl.DataFrame) -> pl.DataFrame:
-    """A geotag is exact, but a chosen position has a radius, which holds for its borrowers too."""
+def _lent_radii(decided: pl.DataFrame, photos: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    """Row, lent_km: the results that borrow from a chosen position, and its radius."""
     spot = [pl.col(axis).round(_SAME_SPOT_DECIMALS) for axis in ("lat", "lon")]
-    chosen = [
-        (each.lat, each.lon, each.radius_km, each.place)
-        for each in decisions
-        if each.kind in (ACCEPTED, MOVED) and each.radius_km
-    ]
-    lent = pl.DataFrame(chosen, _SPOT, orient="row").filter(pl.col("radius_km") <= WIDEST_KM)
-    lent = lent.group_by(spot).agg(lent_km=pl.min("radius_km"))
-    is_borrowed = pl.col("evidence").list.eval(pl.element().struct["source"].is_in(_BORROWING))
-    borrowers = results.with_row_index("row").filter(is_borrowed.list.any()).select("row", *spot)
-    found = borrowers.join(lent, on=["lat", "lon"])
+    geotagged = photos.with_row_index("row").drop_nulls("lat").select("row", *spot, term="id")
+    chosen = decided.filter(pl.col("kind").is_in([ACCEPTED, MOVED])).select(
+        pl.col("row").cast(pl.UInt32), *spot, lent_km=pl.col("radius_km")
+    )
+    # A photo that another program has corrected since is exact, like any other geotag.
+    lenders = geotagged.join(chosen, on=["row", "lat", "lon"], how="left").select(
+        "term", "lat", "lon", pl.col("lent_km").fill_null(0)
+    )
+    lenders = lenders.filter(pl.col("lent_km") <= WIDEST_KM)
+    borrowers = (
+        results.with_row_index("row")
+        .select("row", *spot, "evidence")
+        .explode("evidence", empty_as_null=False)
+        .unnest("evidence")
+        .filter(pl.col("source").is_in(_BORROWING))
+    )
+    cited = borrowers.join(lenders["term", "lent_km"], on="term")
+    # Of the photos in one town the nearest in time is cited, though another may lend the position.
+    at_spot = lenders.group_by("lat", "lon").agg(pl.min("lent_km"))
+    found = pl.concat([cited, borrowers.join(at_spot, on=["lat", "lon"])])
+    return found.group_by("row").agg(pl.max("lent_km")).filter(pl.col("lent_km") > 0)
+
+
+def _no_surer_than(
+    decided: pl.DataFrame, photos: pl.DataFrame, results: pl.DataFrame
+) -> pl.DataFrame:
+    """A geotag is exact, but a chosen position has a radius, which holds for its borrowers too."""
+    found = _lent_radii(decided, photos, results)
     curves = curves_of(found["lent_km"].to_numpy())
     widened = results[found["row"]].with_columns(
         pl.col("radius_km").clip(lower_bound=found["lent_km"]),
@@ -111,13 +126,12 @@ def _no_surer_than(decisions: Iterable[Decision], results: pl.DataFrame) -> pl.D
     return with_rows(results, found["row"], widened)
 
 
-def _chosen(results: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFrame:
-    """What spoke for an estimate says nothing of a place that the user chose."""
-    rows = decisions.with_columns(
-        *results["id", "path"],
-        pl.col("fingerprint").replace("", None),
+def _chosen(results: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
+    """The results for accepted and moved photos. They have no chances, and no alternatives."""
+    rows = overruled(results, decided).select(
+        *("id", "path", "lat", "lon", "radius_km", "place", "evidence"),
+        decided["fingerprint"].replace("", None),
         status=pl.lit("placed"),
         write=True,
-        evidence=pl.concat_list(pl.struct(term="kind", source=pl.lit(SOURCE))),
     )
     return conform(rows, RESULTS)

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from placer.applying.decisions import decisions_on_photos
+from placer.applying.foresight import foreseen
+from placer.applying.rule import ALREADY_THERE
+from placer.applying.summary import stale_words
 from placer.core.unreviewed import WIDEST_KM
 from placer.ranking.library import companions, homes
 from placer.ranking.library.devices import OUTING_HOURS
@@ -59,6 +63,11 @@ class Summary:
         has_file = results["path"].is_not_null()
         self.counts["written"] += int((results["write"] & has_file).sum())
         self.counts["fileless"] += int((results["write"] & ~has_file).sum())
+        if photos["in_file"].count():
+            decisions = decisions_on_photos(photos.with_columns(results["fingerprint"]))
+            for each in foreseen(results, photos["in_file"], decisions):
+                self.counts["there"] += each.refusal == ALREADY_THERE
+                self.counts["stale"] += each.is_stale
         for counter, values in [
             (self.counts, results["status"]),
             (self.counts, results["held"]),
@@ -67,7 +76,8 @@ class Summary:
             counter.update(dict(values.drop_nulls().value_counts().iter_rows()))
 
     def lines(self) -> list[str]:
-        counts, fileless = self.counts, self.counts["fileless"]
+        counts = self.counts
+        fileless, there, stale = counts["fileless"], counts["there"], counts["stale"]
         waiting = sum(counts[reason] for reason in _WAITS)
         why = ", ".join(f"{counts[key]:,} {text}" for key, text in _WAITS.items() if counts[key])
         hints = sorted(self.hints.items(), key=lambda each: (-each[1], each[0]))[:_HINTS]
@@ -75,8 +85,10 @@ class Summary:
         return [
             f"Placed {counts['placed']:,}; {counts['unknown']:,} unknown; "
             f"{counts['known']:,} had a position",
-            f"`placer apply` would write {counts['written']:,}; "
+            f"`placer apply` would write {counts['written'] - there:,}; "
             f"{waiting:,} wait for review" + f" ({why})" * bool(why),
+            *[f"In the files already: {there:,}"] * bool(there),
+            *[stale_words(stale)] * bool(stale),
             *[f"Sure enough to write, but with no picture file: {fileless:,}"] * bool(fileless),
             *["What would help most:"] * bool(helps),
             *helps,

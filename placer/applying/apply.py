@@ -14,6 +14,7 @@ class Applied:
     changes: pl.DataFrame  # One row for each file that was changed, or would be.
     failures: int  # Files that should have changed and could not. The tally says why.
     run: int | None  # For `undo`. None if nothing was written.
+    stale: list[Path]  # Pictures that keep an estimate which the results no longer support.
 
 
 def apply(

@@ -1,5 +1,6 @@
 """The user's decisions, kept beside the journal. docs/review.md has the format."""
 
+import json
 import os
 import sqlite3
 import time
@@ -20,9 +21,7 @@ from placer.core.folders import state_folder
 from placer.errors import PlacerError
 from placer.readers.pictures.fingerprint import fingerprint
 
-VERSION = 1
 CLEARED = ""  # It is stored too, so that no older decision on the picture comes back.
-SOURCE = "your review"  # In the evidence of an accepted or moved photo.
 
 _WAIT_SECONDS = 60  # For another placer that is saving.
 _TABLE = """
@@ -32,6 +31,8 @@ CREATE TABLE IF NOT EXISTS decisions (
     PRIMARY KEY (path, fingerprint)
 ) WITHOUT ROWID
 """
+_STEPS = _TABLE, "ALTER TABLE decisions ADD COLUMN evidence TEXT"  # One for each version.
+VERSION = len(_STEPS)
 
 
 class Decision(NamedTuple):
@@ -46,6 +47,7 @@ class Decision(NamedTuple):
     radius_km: float | None = None
     place: str | None = None
     in_group: bool = False  # Made for a whole day or album, which may be moved as one again.
+    evidence: list[dict[str, str]] | None = None  # What spoke for an accepted estimate.
 
 
 def now_ms() -> int:
@@ -58,8 +60,9 @@ def store_path() -> Path:
 
 def save(decisions: Iterable[Decision]) -> None:
     """All of them are on the disk when this returns, or none is."""
+    rows = ((*each[:-1], json.dumps(each.evidence)) for each in decisions)
     with _opened() as store, store:
-        store.executemany("REPLACE INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", decisions)
+        store.executemany("REPLACE INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def decisions_on(
@@ -74,7 +77,8 @@ def decisions_on(
     if not any(paths) or not store_path().exists():
         return {}
     with _opened() as store:
-        stored = list(map(Decision._make, store.execute("SELECT * FROM decisions")))
+        rows = store.execute("SELECT * FROM decisions").fetchall()
+    stored = [Decision._make((*row, evidence and json.loads(evidence))) for *row, evidence in rows]
     pictures = _Pictures(paths, fingerprints)
     stored.sort(key=lambda decision: decision.time_ms)
     found: dict[int, Decision] = {}
@@ -171,11 +175,10 @@ def _opened() -> Iterator[sqlite3.Connection]:
             path.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
             path.touch(0o600)
         with closing(sqlite3.connect(path, _WAIT_SECONDS)) as store:
-            (version,) = store.execute("PRAGMA user_version").fetchone()
-            if version > VERSION:
+            if _version(store) > VERSION:
                 raise PlacerError(f"{path} is from a later placer: upgrade to use your decisions")
-            if not version:
-                store.executescript(f"{_TABLE}; PRAGMA user_version = {VERSION}")
+            if _version(store) < VERSION:
+                _upgrade(store)
             store.execute("PRAGMA synchronous = EXTRA")
             yield store
     except (sqlite3.Error, OSError) as error:
@@ -183,3 +186,15 @@ def _opened() -> Iterator[sqlite3.Connection]:
             f"cannot use your decisions in {path} ({error}): check its rights and the free "
             "space, or restore it from a backup"
         ) from None
+
+
+def _version(store: sqlite3.Connection) -> int:
+    return int(store.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _upgrade(store: sqlite3.Connection) -> None:
+    with store:
+        store.execute("BEGIN IMMEDIATE")  # Another placer may be doing the same.
+        for step in _STEPS[_version(store) :]:
+            store.execute(step)
+        store.execute(f"PRAGMA user_version = {VERSION}")

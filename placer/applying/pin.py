@@ -7,6 +7,7 @@ from placer.readers.pictures import marker
 from placer.readers.pictures.metadata import Metadata, Position
 
 ACCEPTED, REJECTED, MOVED = "accepted", "rejected", "moved"
+WITHDRAWN = "withdrawn"  # A stale estimate was removed. Unlike a rejected one, it may come back.
 
 
 @dataclass(frozen=True)

@@ -3,22 +3,23 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
 from placer.applying import embedding, files, sidecar
 from placer.applying.pin import Pin
-from placer.applying.rule import ALREADY_THERE, NEEDS_EMBED, Answer, pin_for
+from placer.applying.rule import ALREADY_THERE, NEEDS_EMBED, Answer, is_stale, pin_for
 from placer.applying.seed import seeded
 from placer.applying.settings import Applying
+from placer.applying.summary import spelling
 from placer.core.tally import Tally
 from placer.readers.files.kinds import CAMERA_RAW, MANAGED, is_managed, is_video
 from placer.readers.pictures.in_file import REAL, InFile, own_files
 from placer.readers.pictures.metadata import MetadataError
 from placer.readers.pictures.picture import Picture, open_pictures
 from placer.readers.pictures.sidecars import Listing
-from placer.readers.pictures.xmp import read_sidecar
+from placer.readers.pictures.xmp import read_sidecar, read_xmp
 
 _SHORT_NAMES = ("lightroom", "captureone")
 _LARGEST_BARE_BYTES = 2**15  # With the most estimates that a mark lists.
@@ -43,6 +44,7 @@ class Planner:
     settings: Applying
     listing: Callable[[Path], Listing]
     tally: Tally
+    _spellings: dict[str, str] = field(default_factory=dict)  # By term.
 
     def changes(self, wanted: Mapping[Path, Answer | None]) -> Iterator[Change]:
         """The changes for each picture. One with no answer only has a bare sidecar completed.
@@ -66,6 +68,18 @@ class Planner:
             except MetadataError as refusal:
                 prefix = "" if answer else "cannot complete its sidecar: "
                 self.tally.skip(f"{prefix}{refusal}", str(path))
+
+    def may_hold_estimate(self, picture: Path) -> bool:
+        """A quick look. Without `embed` a pin inside the picture could not be removed anyway."""
+        if self.settings.embed and embedding.can_hold_pin(picture):
+            return True
+        return any(map(_holds_estimate, self._sidecars(picture)))
+
+    def stale(self, unwritten: Mapping[Path, Answer]) -> Iterator[Path]:
+        """The pictures that hold an estimate which their answer no longer supports."""
+        for picture in open_pictures(list(unwritten), self.listing):
+            if is_stale(unwritten[picture.path], InFile.of(picture, self.listing)):
+                yield picture.path
 
     def has_bare_sidecar(self, picture: Path) -> bool:
         return any(map(_bare_content, self._sidecars(picture)))
@@ -102,8 +116,16 @@ class Planner:
             for file in targets:
                 seed = None if stamps.get(file) else seeded(picture)
                 change = changes.get(file, Change(picture.path, file, stamps.get(file), seed))
-                changes[file] = replace(change, pin=pin, answer=answer)
+                changes[file] = replace(change, pin=pin, answer=self._spelt(answer, picture))
         return list(changes.values())
+
+    def _spelt(self, answer: Answer, picture: Picture) -> Answer:
+        """With its term as the first picture spells it, so that a summary has one spelling."""
+        if not (term := answer.term) or "." in term:  # A path is no word.
+            return answer
+        if term not in self._spellings:
+            self._spellings[term] = spelling(term, _texts(picture))
+        return replace(answer, term=self._spellings[term])
 
     def _completions(self, picture: Picture) -> Iterator[tuple[Path, bytes]]:
         """Each bare sidecar that hides something of the picture's, with its new content."""
@@ -153,6 +175,21 @@ class Planner:
                 "TIFF it needs --embed; DNG is RAW, and never written into."
             )
         return short or path.with_suffix(".xmp")
+
+
+def _texts(picture: Picture) -> Iterator[str]:
+    for block in picture.blocks:
+        yield from (*block.keywords, *block.places, *chain(*block.hierarchies))
+    yield from reversed(picture.path.parts)
+    for block in picture.blocks:
+        yield from (block.title, block.caption, *block.notes)
+
+
+def _holds_estimate(file: Path) -> bool:
+    with suppress(OSError, MetadataError):
+        block = read_xmp(read_sidecar(file)) if file.is_file() else None
+        return bool(block and block.position and block.estimates)
+    return False
 
 
 def _bare_content(file: Path) -> bytes | None:

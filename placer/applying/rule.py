@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from placer.applying.pin import ACCEPTED, MOVED, REJECTED, Pin
-from placer.applying.steadiness import steadied
+from placer.applying.pin import ACCEPTED, MOVED, REJECTED, WITHDRAWN, Pin
+from placer.applying.steadiness import MOST_RADIUS_FACTOR, steadied
 from placer.core.geo.distance import haversine_km
 from placer.core.unreviewed import WIDEST_KM
 from placer.readers.pictures import marker
@@ -17,11 +17,12 @@ VOID = "has coordinates that the camera flagged as no fix; accept the estimate t
 
 @dataclass(frozen=True)
 class Answer:
-    position: Position | None  # None for an unknown that was rejected.
+    position: Position | None  # None for an unknown.
     radius_km: float | None
     decision: str = ""
     place: str | None = None
-    reason: str = ""  # The deciding word and its source, in words.
+    term: str | None = None  # The deciding word, and where it stood.
+    source: str | None = None
     was_cleared: bool = False  # The user has taken an earlier decision back.
 
 
@@ -30,6 +31,10 @@ def pin_for(answer: Answer, in_file: InFile) -> Pin:
     if in_file.obstacle:
         raise MetadataError(in_file.obstacle)
     position, radius_km, estimates = answer.position, answer.radius_km, in_file.estimates
+    if answer.decision == WITHDRAWN:
+        if not _is_unreviewed(in_file):
+            raise MetadataError("its pin has changed meanwhile")
+        return Pin(None, None, WITHDRAWN, estimates)
     if answer.decision == REJECTED or position is None:
         if not in_file.pin:
             raise MetadataError("rejected")
@@ -48,12 +53,42 @@ def pin_for(answer: Answer, in_file: InFile) -> Pin:
     return Pin(position, error_m, decision, estimates[-marker.MAX_ESTIMATES :])
 
 
+def refusal_of(answer: Answer, in_file: InFile) -> str | None:
+    """Why `apply` would leave the picture as it is, or None if it would write."""
+    try:
+        pin = pin_for(answer, in_file)
+    except MetadataError as refusal:
+        return str(refusal)
+    is_there = pin.position and in_file.pin and in_file.pin.is_copy_of(pin.position)
+    is_marked = pin.decision in ("", in_file.decision)
+    return ALREADY_THERE if is_there and is_marked and pin.error_m == in_file.error_m else None
+
+
+def is_stale(answer: Answer, in_file: InFile) -> bool:
+    """Whether the file has an unreviewed estimate that `answer`, which is not written, is against.
+
+    It is if it has no position, or another town, or a radius that has grown past a town's.
+    """
+    if answer.decision or not (in_file.pin and _is_unreviewed(in_file)):
+        return False
+    if answer.position is None:
+        return True
+    reach_km = max(WIDEST_KM, MOST_RADIUS_FACTOR * (in_file.error_m or 0) / 1000)
+    return bool(max(haversine_km(*answer.position, *in_file.pin), answer.radius_km or 0) > reach_km)
+
+
+def _is_unreviewed(in_file: InFile) -> bool:
+    return bool(in_file.pin) and in_file.decision not in (ACCEPTED, MOVED)
+
+
 def _check_unreviewed(answer: Answer, position: Position, in_file: InFile) -> None:
     if in_file.is_void:
         raise MetadataError(VOID)
-    if in_file.pin and in_file.decision in (ACCEPTED, MOVED):
+    if in_file.pin and not _is_unreviewed(in_file):
         raise MetadataError(f"has a pin that you {in_file.decision}")
-    if in_file.pin or (answer.was_cleared and in_file.decision == REJECTED):
+    if in_file.pin or in_file.decision == WITHDRAWN:
+        return
+    if answer.was_cleared and in_file.decision == REJECTED:
         return
     if any(haversine_km(*position, *found) <= WIDEST_KM for found in in_file.estimates):
         raise MetadataError("you removed this estimate before; accept it to write it again")

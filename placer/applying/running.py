@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from itertools import groupby
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 
-from placer.applying import decisions, files, journal
+from placer.applying import decisions, files, journal, summary
 from placer.applying.answers import Table, read_table
+from placer.applying.pin import WITHDRAWN
 from placer.applying.plan import Change, Planner
 from placer.applying.rule import Answer
 from placer.applying.settings import Applying
@@ -18,6 +20,8 @@ from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.readers.pictures import exiftool
 from placer.readers.pictures.sidecars import listings
+
+T = TypeVar("T")
 
 BATCH_PICTURES = 128
 
@@ -37,20 +41,23 @@ CHANGES = pl.Schema(
 
 def run_apply(
     results: str | Path | pl.DataFrame, write: bool, settings: Applying, tally: Tally
-) -> tuple[pl.DataFrame, int, int | None]:
-    """The changes, the number of failures, and the run's number."""
+) -> tuple[pl.DataFrame, int, int | None, list[Path]]:
+    """The changes, the number of failures, the run's number, and the stale pins that stay."""
     if settings.embed and not exiftool.is_installed():
         raise PlacerError(f"writing into pictures needs ExifTool: {exiftool.INSTALL_HINT}")
-    table = read_table(results, settings, tally)
     planner = Planner(settings, listings(), tally)
+    table = read_table(results, settings, tally, planner.may_hold_estimate)
     writer = Writer("" if isinstance(results, pl.DataFrame) else str(Path(results).absolute()))
     rows, failures = [], _report_missing(table, settings, tally)
     with journal.exclusively(tally) if write else nullcontext():
         try:
             if write and table.decisions:
                 decisions.save(table.decisions)
+            stale = [path for batch in _batches(table.unwritten) for path in planner.stale(batch)]
             wanted: dict[Path, Answer | None] = {**table.answers}
             wanted |= dict.fromkeys(filter(planner.has_bare_sidecar, table.others))
+            if settings.remove_stale:
+                wanted |= dict.fromkeys(stale, Answer(None, None, WITHDRAWN))
             for batch in _batches(wanted):
                 changes = list(planner.changes(batch))
                 errors = _carry_out(changes, writer if write else None)
@@ -64,7 +71,8 @@ def run_apply(
         finally:
             writer.finish()
     run = writer.run.number if writer.run else None
-    return pl.DataFrame(rows, CHANGES, orient="row"), failures, run
+    changed = pl.DataFrame(rows, CHANGES, orient="row")
+    return changed, failures, run, [] if settings.remove_stale else stale
 
 
 def _report_missing(table: Table, settings: Applying, tally: Tally) -> int:
@@ -74,13 +82,13 @@ def _report_missing(table: Table, settings: Applying, tally: Tally) -> int:
     return 0 if table.answers else table.missing
 
 
-def _batches(wanted: dict[Path, Answer | None]) -> Iterator[dict[Path, Answer | None]]:
+def _batches(wanted: dict[Path, T]) -> Iterator[dict[Path, T]]:
     """A RAW and its JPEG stay together, so that neither is judged by the other's new sidecar."""
 
     def shot(picture: Path) -> str:
         return str(picture).rpartition(".")[0].lower()
 
-    batch: dict[Path, Answer | None] = {}
+    batch: dict[Path, T] = {}
     for _, namesakes in groupby(sorted(wanted, key=shot), shot):
         batch |= {picture: wanted[picture] for picture in namesakes}
         if len(batch) >= BATCH_PICTURES:
@@ -121,5 +129,5 @@ def _row(change: Change) -> tuple[object, ...]:
         answer.radius_km,
         answer.place,
         str(change.picture),
-        answer.reason,
+        summary.reason(answer.decision, answer.term, answer.source),
     )

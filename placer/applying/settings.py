@@ -21,6 +21,9 @@ class Applying(Parameters):
     max_radius_km: float = parameter(
         WIDEST_KM, "The widest radius that is written without having been accepted.", low=0
     )
+    remove_stale: bool = parameter(
+        False, "Remove the unreviewed pins of placer's that the results no longer support."
+    )
     library: Path | None = parameter(
         None, "The folder that holds the pictures now, if they were moved or renamed."
     )

@@ -1,17 +1,22 @@
 """The changes of a run, summed up by place and deciding word."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from unicodedata import normalize
 
 import polars as pl
 
-from placer.applying.pin import ACCEPTED, MOVED
+from placer.applying.pin import ACCEPTED, MOVED, WITHDRAWN
 from placer.core.tally import counted
 from placer.text import tokens
 
 _MOST_REASONS = 3  # For one place. More would not fit a line.
 _SOURCES = {"tag": "keyword"}  # As photo programs call it.
-_OTHER_FILES = ["nearby photo", "companion", "track"]  # Each term is a path, too long to list.
+_OTHER_FILES = ("nearby photo", "companion", "track")  # Each term is a path, too long to list.
+_WORD = re.compile(r"[^\W_]+")
+_MOST_WORDS = 12  # In one term.
 
 
 def deciding(evidence: pl.Series, places: pl.Series) -> pl.DataFrame:
@@ -23,15 +28,35 @@ def deciding(evidence: pl.Series, places: pl.Series) -> pl.DataFrame:
     return pl.select(pl.when(gives_way).then(second).otherwise(first)).to_series().struct.unnest()
 
 
-def reason(decision: pl.Expr, term: pl.Expr, source: pl.Expr) -> pl.Expr:
-    """Why a photo is placed where it is: "from the keyword essen", or "moved by you"."""
+def reason(decision: str, term: str | None, source: str | None) -> str:
+    """Why a photo is placed where it is: "from the keyword Essen", or "moved by you"."""
+    if decision in (ACCEPTED, MOVED):
+        return f"{decision} by you"
+    if decision:
+        return "as stale" if decision == WITHDRAWN else ""
+    if source in _OTHER_FILES:
+        return f"from a {source}"
+    return f"from the {_SOURCES.get(source, source)} {term}" if term and source else ""
+
+
+def spelling(term: str, texts: Iterable[str]) -> str:
+    """A term as one of the user's `texts` has it: "São Paulo" for "saopaulo". Else the term."""
+    text = " ".join(normalize("NFC", ", ".join(filter(None, texts))).split())
+    words = list(_WORD.finditer(text))
+    spelt = pl.Series([word[0] for word in words], dtype=pl.String)
+    folded = pl.select(tokens.fold(pl.lit(spelt))).to_series().to_list()
+    for first in range(len(words)):
+        for last, joined in enumerate(accumulate(folded[first : first + _MOST_WORDS]), first):
+            if joined == term:
+                return text[words[first].start() : words[last].end()]
+    return term
+
+
+def stale_words(count: int) -> str:
+    """What the commands say of the pins that `rule.is_stale` finds."""
     return (
-        pl.when(decision.is_in([ACCEPTED, MOVED]))
-        .then(pl.format("{} by you", decision))
-        .when(source.is_in(_OTHER_FILES))
-        .then(pl.format("from a {}", source))
-        .otherwise(pl.format("from the {} {}", source.replace(_SOURCES), term))
-        .fill_null("")
+        f"Stale: {counted(count, 'pin')} that placer wrote, and these results no longer support. "
+        "Check that no input is missing; `placer apply --remove-stale` then takes them out"
     )
 
 
@@ -44,8 +69,7 @@ def by_place(changes: pl.DataFrame) -> list[tuple[str, str]]:
         .otherwise(pl.coalesce("place", pl.format("{}, {}", "lat", "lon")))
     )
     photos = changes.filter(action != "complete").unique("picture", maintain_order=True)
-    reasons = pl.when(action != "withdraw").then("reason").otherwise(pl.lit(""))
-    places = photos.group_by(heading=heading).agg(pl.len(), reasons=reasons)
+    places = photos.group_by(heading=heading).agg(pl.len(), "reason")
     ranked = places.sort("len", "heading", descending=[True, False])
     return [
         (name, ", ".join([counted(count, "photo"), *_reasons(given)]))

@@ -7,7 +7,7 @@ import typer
 
 from placer.applying.apply import apply as apply_results
 from placer.applying.settings import Applying
-from placer.applying.summary import by_place
+from placer.applying.summary import by_place, stale_words
 from placer.applying.undo import runs
 from placer.applying.undo import undo as undo_run
 from placer.cli.console import printable, reporting, say, show
@@ -19,6 +19,7 @@ _HELP = {name: field.metadata["about"] for name, field in Applying.__dataclass_f
 Library = Annotated[Path | None, typer.Option(metavar="FOLDER", help=_HELP["library"])]
 Embed = Annotated[bool, typer.Option("--embed", help=_HELP["embed"])]
 Program = Annotated[str | None, typer.Option(metavar="NAME", help=_HELP["program"])]
+RemoveStale = Annotated[bool, typer.Option("--remove-stale", help=_HELP["remove_stale"])]
 MaxRadius = Annotated[float, typer.Option(help=_HELP["max_radius_km"])]
 
 
@@ -31,18 +32,21 @@ def apply(
     program: Program = None,
     max_radius_km: MaxRadius = WIDEST_KM,
     library: Library = None,
+    remove_stale: RemoveStale = False,
 ) -> None:
     """Write positions to a photo library. Without --write, only show what would change.
 
     Example: placer apply placed.csv --program digikam --write
     """
-    settings = applying(embed, program, max_radius_km, library)
+    settings = applying(embed, program, max_radius_km, library=library, remove_stale=remove_stale)
     with reporting() as tally:
         applied = apply_results(results, write=write, settings=settings, tally=tally)
     for change in applied.changes.iter_rows(named=True):
         print(printable(_line(change)))
     for place, photos in [] if write else by_place(applied.changes):
         say(f"{place}: {photos}")
+    if applied.stale:
+        say(f"{stale_words(len(applied.stale))}.")
     count = counted(len(applied.changes), "file")
     if applied.run:
         say(f"Wrote {count} as run {applied.run}. `placer undo` takes it back.")
@@ -81,11 +85,9 @@ def undo(
         raise typer.Exit(1)
 
 
-def applying(
-    embed: bool, program: str | None, max_radius_km: float, library: Path | None = None
-) -> Applying:
+def applying(embed: bool, program: str | None, max_radius_km: float, **more: Any) -> Applying:
     given = {"embed": embed, "program": program and program.lower(), "max_radius_km": max_radius_km}
-    return Applying.pick(given | {"library": library})
+    return Applying.pick(given | more)
 
 
 def _line(change: dict[str, Any]) -> str:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Event, Lock
@@ -12,6 +13,7 @@ import orjson
 import polars as pl
 
 from placer.applying import decisions as store
+from placer.applying.accepting import accepted_radii
 from placer.applying.decisions import Decision
 from placer.core.tally import Tally
 from placer.errors import PlacerError
@@ -108,9 +110,10 @@ class Session:
         self._place_soon()
 
     def find(self, words: str) -> list[dict[str, Any]]:
-        """The place that `placer place` finds for these words, if any."""
+        """The place that `placer place` finds for these words, if any, once it is accepted."""
         results = self._placing.placer(Tally()).place([words[:_LONGEST_SEARCH]])
-        return results.filter(status="placed")["lat", "lon", "radius_km", "place"].to_dicts()
+        found = results.filter(status="placed")
+        return found.select("lat", "lon", accepted_radii(found), "place").to_dicts()
 
     def file(self, key: int) -> Path:
         path = Path(self._picture(key)[0])
@@ -129,25 +132,27 @@ class Session:
             cache.save("map", key, table := pl.DataFrame({"json": [basemap.map_json(cells)]}))
         return bytes(table.item())
 
-    def plan(self) -> Report:
+    def plan(self, *, remove_stale: bool = False) -> Report:
         """What `write` would do, by the files as they are now, and the run that can be undone."""
 
         def work(tally: Tally) -> Report:
             self._refresh(Tally(tally.on_progress))
             version = self._version
-            report = writing.write(self._rows, self._setup.applying, tally, for_real=False)
+            settings = replace(self._setup.applying, remove_stale=remove_stale)
+            report = writing.write(self._rows, settings, tally, for_real=False)
             return report | {"version": version, "run": writing.last_run(self._catalogue.holds)}
 
         return self._in_turn(work)
 
-    def write(self, version: int) -> Report:
+    def write(self, version: int, *, remove_stale: bool = False) -> Report:
         """Carries out the plan of that version, unless a decision or a file has changed since."""
 
         def work(tally: Tally) -> Report:
             self._refresh(Tally(tally.on_progress))
             if version != self._version:
                 raise PlacerError("the library has changed since this summary: look at it again")
-            report = writing.write(self._rows, self._setup.applying, tally, for_real=True)
+            settings = replace(self._setup.applying, remove_stale=remove_stale)
+            report = writing.write(self._rows, settings, tally, for_real=True)
             return report | {"run": writing.last_run(self._catalogue.holds)}
 
         return self._changing_files(work)

@@ -32,6 +32,7 @@ def write(rows: pl.DataFrame, settings: Applying, tally: Tally, *, for_real: boo
         "files": applied.changes.height,
         "inside": applied.changes.filter(action="embed").height,
         "failures": applied.failures,
+        "stale": len(applied.stale),
         "left": tally.skipped.most_common(),
         "notes": tally.notes,
     }

@@ -20,6 +20,12 @@ from placer.writers.review.thumbnails import LARGE, SMALL, thumbnail
 MOST_BYTES = 2**26  # A decision on each of the most photos that a page holds.
 
 _JSON = "application/json"
+_Flag = Annotated[bool, Body(embed=True)]
+
+
+class Reason(BaseModel):
+    term: Annotated[str, Field(max_length=10_000)]
+    source: Annotated[str, Field(max_length=1000)]
 
 
 class Choice(BaseModel):
@@ -33,6 +39,7 @@ class Choice(BaseModel):
     radius_km: Annotated[float, Field(ge=0, le=20_040)] | None = None
     place: Annotated[str, Field(max_length=1000)] | None = None
     in_group: bool = False
+    evidence: list[Reason] | None = None
 
     @model_validator(mode="after")
     def _has_position(self) -> Self:
@@ -74,7 +81,7 @@ def review_app(session: Session) -> tuple[ASGIApp, OwnPage]:
 def _add_actions(app: FastAPI, session: Session) -> None:
     @app.post("/decisions")
     def decide(choices: dict[int, Choice]) -> None:
-        session.decide({key: vars(choice) for key, choice in choices.items()})
+        session.decide({key: choice.model_dump() for key, choice in choices.items()})
 
     @app.post("/statements")
     def state(statement: dict[str, Any]) -> None:
@@ -85,12 +92,12 @@ def _add_actions(app: FastAPI, session: Session) -> None:
         return session.find(words)
 
     @app.post("/plan")
-    def plan() -> Report:
-        return session.plan()
+    def plan(remove_stale: _Flag = False) -> Report:
+        return session.plan(remove_stale=remove_stale)
 
     @app.post("/write")
-    def write(version: Annotated[int, Body(embed=True)]) -> Report:
-        return session.write(version)
+    def write(version: Annotated[int, Body(embed=True)], remove_stale: _Flag = False) -> Report:
+        return session.write(version, remove_stale=remove_stale)
 
     @app.post("/undo")
     def undo(run: Annotated[int, Body(embed=True)]) -> Report:

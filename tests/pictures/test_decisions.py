@@ -15,7 +15,8 @@ from placer.applying.decisions import Decision, decisions_on, store_path
 from placer.applying.settings import Applying
 from placer.errors import PlacerError
 from placer.readers.pictures.fingerprint import fingerprint
-from tests.pictures.library import edit, photo, picture, read, results, tags_of, tree
+from tests.pictures.library import edit, photo, picture, read, results, tags_of, tree, xmp
+from tests.review.support import shot
 
 LISBON, PORTO, FARO = (38.6916, -9.216), (41.15, -8.61), (37.02, -7.93)
 
@@ -128,13 +129,77 @@ def test_a_raw_files_moved_pin_moves_again_beside_its_jpeg(tmp_path):
 def test_a_later_or_damaged_store_stops_the_run(tmp_path):
     decide(path := photo(tmp_path / "a.jpg"), "rejected")
     with closing(sqlite3.connect(store_path())) as store:
-        store.execute("PRAGMA user_version = 2")
+        store.execute("PRAGMA user_version = 3")
     with pytest.raises(PlacerError, match="later placer"):
         apply(results(path), write=True)
     store_path().write_bytes(b"nonsense" * 100)
     with pytest.raises(PlacerError, match=r"decisions\.sqlite"):
         apply(results(path), write=True)
     assert pin(path) is None
+
+
+def test_a_store_of_version_1_keeps_its_decisions(tmp_path):
+    decide(path := photo(tmp_path / "a.jpg"), "rejected")
+    with closing(sqlite3.connect(store_path())) as store:
+        store.executescript("ALTER TABLE decisions DROP COLUMN evidence; PRAGMA user_version = 1")
+    decide(other := photo(tmp_path / "b.jpg"), "moved")
+    assert kinds(path, other) == ["rejected", "moved"]
+
+
+@pytest.mark.parametrize(
+    ("place", "radius_km", "held", "least", "most"),
+    [
+        ("Lisbon, Portugal", 6000, "contradicted", 5, 15),
+        ("Lisbon, Portugal", 35, "suggested", 5, 15),
+        ("Lisbon, Portugal", 35, "wide", 35, 35),
+        ("Portugal", 6000, "wide", 150, 450),
+        ("Portugal", 90, "wide", 90, 90),
+        ("Somewhere", 6000, "wide", 6000, 6000),
+    ],
+)
+def test_an_accepted_estimate_loses_the_radius_that_was_doubt(
+    tmp_path, place, radius_km, held, least, most
+):
+    row = at((38.72, -9.14), place=place, radius_km=radius_km, held=held, decision="accepted")
+    apply(results((path := photo(tmp_path / "a.jpg"), row)), write=True)
+    stored_km = decisions_on([str(path)])[0].radius_km
+    assert least <= stored_km <= most
+    assert f">{stored_km * 1000:.0f}/1<" in (tmp_path / "a.jpg.xmp").read_text()
+
+
+def test_an_accepted_suggestion_keeps_its_evidence_and_places_its_neighbour(tmp_path):
+    (tmp_path / "placer.toml").write_text("[[home]]\nlat = 41.15\nlon = -8.61\n")
+    shot(tmp_path / "Party/a.jpg", "06-01 12:00")
+    shot(tmp_path / "Party/b.jpg", "06-01 12:05")
+    before = placer.place(tmp_path)
+    assert before["held"].to_list() == ["suggested"] * 2
+    assert before["radius_km"].min() > 1000
+    apply(before[:1].with_columns(decision=pl.lit("accepted")), write=True)
+    accepted, neighbour = placer.place(tmp_path).to_dicts()
+    assert [reason["source"] for reason in accepted["evidence"]] == ["your review", "home"]
+    assert accepted["radius_km"] <= neighbour["radius_km"] < 25
+    assert neighbour["write"]
+
+
+def test_a_chosen_radius_holds_for_its_own_borrowers_and_no_others(tmp_path):
+    moved, lent = (shot(tmp_path / f"May/{n}.jpg", f"05-01 12:0{n}") for n in (0, 1))
+    fix, beside = (shot(tmp_path / f"July/{n}.jpg", f"07-01 12:0{n}") for n in (2, 3))
+    gps = 'exif:GPSLatitude="41,9N" exif:GPSLongitude="8,36.6W"'
+    fix.with_suffix(".xmp").write_bytes(xmp(attributes=gps))
+    decide(moved, "moved", PORTO, radius_km=20)
+    radii = dict(placer.place(tmp_path)["path", "radius_km"].iter_rows())
+    assert (radii[lent.as_uri()], radii[beside.as_uri()] < 10) == (20, True)
+
+
+def test_the_dry_run_spells_words_as_the_user_did(tmp_path):
+    path = shot(tmp_path / "Ein Tag in Köln/a.jpg", "06-01 12:00", "St. John's", "São Paulo")
+    for evidence, reason in {
+        "saopaulo (tag)": "from the keyword São Paulo",
+        "stjohns (tag)": "from the keyword St. John's",
+        "koln (album)": "from the album Köln",
+        "porto (post)": "from the post porto",
+    }.items():
+        assert apply(results((path, {"evidence": evidence}))).changes["reason"].item() == reason
 
 
 def test_the_dry_run_sums_up_by_place_and_word(tmp_path, cli):
@@ -153,14 +218,14 @@ def test_the_dry_run_sums_up_by_place_and_word(tmp_path, cli):
 
 @pytest.mark.slow
 def test_place_honours_decisions_and_lets_them_speak_for_neighbours(tmp_path):
-    def shot(name, minute, *tags):
+    def taken(name, minute, *tags):
         time = f"-DateTimeOriginal=2019:06:01 12:{minute:02}:00"
         return photo(tmp_path / f"{name}.jpg", time, "-Model=X1", *tags)
 
     def placed():
         return placer.place(tmp_path).with_columns(pl.col("lat").round(0)).to_dicts()
 
-    named, _ = shot("a", 0, "-XMP:Subject=Reykjavik", "-XMP:Subject=Iceland"), shot("b", 5)
+    named, _ = taken("a", 0, "-XMP:Subject=Reykjavik", "-XMP:Subject=Iceland"), taken("b", 5)
     assert [row["lat"] for row in placed()] == [64, 64]
     decide(named, "rejected", (64.1, -21.9))
     first, second = placed()

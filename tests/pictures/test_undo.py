@@ -194,7 +194,7 @@ def test_undo_after_two_runs_at_once(tmp_path, library):
 
 @pytest.mark.parametrize("name", ["0.xmp", "2.jpg.xmp"], ids=["old sidecar", "new sidecar"])
 def test_a_file_saved_during_a_run_is_not_overwritten(tmp_path, library, name):
-    wanted = read_table(fill(tmp_path), Applying(), Tally()).answers
+    wanted = read_table(fill(tmp_path), Applying(), Tally(), bool).answers
     changes = list(Planner(Applying(), listings(), Tally()).changes(wanted))
     corrected = xmp(attributes='exif:GPSLatitude="1,0N" exif:GPSLongitude="2,0E"')
     (library / "a" / name).write_bytes(corrected)
@@ -288,3 +288,20 @@ def test_a_damaged_journal_hides_no_other_run(tmp_path, cli):
     assert runs()["run", "files"].rows() == [(1, None), (2, 1)]
     assert "damaged" in cli("undo", "--list")[1]
     assert undo().restored == [tmp_path / "b.jpg.xmp"]
+
+
+def test_a_later_damaged_journal_leaves_only_the_files_that_it_may_have_changed(tmp_path):
+    once, twice = picture(tmp_path / "a.jpg"), picture(tmp_path / "b.jpg")
+    apply(results(once, twice), write=True)
+    apply(results((twice, {"lat": 41.15})), write=True)
+    damaged = journal.all_runs()[1].folder / "journal.jsonl"
+    whole, later = damaged.read_bytes(), (tmp_path / "b.jpg.xmp").read_bytes()
+    damaged.write_text("nonsense\n")
+    with pytest.raises(PlacerError, match="another run's number"):
+        undo()
+    undone = undo(1)
+    assert (undone.restored, undone.is_finished) == ([tmp_path / "a.jpg.xmp"], False)
+    assert "perhaps by run 2" in undone.left[tmp_path / "b.jpg.xmp"]
+    assert (tmp_path / "b.jpg.xmp").read_bytes() == later
+    damaged.write_bytes(whole)
+    assert (undo().run, undo().restored) == (2, [tmp_path / "b.jpg.xmp"])

@@ -78,8 +78,8 @@ def test_it_opens_on_the_pins_to_be_written_and_sums_them_up(user, library):
         page.click("#write")
         expect(page.locator(".places li")).to_have_text(
             [
-                "Berlin, Germany: 1 photo, from the keyword berlin",
-                "Hamburg, Germany: 1 photo, from the keyword hamburg",
+                "Berlin, Germany: 1 photo, from the keyword Berlin",
+                "Hamburg, Germany: 1 photo, from the keyword Hamburg",
                 "Lisbon, Portugal: 1 photo, moved by you",
             ]
         )
@@ -141,14 +141,41 @@ def test_any_pin_that_placer_wrote_can_be_removed_or_moved_again(user, library):
             re.compile("Hamburg, Germany.*Will replace the pin.*In the fileBerlin")
         )
         expect(page.locator(".in-file")).to_be_in_viewport()
-        expect(row(page, "lost")).to_contain_text(re.compile("No place.*In the file"))
-        expect(row(page, "vague")).to_contain_text(re.compile("Norway.*In the file: Berlin"))
+        expect(row(page, "lost")).to_contain_text(re.compile("No place.*Stale pin: Berlin"))
+        expect(row(page, "vague")).to_contain_text(re.compile("Norway.*Stale pin: Berlin"))
         for name in ("changed", "lost", "accepted", "moved"):
             decide(page, name, "reject")
         move(user, "twice", "11, 21")
         expect(page.locator("#show-due")).to_have_text("1 will be written, 4 removed")
         write(page)
     assert pins(library) == {"twice.jpg": at((11, 21), 1e-5), "vague.jpg": at(BERLIN)}
+
+
+def test_an_accepted_suggestion_lends_a_pin_that_is_stale_once_it_is_rejected(user, library):
+    (library / "placer.toml").write_text("[[home]]\nlat = 41.15\nlon = -8.61\n")
+    shot(library / "Party/cake.jpg", "06-01 12:00")
+    shot(library / "Party/next.jpg", "06-01 12:05")
+    with opened(user, library) as page:
+        decide(page, "cake", "accept")
+        expect(row(page, "next")).to_contain_text("Will be written")
+        write(page)
+    (library / "placer.toml").unlink()
+    with opened(user, library) as page:
+        row(page, "cake").click()
+        expect(page.locator("#detail")).to_contain_text(re.compile(r"within [\d.]{1,3} km.*home"))
+        page.click("#reject")
+        page.get_by_role("button", name="1 stale pin").click()
+        expect(page.locator(".photo b")).to_have_text(["next.jpg"])
+        page.set_viewport_size({"width": 400, "height": 700})
+        assert page.locator("#progress-text").evaluate("it => it.scrollWidth <= it.clientWidth")
+        write(page)
+        assert pins(library).keys() == {"next.jpg"}
+        page.click("#write")
+        page.click("#remove-stale")
+        expect(page.locator(".places li")).to_have_text(["Position removed: 1 photo, as stale"])
+        page.click("#confirm-write")
+        expect(page.locator("#show-stale")).to_have_text("0 stale pins")
+    assert pins(library) == {}
 
 
 def test_albums_of_one_name_stay_apart_and_keep_a_photos_own_move(user, library):

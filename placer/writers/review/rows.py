@@ -5,22 +5,23 @@ from typing import Any
 
 import polars as pl
 
-from placer.applying.decisions import CLEARED, SOURCE, Decision
-from placer.applying.rule import ALREADY_THERE, NEEDS_EMBED, Answer, pin_for
+from placer.applying.accepting import accepted_radii
+from placer.applying.decisions import CLEARED, Decision
+from placer.applying.foresight import foreseen
+from placer.applying.overruling import SOURCE, estimates_evidence
+from placer.applying.rule import NEEDS_EMBED
 from placer.applying.settings import Applying
 from placer.applying.summary import deciding
 from placer.core.store import keys
 from placer.core.unreviewed import held, is_written
 from placer.gazetteer import open_gazetteer
-from placer.readers.pictures.in_file import InFile
-from placer.readers.pictures.metadata import MetadataError, Position
 from placer.writers.contract import rounded
 
 MAX_TAGS = 20
 MAX_TEXT_LENGTH = 500
 
 _PIN = {"lat": pl.Float64, "lon": pl.Float64, "radius_km": pl.Float64, "decision": pl.String}
-_IN_FILE = pl.Schema({**_PIN, "refusal": pl.String, "obstacle": pl.String})
+_IN_FILE = pl.Schema({**_PIN, "refusal": pl.String, "obstacle": pl.String, "is_stale": pl.Boolean})
 
 
 def page_rows(
@@ -33,7 +34,9 @@ def page_rows(
 
     `pin` is placer's pin in the file. `obstacle` says why nothing can be written, and `refusal`
     why `apply` leaves out an estimate that has `write`. A row that `is_chosen` holds the user's
-    position, and no estimate for the page to fall back on if that decision is cleared.
+    position, and no estimate for the page to fall back on if that decision is cleared. `is_stale`
+    holds for a pin that the result no longer supports, and `accepted_km` is the estimate's radius
+    once it is accepted.
     """
     words = photos.select(
         pl.col("title", "caption").str.slice(0, MAX_TEXT_LENGTH),
@@ -48,7 +51,8 @@ def page_rows(
         held(settings.max_radius_km),
         is_written(settings.max_radius_km) & ~is_chosen,
         is_chosen=is_chosen,
-        word=deciding(rows["evidence"], rows["place"])["term"],
+        word=deciding(rows.select(estimates_evidence()).to_series(), rows["place"])["term"],
+        accepted_km=accepted_radii(rows),
     )
     in_files = _in_files(rows, photos["in_file"], decisions, settings)
     return rows.hstack([_keys(rows), *in_files])
@@ -84,32 +88,18 @@ def _album() -> tuple[pl.Expr, pl.Expr]:
 def _in_files(
     rows: pl.DataFrame, cells: pl.Series, decisions: Mapping[int, Decision], settings: Applying
 ) -> pl.DataFrame:
-    found: list[tuple[object, ...]] = []
-    estimates = rows["write", "lat", "lon", "radius_km"].iter_rows()
-    for row, (cell, (write, lat, lon, radius_km)) in enumerate(zip(cells, estimates, strict=True)):
-        if cell is None:
-            found.append((None,) * len(_IN_FILE))
-            continue
-        in_file = InFile.from_cell(cell)
-        was_cleared = row in decisions and decisions[row].kind == CLEARED
-        answer = Answer(Position(lat, lon), radius_km, was_cleared=was_cleared)
-        pin_km = in_file.error_m and in_file.error_m / 1000
+    # The page follows the other decisions by itself, so that they show at once.
+    cleared = {row: each for row, each in decisions.items() if each.kind == CLEARED}
+    found: list[tuple[object, ...]] = [(None,) * len(_IN_FILE)] * rows.height
+    for row, in_file, refusal, is_stale in foreseen(rows, cells, cleared):
+        spot = *(in_file.pin or (None, None)), in_file.error_m and in_file.error_m / 1000
         needs_embed = in_file.is_inside and not settings.embed
         obstacle = in_file.obstacle or (NEEDS_EMBED if needs_embed else None)
-        refusal = _refusal(answer, in_file) if write else None
-        found.append((*(in_file.pin or (None, None)), pin_km, in_file.decision, refusal, obstacle))
+        found[row] = *spot, in_file.decision, refusal, obstacle, is_stale
     table = pl.DataFrame(found, _IN_FILE, orient="row")
     pin = pl.struct(pl.col("lat", "lon").round(6), "radius_km", "decision", _names(table))
-    return table.select("refusal", "obstacle", pin=pl.when(pl.col("lat").is_not_null()).then(pin))
-
-
-def _refusal(answer: Answer, in_file: InFile) -> str | None:
-    try:
-        pin = pin_for(answer, in_file)
-    except MetadataError as refusal:
-        return str(refusal)
-    is_there = pin.position and in_file.pin and in_file.pin.is_copy_of(pin.position)
-    return ALREADY_THERE if is_there and pin.error_m == in_file.error_m else None
+    has_pin = pl.col("lat").is_not_null()
+    return table.select("refusal", "obstacle", "is_stale", pin=pl.when(has_pin).then(pin))
 
 
 def _names(pins: pl.DataFrame) -> pl.Series:

@@ -1,8 +1,8 @@
 // The user's decisions, as decisions.py stores them. `source` loads and saves them.
 //
-// A decision is {kind, time_ms, lat, lon, radius_km, place, in_group}, and is filed under its
-// photo's key. The position is the one that was accepted, rejected or moved to. A cleared
-// decision has the kind "".
+// A decision is {kind, time_ms, lat, lon, radius_km, place, in_group, evidence}, and is filed
+// under its photo's key. The position is the one that was accepted, rejected or moved to. A
+// cleared decision has the kind "".
 
 const MAX_UNDO_STEPS = 200;
 const CLEARED = { kind: "" };
@@ -11,6 +11,11 @@ let decisions = new Map();
 let undoSteps = [];
 
 const spotFields = ({ lat, lon, radius_km, place }) => ({ lat, lon, radius_km, place });
+
+/** A spot as it is once the user vouches for it: an estimate loses the radius that was doubt. */
+function vouchedFor(spot) {
+  return { ...spotFields(spot), radius_km: spot.accepted_km ?? spot.radius_km };
+}
 
 /** placer's own proposal, or null. For an unknown photo it is a mere guess. */
 function estimateOf(photo) {

@@ -7,7 +7,7 @@ const section = (title, parts) => parts.length > 0 && el("section", el("h3", tit
 
 function inFileLines({ pin }) {
   if (!pin) return [];
-  const origin = pin.decision ? `${pin.decision} by you` : "estimate";
+  const origin = ["accepted", "moved"].includes(pin.decision) ? `${pin.decision} by you` : "estimate";
   return [
     el("p", placeName(pin)),
     el("p.quiet.in-file-spot", dotted(origin, radiusWords(pin), coordinates(pin))),
@@ -40,6 +40,8 @@ function alternativeButtons(photo) {
 function photoDetail(photo) {
   const [spot, state] = [spotOf(photo), photo.state];
   const estimate = state === "moved" && estimateOf(photo);
+  const isNarrowed = spot && photo.accepted_km < photo.radius_km;
+  const narrowed = isNarrowed && radiusWords(vouchedFor(photo));
   const chips = photo.evidence.map(({ term, source }) =>
     el("span.chip", termWords(photo, term), el("small", source)),
   );
@@ -55,6 +57,7 @@ function photoDetail(photo) {
       ),
       spot && el("p.quiet.spot", dotted(radiusWords(spot), coordinates(spot))),
       el("p.outcome", outcomeOf(photo)),
+      isOpen(photo) && narrowed && el("p.quiet", `Once accepted, it is ${narrowed}.`),
       estimate && el("p.quiet", `The estimate was ${placeName(estimate)}.`),
     ),
     section("In the file", inFileLines(photo)),
@@ -74,7 +77,8 @@ function groupDetail(group) {
   const movable = targets("moved", true);
   const places = placesOf(group)
     .slice(0, MAX_PLACES)
-    .map(({ spot, count }) => {
+    .map(({ spot: own, count }) => {
+      const spot = vouchedFor(own);
       const choice = button(
         "choice",
         once(() => moveToGroupsPlace(targets("moved", true), spot)),

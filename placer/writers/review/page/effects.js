@@ -13,6 +13,7 @@ const HELD = {
 const isSameSpot = (a, b) =>
   Math.abs(a.lat - b.lat) <= SAME_DEGREES && Math.abs(a.lon - b.lon) <= SAME_DEGREES;
 const willChange = ({ effect }) => ["write", "replace", "remove"].includes(effect);
+const isStale = (photo) => photo.is_stale && !photo.decision;
 
 /** Whether the file has the position, the radius and the mark that this decision would give it. */
 function isWritten({ pin }, decision) {
@@ -54,14 +55,16 @@ function waitingWords({ write, refusal, held, pin, obstacle }) {
 
 function idleWords(photo) {
   const { state, pin } = photo;
-  const stays = pin ? " The pin in the file stays, unless you reject it." : "";
+  const stale = isStale(photo) ? "is stale: the evidence no longer supports it. It " : "";
+  const stays = pin ? ` The pin in the file ${stale}stays, unless you reject it.` : "";
   if (isFixed(photo)) return "It came with this position, which is never changed.";
   if (state === "known") return "You set this pin. Move it again, or reject it to remove it.";
   if (photo.is_chosen && state === "unknown") return `It waits to be placed again.${stays}`;
   if (state === "unknown") return `Too little to go on. Move it, if you know where it was.${stays}`;
   if (!photo.path) return null;
   if (state === "rejected") return "Will not be written.";
-  if (state !== "placed" || (pin && isSameSpot(pin, photo))) return "It is in the file.";
+  const isThere = pin && isSameSpot(pin, photo) && !isStale(photo);
+  if (state !== "placed" || isThere) return "It is in the file.";
   return waitingWords(photo) + (photo.write ? "" : stays);
 }
 

@@ -20,6 +20,7 @@ const GROUPINGS = {
 const FILTERS = {
   all: () => true,
   due: willChange,
+  stale: isStale,
   written: (photo) => photo.pin,
 };
 
@@ -27,7 +28,7 @@ const FILTERS = {
 function urgencyOf(photo) {
   const { state, write, refusal } = photo;
   if (state === "placed" && write && !refusal) return 0;
-  if (willChange(photo)) return 1;
+  if (willChange(photo) || isStale(photo)) return 1;
   if (state === "placed") return refusal ? 4 : 2;
   return { unknown: 3, known: 6 }[state] ?? 5;
 }

@@ -16,12 +16,12 @@ function photoRowParts(photo) {
   const spot = spotOf(photo);
   const guess = photo.state === "unknown" ? "Perhaps " : "";
   const place = spot ? guess + placeName(spot) : photo.tags.join(", ");
-  const word = photo.state !== "moved" && !photo.is_chosen && photo.word;
+  const word = photo.state !== "moved" && photo.word;
   const facts = [word && `“${termWords(photo, word)}”`, dayWords(dayOf(photo), "shortDay"), photo.album];
-  const isOther = photo.effect === "keep" && spot && !isSameSpot(photo.pin, spot);
+  const isOther = photo.effect === "keep" && !(spot && isSameSpot(photo.pin, spot));
   const other = isOther ? `: ${photo.pin.place?.split(",")[0] || "another pin"}` : "";
-  const outcome = EFFECTS[photo.effect] + other;
-  const effect = photo.effect && el(`span.effect.${photo.effect}`, outcome);
+  const shown = isStale(photo) ? "stale" : photo.effect;
+  const effect = shown && el(`span.effect.${shown}`, EFFECTS[shown] + other);
   return el(
     "span.summary",
     el("span.line", el("b", nameOf(photo)), badgeOf(photo)),

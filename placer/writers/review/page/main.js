@@ -4,11 +4,13 @@ function connectControls() {
   $("undo").onclick = undo;
   $("show-help").onclick = () => $("help").showModal();
   $("show-all").onclick = showAllPhotos;
-  $("show-due").onclick = () => {
-    $("show").value = $("show").value === "due" ? "all" : "due";
-    rearrange();
-    $("list").focus();
-  };
+  for (const filter of ["due", "stale"]) {
+    $(`show-${filter}`).onclick = () => {
+      $("show").value = $("show").value === filter ? "all" : filter;
+      rearrange();
+      $("list").focus();
+    };
+  }
   for (const action of $("actions").children) action.onclick = once(() => act(action.value));
   $("cancel-move").onclick = cancelMove;
   $("town").oninput = findMatches;

@@ -20,7 +20,8 @@ function indexOfMark({ key, onGroup }) {
 /** Accepting a moved photo confirms the move. */
 function acceptance(photo) {
   if (["accepted", "moved"].includes(photo.state)) return photo.decision;
-  return estimateOf(photo) && { kind: "accepted", ...spotFields(photo) };
+  const { evidence } = photo;
+  return estimateOf(photo) && { kind: "accepted", ...vouchedFor(photo), evidence };
 }
 
 /** A photo with no place can be rejected for the pin in its file. */
@@ -143,6 +144,10 @@ function drawDue() {
   $("show-due").textContent = removed ? `${written}, ${NUMBER.format(removed)} removed` : written;
   $("show-due").hidden = !photos.some(({ path }) => path);
   $("show-due").ariaPressed = $("show").value === "due";
+  const stale = photos.filter(isStale).length;
+  $("show-stale").textContent = countOf(stale, "stale pin");
+  $("show-stale").hidden = !stale && $("show").value !== "stale";
+  $("show-stale").ariaPressed = $("show").value === "stale";
 }
 
 function drawProgress() {

@@ -5,7 +5,7 @@ const SERVER_GONE = "placer review has stopped. Start it again, and use the page
 // An accepted or moved photo is not placed again, so the page keeps what it knows of its estimate.
 const ESTIMATE_FIELDS = [
   ...["status", "lat", "lon", "place", "radius_km", ...CHANCES, "evidence", "alternatives"],
-  ...["write", "held", "refusal", "is_chosen", "word"],
+  ...["write", "held", "refusal", "is_chosen", "word", "accepted_km", "is_stale"],
 ];
 
 let library = { version: 0 }; // As of the last answer to `changes`.

@@ -14,6 +14,7 @@ const EFFECTS = {
   remove: "Will be removed",
   blocked: "Cannot be written",
   keep: "In the file",
+  stale: "Stale pin",
 };
 const CHANCE_KM = [1, 10, 100, 1000];
 const CHANCES = CHANCE_KM.map((km) => `p_${km}km`);
@@ -39,10 +40,22 @@ const radiusWords = ({ radius_km }) => radius_km && `within ${distanceWords(radi
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 /** A term as the user wrote it: "Cabo da Roca" for "cabodaroca", and a file's name for its path. */
-function termWords({ tags, title, album }, term) {
-  const isTerm = (text) => text && folded(text).replace(/[^\p{L}\p{N}]/gu, "") === term;
-  const written = [...tags, title, ...(album?.split("/") ?? [])].find(isTerm);
-  return written ?? term.match(/[^\\/]+\.\w{2,7}$/)?.[0] ?? term;
+function termWords({ tags, title, caption, album }, term) {
+  const written = [...tags, title, album, caption].map((text) => spellingIn(text ?? "", term));
+  return written.find(Boolean) ?? term.match(/[^\\/]+\.\w{2,7}$/)?.[0] ?? term;
+}
+
+/** The run of words in `text` that folds to `term`, if any. */
+function spellingIn(text, term) {
+  const words = [...text.matchAll(/[\p{L}\p{M}\p{N}]+/gu)];
+  for (const [first, { index }] of words.entries()) {
+    let joined = "";
+    for (const word of words.slice(first)) {
+      joined += folded(word[0]);
+      if (joined === term) return text.slice(index, word.index + word[0].length);
+      if (!term.startsWith(joined)) break;
+    }
+  }
 }
 
 function distanceWords(km) {

@@ -63,17 +63,26 @@ function reportParts(report) {
     files && placeList(report),
     files && el("p.quiet", `Files: ${where.filter(Boolean).join("; ")}.`),
     failures && el("p.warning", `${countOf(failures, "file")} cannot be written.`),
+    staleWords(report),
     ...notes.map((note) => el("p", note)),
     leftList(report, failures > 0),
   ];
 }
 
-function showPlan(plan) {
-  const write = () => work("Writing…", "write", { version: plan.version }, showWritten);
+function staleWords({ stale }) {
+  const words = `${countOf(stale, "stale pin")}: written earlier, and no longer supported.`;
+  return stale && el("p.stale-pins", `${words} Such a pin stays until you remove it.`);
+}
+
+function showPlan(plan, remove_stale) {
+  const body = { version: plan.version, remove_stale };
+  const write = () => work("Writing…", "write", body, showWritten);
+  const removeStale = () => openWriting({ remove_stale: true });
   showWriting(
     plan.files ? `Write to ${countOf(plan.photos, "photo")}?` : "Nothing to write",
     reportParts(plan),
     takeBackButton(plan.run),
+    plan.stale && dialogButton("remove-stale", "plain", removeStale, "Remove stale pins…"),
     plan.files && dialogButton("confirm-write", "primary", write, "Write"),
   );
 }
@@ -89,7 +98,7 @@ function showUndone(report) {
   showWriting(`Restored ${countOf(report.files, "file")}`, [kept, leftList(report, true)]);
 }
 
-function openWriting() {
+function openWriting({ remove_stale = false } = {}) {
   $("writing").oncancel = (event) => isWorking && event.preventDefault();
-  work("Checking the files…", "plan", {}, showPlan);
+  work("Checking the files…", "plan", { remove_stale }, (plan) => showPlan(plan, remove_stale));
 }

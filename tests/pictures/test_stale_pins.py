@@ -1,0 +1,84 @@
+"""Pins that placer wrote, and that later results no longer support."""
+
+import shutil
+
+import polars as pl
+import pytest
+
+import placer
+from placer.applying.apply import apply
+from placer.applying.settings import Applying
+from placer.applying.undo import undo
+from placer.readers.pictures.xmp import read_xmp
+from tests.pictures.library import photo, results, tree
+from tests.review.support import shot
+
+UNKNOWN = {"status": "unknown", "lat": None, "lon": None, "radius_km": None}
+REMOVING = Applying(remove_stale=True)
+
+
+def has_pin(path):
+    return bool(read_xmp(path.with_name(f"{path.name}.xmp").read_bytes()).position)
+
+
+@pytest.mark.parametrize(
+    ("row", "is_stale"),
+    [
+        (UNKNOWN, True),
+        ({"status": "unknown"}, True),
+        ({"lat": 41.15, "held": "suggested"}, True),
+        ({"radius_km": 300.0}, True),
+        ({"radius_km": 8.0, "held": "suggested"}, False),
+        ({"lat": None}, False),
+        ({"status": "known"}, False),
+        ({"status": "lost"}, False),
+        (UNKNOWN | {"decision": "cleared"}, False),
+        (UNKNOWN | {"fingerprint": "another"}, False),
+    ],
+)
+def test_a_stale_pin_is_counted_and_removed_only_on_request(tmp_path, row, is_stale):
+    apply(results(path := photo(tmp_path / "a.jpg")), write=True)
+    assert apply(results((path, row)), write=True).stale == [path] * is_stale
+    assert has_pin(path)
+    assert apply(results((path, row)), write=True, settings=REMOVING).stale == []
+    assert has_pin(path) != is_stale
+
+
+def test_no_pin_of_the_users_is_stale(tmp_path):
+    rows = [(photo(tmp_path / f"{kind}.jpg"), {"decision": kind}) for kind in ("accepted", "moved")]
+    apply(results(*rows, photo(tmp_path / "corrected.jpg")), write=True)
+    sidecar = tmp_path / "corrected.jpg.xmp"
+    sidecar.write_text(sidecar.read_text().replace("38,41.", "38,45."))
+    # Copies have no stored decisions, so only their marks speak for them.
+    copies = shutil.copytree(tmp_path, tmp_path / "copies").glob("*.jpg")
+    before, table = tree(tmp_path), results(*((path, UNKNOWN) for path in copies))
+    assert apply(table).stale == []
+    apply(table, write=True, settings=REMOVING)
+    assert tree(tmp_path) == before
+
+
+@pytest.mark.parametrize("embed", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_removed_pin_returns_with_its_evidence_or_by_undo(tmp_path, embed):
+    path, settings = photo(tmp_path / "a.jpg"), Applying(embed=embed, remove_stale=True)
+    apply(results(path), write=True, settings=settings)
+    before = tree(tmp_path)
+    removed = apply(results((path, UNKNOWN)), write=True, settings=settings)
+    assert removed.changes["action", "reason"].rows() == [("withdraw", "as stale")]
+    assert apply(results(path), settings=settings).changes["lat"].to_list() == [38.6916]
+    undo()
+    assert tree(tmp_path) == before
+
+
+def test_both_commands_tell_of_the_pin_whose_lender_was_rejected(tmp_path, cli):
+    library, table = tmp_path / "Pictures", tmp_path / "placed.csv"
+    shot(library / "lender.jpg", "01-05 12:00", "Berlin", "Germany")
+    borrower = shot(library / "next.jpg", "01-05 12:01")
+    shot(library / "other.jpg", "05-05 12:00", "Hamburg", "Germany")
+    apply(placed := placer.place(library), write=True)
+    apply(placed[:1].with_columns(decision=pl.lit("rejected")), write=True)
+    said = cli("place", "--input", library, "--output", table)[2]
+    assert "would write 0; 0 wait for review\nIn the files already: 1\nStale: 1 pin " in said
+    assert "Stale: 1 pin " in cli("apply", table, "--write")[2]
+    assert has_pin(borrower)
+    assert "Stale" not in cli("apply", table, "--write", "--remove-stale")[2]
+    assert not has_pin(borrower)
