@@ -1,9 +1,9 @@
 """A seeded, invented family's library, with the true position of every photo.
 
-It has two homes, two phones, a camera with no GPS and a careless clock, holidays, a partner who
-travels alone, tracks of the family's own and of a friend, flights, a child with a town's name,
-videos, scans and received pictures. With an odd seed the owner has a Timeline, and also travels
-alone. `tools.benchmarks.families` scores placer on it.
+It has two homes, two phones, a camera with no GPS and a careless clock, holidays, city trips and
+tours that only words place, a partner who travels alone, tracks of the family's own and of a
+friend, flights, names that mislead, videos, scans and received pictures. With an odd seed the
+owner has a Timeline, and also travels alone. `tools.benchmarks.families` scores placer on it.
 """
 
 import math
@@ -17,9 +17,12 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from placer import Library
+from placer.core.geo.distance import haversine_km
 from placer.readers.library_file import Home, LibraryFile
 from placer.readers.tracks.fixes import FIXES
 from placer.schemas import PHOTOS, conform
+from tools import family_places as places
+from tools.family_places import AWAY, HOMES, Spot, Town
 
 ROOT = "/Pictures"
 TIMELINE = f"{ROOT}/Timeline.json"
@@ -28,31 +31,6 @@ FIRST_DAY, WEEKS, MOVING_WEEK = datetime(2015, 2, 2), 208, 100
 KM_PER_DEGREE = 111.2
 MINUTES = range(8 * 60, 21 * 60)  # Of a day out.
 
-
-class Town(NamedTuple):
-    name: str
-    country: str
-    lat: float
-    lon: float
-    zone: str
-
-
-HOMES = [
-    Town("Leeds", "England", 53.8008, -1.5491, "Europe/London"),
-    Town("Bristol", "England", 51.4545, -2.5879, "Europe/London"),
-]
-AWAY = [
-    Town("Seville", "Spain", 37.3891, -5.9845, "Europe/Madrid"),
-    Town("Krakow", "Poland", 50.0647, 19.945, "Europe/Warsaw"),
-    Town("Tallinn", "Estonia", 59.437, 24.7536, "Europe/Tallinn"),
-    Town("Marrakesh", "Morocco", 31.6295, -7.9811, "Africa/Casablanca"),
-    Town("Vancouver", "Canada", 49.2827, -123.1207, "America/Vancouver"),
-    Town("Hanoi", "Vietnam", 21.0285, 105.8542, "Asia/Ho_Chi_Minh"),
-    Town("Jaipur", "India", 26.9124, 75.7873, "Asia/Kolkata"),
-    Town("Cusco", "Peru", -13.532, -71.9675, "America/Lima"),
-    Town("Inverness", "Scotland", 57.4778, -4.2247, "Europe/London"),
-]
-CHILDREN = "Adelaide", "Savannah", "Verona", "Geneva"
 
 Position = tuple[float, float]
 
@@ -68,6 +46,11 @@ class Day(NamedTuple):
         local = self.date + timedelta(minutes=MINUTES[minute])
         return local - (ZoneInfo(self.town.zone).utcoffset(local) or timedelta())
 
+    def through(self, spot: Spot, minute: int) -> "Day":
+        """The same day, shifted so that it passes `spot` at that minute."""
+        north, east = spot.lat - self.path[minute][0], spot.lon - self.path[minute][1]
+        return self._replace(path=[(lat + north, lon + east) for lat, lon in self.path])
+
 
 @dataclass
 class Family:
@@ -77,13 +60,14 @@ class Family:
 
     def __post_init__(self) -> None:
         self.chance = random.Random(self.seed)
-        self.child = self.chance.choice(CHILDREN)
+        self.child = self.chance.choice(places.CHILDREN)
         rare = [self.holiday] * 3 + [self.partner_away, self.hike, self.friends_ride, self.event]
         self.has_timeline = bool(self.seed % 2)
         rare += [self.road_trip, self.road_trip, self.owner_away] * self.has_timeline
+        worded = [self.city_trip, self.tour, self.region] * 2 + [self.visit]
         for week in range(WEEKS):
             self.home, self.start = HOMES[week >= MOVING_WEEK], FIRST_DAY + timedelta(weeks=week)
-            (self.chance.choice(rare) if week % 4 == 2 else self.week_at_home)()
+            self.chance.choice({0: worded, 2: rare, 6: rare}.get(week % 8, [self.week_at_home]))()
 
     def library(self, *, stated: bool = False) -> tuple[Library, pl.DataFrame]:
         """The library, and each photo's `kind`, `true_lat` and `true_lon`.
@@ -116,6 +100,9 @@ class Family:
                 tags = [self.child] * (self.chance.random() < 0.3)
                 kind = "child" if tags else "everyday"
                 self.shoot(day, self.moments(2), CAMERA, f"{day.date:%Y}", kind, tags=tags)
+            if self.chance.random() < 0.03:
+                title = self.chance.choice(places.MISLEADING)
+                self.burst(day, self.moments(1)[0], f"{day.date:%Y}", "misleading name", title)
             if self.chance.random() < 0.1:
                 theirs = self.day(number, self.chance.choice(AWAY))
                 for gps in True, False:
@@ -128,7 +115,7 @@ class Family:
         town, chance = self.chance.choice(AWAY), self.chance
         name = chance.choice([town.name, town.country, "Holiday"])
         folder = f"{self.start:%Y/%Y-%m} {name}"
-        is_shared, echoed = chance.random() < 0.5, chance.choice([0, 0.3, 0.6])
+        is_shared, echoed = chance.random() < 0.5, chance.choice([0, 0.3, 0.6, 0.9])
         clock = chance.choice([None, None, 0, 1, chance.uniform(-3, 3)])
         kind = f"holiday, {'one folder' if is_shared else 'two folders'}"
         leaving = self.day(0, self.home)
@@ -146,6 +133,81 @@ class Family:
                 filed = folder if is_shared else OWN_PHONE
                 utc: dict[str, Any] = {"clock": 0, "utc_offset_minutes": 0, "is_video": True}
                 self.shoot(day, [own[0] + 2], None, filed, "video", **utc)
+
+    def city_trip(self) -> None:
+        """No GPS. The folder or the files name the town, and a few captions may name its sights."""
+        town, chance = self.chance.choice(AWAY), self.chance
+        name, by_file = chance.choice([town.name, *town.aliases]), chance.random() < 0.4
+        title = chance.choice(["{0:%Y-%m} {1}", "{1} {0:%Y}", "{1}", "Weekend in {1}"])
+        folder = f"{self.start:%Y}" + f"/{title.format(self.start, name)}" * (not by_file)
+        fields = {"file_words": name} if by_file else {}
+        sights = list(town.sights) * (chance.random() < 0.5)
+        kind = "city trip, with captions" if sights else "city trip, name alone"
+        for number in range(2, chance.randint(4, 6)):
+            is_out = number > 2 and chance.random() < 0.15
+            day, moments = self.day(number, town, driven_km=60 * is_out), self.moments(4)
+            if sights and not is_out:
+                day = day.through(sight := sights.pop(), moments[0])
+                self.burst(day, moments.pop(0), folder, kind, self.caption(sight), **fields)
+            for minute in moments:
+                self.burst(day, minute, folder, "city trip, day out" if is_out else kind, **fields)
+
+    def tour(self) -> None:
+        """No GPS. Each day has a folder, and a drive to the next stop, which a caption may name."""
+        tour = self.chance.choice(places.TOURS)
+        name = f"{self.start:%Y}/{self.chance.choice(tour.names)} {self.start:%m}"
+        for number, stop in enumerate(tour.stops):
+            start = tour.stops[max(number - 1, 0)]
+            folder = f"{name}/Day {number + 1}"
+            self.excursion(number + 1, tour.zone, start, stop, folder, "tour")
+
+    def region(self) -> None:
+        """Days out from one base. The camera has a few captions, or GPS now and then."""
+        region = self.chance.choice(places.REGIONS)
+        folder = f"{self.start:%Y/%Y-%m} {self.chance.choice(region.names)}"
+        gps = self.chance.choice([0, 0.3])
+        for number, stop in enumerate(region.stops, 1):
+            self.excursion(number, region.zone, region.stops[0], stop, folder, "region", gps)
+
+    def excursion(
+        self,
+        number: int,
+        zone: str,
+        start: Spot,
+        stop: Spot,
+        folder: str,
+        kind: str,
+        gps: float = 0,
+    ) -> None:
+        """A drive from `start` to `stop`, with some photos at any time and most at the stop."""
+        chance = self.chance
+        leaves = chance.randint(30, 180)
+        arrives = leaves + 1 + int(haversine_km(start.lat, start.lon, stop.lat, stop.lon))
+        seen = chance.randint(arrives, arrives + 150)
+        day = self.day(number, Town(stop.name, "", stop.lat, stop.lon, zone)).through(stop, seen)
+        for minute in range(arrives):
+            left = min((arrives - minute) / (arrives - leaves), 1)
+            lat, lon = day.path[minute]
+            day.path[minute] = (
+                lat + left * (start.lat - stop.lat),
+                lon + left * (start.lon - stop.lon),
+            )
+        caption = self.caption(stop) if chance.random() < 0.7 - gps else None
+        self.burst(day, seen, folder, f"{kind}, at a caption" if caption else kind, caption)
+        for minute in [
+            *self.moments(2),
+            *(chance.randint(arrives, min(seen + 150, 770)) for _ in range(2)),
+        ]:
+            self.burst(day, minute, folder, kind)
+            if chance.random() < gps:
+                self.shoot(day, [minute], CAMERA, folder, "phone", gps=True)
+
+    def visit(self) -> None:
+        """A weekend at home, in a folder named for a guest."""
+        folder = f"{self.start:%Y/%Y-%m} {self.chance.choice(places.VISITS)}"
+        for day in self.day(4, self.home), self.day(5, self.home):
+            for minute in self.moments(3):
+                self.burst(day, minute, folder, "misleading name")
 
     def road_trip(self) -> None:
         """Each day ends in a new place. Only the Timeline knows where."""
@@ -216,6 +278,19 @@ class Family:
 
     def moments(self, count: int) -> list[int]:
         return self.chance.sample(range(5, len(MINUTES) - 5), count)
+
+    def caption(self, spot: Spot) -> str:
+        return self.chance.choice(places.CAPTIONS).format(spot.name)
+
+    def burst(
+        self, day: Day, minute: int, folder: str, kind: str, title: str | None = None, **fields: Any
+    ) -> None:
+        """Some photos by the camera within a quarter of an hour. Only the first has the `title`."""
+        self.shoot(day, [minute], CAMERA, folder, kind, title=title, **fields)
+        later = [minute + self.chance.randrange(15) for _ in range(self.chance.randint(1, 3))]
+        self.shoot(
+            day, [min(each, len(MINUTES) - 1) for each in later], CAMERA, folder, kind, **fields
+        )
 
     def log(self, day: Day, track: str, minutes: range = range(110, 430, 2)) -> None:
         for minute in minutes:
