@@ -7,6 +7,7 @@ from tests.library.scenes import (
     LEEDS,
     LISBON,
     OSLO,
+    PORTO,
     WEEK,
     camera,
     is_at,
@@ -16,6 +17,7 @@ from tests.library.scenes import (
     living_in,
     north_of,
     phone,
+    photo,
     placed,
     sources,
 )
@@ -72,6 +74,61 @@ def test_a_landmark_sharpens_its_folders_country():
     day = "Roadtrip USA/Day 3"
     rows = camera("a", 0, day, tags=["Golden Gate Bridge"]), camera("?", 0.2, day)
     assert is_written_at(placed(*rows)["?"], {"lat": 37.82, "lon": -122.48})
+
+
+def test_each_day_of_a_tour_is_placed_by_its_own_caption():
+    stops = {
+        "Christchurch": {"lat": -43.53, "lon": 172.64},
+        "Lake Tekapo": {"lat": -43.95, "lon": 170.5},
+        "Wanaka": {"lat": -44.7, "lon": 169.13},
+    }
+    rows = [
+        camera(f"{name} {hours}", DAY * day + hours, f"Neuseeland/Day {day}", title=title)
+        for day, name in enumerate(stops)
+        for hours, title in ((0, name), (0.1, None), (5, None))
+    ]
+    results = placed(*rows)
+    for name, spot in stops.items():
+        assert is_at(results[f"{name} 0"], spot, 25)
+        assert is_at(results[f"{name} 0.1"], spot, 25)
+        assert results[f"{name} 0.1"]["p_100km"] > results[f"{name} 0"]["p_100km"] - 0.005
+    alone = placed(rows[3])["Lake Tekapo 0"]
+    assert results["Lake Tekapo 0"]["p_100km"] >= alone["p_100km"]
+    assert is_suggested_at(results["Lake Tekapo 5"], stops["Lake Tekapo"], 25)
+
+
+def test_minutes_from_a_gps_photo_a_photo_is_sure_though_the_camera_leaves_later():
+    rows = camera("gps", 0, **PORTO), camera("far", DAY, **LISBON)
+    results = placed(*rows, camera("soon", 0.1), camera("later", 2))
+    assert is_written_at(results["soon"], PORTO, 0.1)
+    assert results["soon"]["p_100km"] >= 0.998
+    assert is_suggested_at(results["later"], PORTO)
+
+
+def test_one_time_on_many_pictures_from_no_camera_is_no_burst():
+    def chance(**named):
+        return placed(photo("gps", 0, **PORTO | named), photo("?", 0, **named))["?"]["p_100km"]
+
+    assert chance() < chance(camera="Optik D70") == 1
+
+
+def test_two_captions_in_one_town_are_surer_than_either():
+    captions = (
+        camera("a", 0, "Holiday", title="Ronda"),
+        camera("b", 2, "Holiday", title="Puente Nuevo"),
+    )
+    between = placed(*captions, camera("?", 1, "Holiday"))["?"]
+    assert between["write"]
+    assert between["p_100km"] > max(placed(each)[each["id"]]["p_100km"] for each in captions)
+
+
+@pytest.mark.parametrize("folder", ["Trip", "Porto, Portugal"])
+def test_a_photo_is_not_written_where_the_drive_back_may_have_begun(folder):
+    out = north_of(PORTO, 90)
+    phones = phone(0, out, folder), phone(18, PORTO, folder)
+    results = placed(*phones, camera("soon", 0.1, folder), camera("?", 1.5, folder))
+    assert is_written_at(results["soon"], out)
+    assert not results["?"]["write"]
 
 
 def test_a_folders_own_name_stays_the_reason_for_its_photos():

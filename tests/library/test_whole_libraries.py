@@ -151,7 +151,10 @@ def test_a_family_is_placed_with_no_pin_from_a_partner_a_friend_or_a_chat(stated
             sum(kinds[kind][column] for column in ("right", "wrong", "held_near", "held_off")) == 0
         )
     for kind in "holiday, one folder", "holiday, two folders":
-        assert kinds[kind]["right"] > 15 * kinds[kind]["wrong"]
+        assert kinds[kind]["right"] > 50 * kinds[kind]["wrong"]
+        assert kinds[kind]["right"] > kinds[kind]["held_near"]
+    for kind in "tour, at a caption", "region, at a caption", "city trip, with captions":
+        assert kinds[kind]["wrong"] == 0
         assert kinds[kind]["right"] > kinds[kind]["held_near"]
     assert kinds["own track"]["right"] > 50
     assert (kinds["everyday"]["right"] > kinds["everyday"]["held_near"]) == stated

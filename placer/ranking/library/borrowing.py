@@ -9,7 +9,7 @@ from placer.ranking.chances import ERRORS_KM, error_curves
 from placer.ranking.library.devices import NEAR_HOURS
 from placer.ranking.library.features import Neighbourhood
 from placer.ranking.library.neighbours import ALBUM, OWN, Neighbours
-from placer.ranking.library.pins import Pins, curves_of
+from placer.ranking.library.pins import SAME_TOWN_KM, Pins, curves_of
 from placer.ranking.library.routes import travel_hours
 
 SOURCE = "nearby photo"
@@ -57,6 +57,7 @@ def _chosen(near: Neighbourhood, network: Network, min_chance: float) -> dict[st
     is_witness = is_other & ~is_echo & (is_near | near.in_album)
     settles = is_witness[:, None] & (near.squares[:, OWN] <= _SAME_TRIP_KM**2)
     valid = near.valid & ~(is_echo & was_placed[:, None] & (near.squares[:, 0] <= 1))
+    valid &= ~(is_other & was_placed[:, None] & _is_label_around(near))
     valid[:, 1 : OWN.stop] &= settles.any(axis=2)[:, 1:]
     slot = np.where(valid, outputs[..., -1], -np.inf).argmax(axis=1)
     namesake, chance = _namesakes(near, is_witness & is_near)
@@ -81,10 +82,10 @@ def _chosen(near: Neighbourhood, network: Network, min_chance: float) -> dict[st
     days = (library.album_weights[rows, :-1] * is_there[:, ALBUM]).sum(axis=1, keepdims=True)
     is_capped = ~is_backed[:, None] & (np.array(ERRORS_KM) <= _ALBUM_ALONE_KM)
     curves = error_curves(outputs[best][:, :-1]) * np.where(is_capped, (days + 1) / (days + 2), 1)
-    # A position from another photo's words is no surer than it is for that photo, or for this one.
     is_named = near.squares[:, 0][best] <= _SAME_SPOT_KM**2
-    surest = np.maximum(near.curves[best], near.curves[:, 0] * is_named[:, None])
-    curves = np.where(is_own[:, None], curves, np.minimum(curves, surest))
+    curves = np.where(is_own[:, None], curves, np.minimum(curves, _surest(near, slot, is_witness)))
+    is_tour = _is_tour(near, is_witness) & (near.squares[:, 0][best] <= 1)
+    curves[is_tour] = np.maximum(curves, near.curves[:, 0])[is_tour]
     curves[is_settled] = _at_least(curves[is_settled], chance[is_settled])
     in_album = (is_there & near.in_album).any(axis=1)
     is_backed |= in_album & (curves[:, ERRORS_KM.index(100)] >= min_chance)
@@ -102,6 +103,46 @@ def _chosen(near: Neighbourhood, network: Network, min_chance: float) -> dict[st
     return {name: each[is_changed] for name, each in values.items()}
 
 
+def _surest(near: Neighbourhood, slot: Rows, is_witness: Array) -> Array:
+    """The most that each photo's curve can be at the position in `slot`.
+
+    It is no surer than the lender's words make it, with the best other words that agree.
+    """
+    best, terms = (np.arange(len(slot)), slot), near.library.pins.term[near.slots]
+    is_first = np.arange(terms.shape[1]) == 0
+    agrees = (is_witness | is_first) & (near.squares[best] <= _SAME_SPOT_KM**2)
+    is_echo = terms == terms[best][:, None]
+    same = (near.curves * (agrees & is_echo)[..., None]).max(axis=1)
+    other = (near.curves * (agrees & ~is_echo)[..., None]).max(axis=1)
+    return np.asarray(1 - (1 - np.maximum(near.curves[best], same)) * (1 - other))
+
+
+def _is_label_around(near: Neighbourhood) -> Array:
+    """Whether each slot has only a folder's region, which holds the photo's own narrower spot."""
+    radius = near.library["radius_km"][near.slots]
+    is_wider = (radius > SAME_TOWN_KM) & (radius > radius[:, :1])
+    is_label = near.library["is_label"][near.slots]
+    return np.asarray(is_label & is_wider & (near.squares[:, 0] <= radius**2))
+
+
+def _is_tour(near: Neighbourhood, is_witness: Array) -> Array:
+    """Whether each photo names its own spot in an outing, with ample time to come from the others.
+
+    Yesterday's town casts no doubt on today's then.
+    """
+    library, km = near.library, np.sqrt(near.squares[:, 0])
+    is_stop = is_witness & library["is_narrow"][near.slots]
+    is_hasty = (km > SAME_TOWN_KM) & ~_had_time(km, near.gap_hours)
+    is_on_tour = (is_stop & near.in_outing & (km <= _SAME_TRIP_KM)).any(axis=1)
+    return np.asarray(
+        is_on_tour & ~(is_stop & is_hasty).any(axis=1) & ~library["is_label"][near.rows]
+    )
+
+
+def _had_time(km: Array, hours: Array) -> Array:
+    return np.asarray(hours >= _AMPLE * (travel_hours(km) + _SLACK_HOURS))
+
+
 def _words_hold(near: Neighbourhood, slot: Rows) -> Array:
     """Whether each photo's own sure words name another spot than that in `slot`, to which there
     was ample time to go. Lunch in the old town says nothing against a tower an hour later.
@@ -109,8 +150,9 @@ def _words_hold(near: Neighbourhood, slot: Rows) -> Array:
     own, best = near.library.pins.take(near.rows), (np.arange(len(slot)), slot)
     km = np.sqrt(near.squares[:, 0][best])
     is_sure = own.is_placed & ~own.is_label & (own.chance(100) >= _SURE_WORDS)
-    had_time = near.gap_hours[best] >= _AMPLE * (travel_hours(km) + _SLACK_HOURS)
-    return np.asarray(is_sure & had_time & (km > own.radius_km) & (km <= _DAY_TRIP_KM))
+    had_time = _had_time(km, near.gap_hours[best])
+    is_in_reach = (km <= _DAY_TRIP_KM) | (near.in_outing[best] & (km <= _SAME_TRIP_KM))
+    return np.asarray(is_sure & had_time & (km > own.radius_km) & is_in_reach)
 
 
 def _namesakes(near: Neighbourhood, is_witness: Array) -> tuple[Rows, Array]:

@@ -45,7 +45,7 @@ class Company:
 
     pins: Pins
     chance: Array  # That the camera was with that route.
-    is_travelling: Array  # That route is on an unseen journey, such as a flight.
+    journey_hours: Array  # As `Route` gives them, for an unseen journey such as a flight.
     unseen_hours: Array  # As in `Whereabouts`.
     clocks: list[Clock]
 
@@ -70,8 +70,8 @@ def company(
             if clock.is_sure:
                 last[device] = clock.offset if clock.is_odd else None
     if not found:
-        nothing = np.zeros(table.height, bool)
-        return Company(Pins.none(table.height), nothing, nothing, nothing, clocks)
+        nothing = np.zeros(table.height)
+        return Company(Pins.none(table.height), nothing, nothing + np.inf, nothing + np.inf, clocks)
     return _likeliest(_with_habits(pl.concat(found)), table.height, clocks)
 
 
@@ -192,7 +192,7 @@ def _along(
             "lon": lon,
             "curves": curves,
             "radius_km": there.radius_km,
-            "is_travelling": there.is_travelling,
+            "journey_hours": route.journey_hours(there),
             "unseen_hours": there.unseen_hours,
             "term": route.fixes["id"].gather(there.fix),
             "kind": [route.kind] * len(lat),
@@ -242,7 +242,8 @@ def _with_habits(found: pl.DataFrame) -> pl.DataFrame:
 def _likeliest(found: pl.DataFrame, count: int, clocks: list[Clock]) -> Company:
     """Chooses among each photo's routes. Two that are in different places cannot both be right."""
     found = found.filter(
-        ~pl.col("is_geotagged"), (pl.col("radius_km") <= _WIDEST_KM) | pl.col("is_travelling")
+        ~pl.col("is_geotagged"),
+        (pl.col("radius_km") <= _WIDEST_KM) | pl.col("journey_hours").is_finite(),
     )
     row, chance, radius = (found[name].to_numpy() for name in ("row", "chance", "radius_km"))
     each, is_proven = np.arange(found.height), found["is_proven"].to_numpy()
@@ -265,6 +266,8 @@ def _likeliest(found: pl.DataFrame, count: int, clocks: list[Clock]) -> Company:
         is_placed=is_placed,
         is_suggested=is_placed & ~is_proven[rows],
     )
-    is_travelling = padded(found["is_travelling"].to_numpy(), best) & (chance >= POSSIBLE)
-    unseen = padded(found["unseen_hours"].to_numpy(), best)
-    return Company(pins.doubted(chance), chance, is_travelling, unseen, clocks)
+    journeys, unseen = (
+        padded(found[name].to_numpy(), best, np.inf) for name in ("journey_hours", "unseen_hours")
+    )
+    journeys[chance < POSSIBLE] = np.inf
+    return Company(pins.doubted(chance), chance, journeys, unseen, clocks)

@@ -7,38 +7,16 @@ import polars as pl
 
 from placer.core.store import Array
 from placer.ranking.chances import ERRORS_KM
-from placer.ranking.library import borrowing
-from placer.ranking.library.companions import Company
-from placer.ranking.library.pins import SAME_TOWN_KM, Pins, curves_of
-from placer.ranking.library.routes import WANDER_KMH, Route, travel_hours
+from placer.ranking.library.pins import SAME_TOWN_KM, Pins
+from placer.ranking.library.routes import travel_hours
 
 SOURCE = "contradiction"
 POSITION_HOLDS = 0.6  # The chance that it is the words that mislead. It is chosen.
 
 _CLEAR = 0.8  # Words are clear with this chance of being within 1,000 km, and of their own spread.
 _HASTE, _LEISURE = 1.25, 2  # A journey can be so many times as fast as an ordinary one, or as slow.
-_LONG_HOURS = 1000  # Stands for a photo with no fix at all.
 _STOP_HOURS = 3  # How long people stay where they have gone for a photo.
 _ARRIVED = 0.5  # The chance that a photo so soon after another is from a place of its own.
-
-
-def beside_own_fixes(table: pl.DataFrame, routes: list[Route]) -> Company:
-    """Each photo's nearest geotagged photo by its own device, which it is surely with."""
-    pins, gaps = Pins.none(table.height), np.full(table.height, np.inf)
-    is_travelling = np.zeros(table.height, bool)
-    timed = table.drop_nulls("hours").group_by("device").agg("row", "hours", "has_hour")
-    by_device = {device: columns for device, *columns in timed.iter_rows()}
-    for route in routes:
-        rows, hours, has_hour = map(np.array, by_device[route.device])
-        there = route.at(hours)
-        nearest = route.fixes[there.fix]
-        for name, column in ("lat", "lat"), ("lon", "lon"), ("term", "id"):
-            getattr(pins, name)[rows] = nearest[column].to_numpy()
-        gaps[rows] = np.abs(route.hours[there.fix] - hours) + 12 * ~has_hour
-        is_travelling[rows] = there.is_travelling
-    curves = curves_of(1 + WANDER_KMH * np.minimum(gaps, _LONG_HOURS))
-    pins = replace(pins, curves=curves, source=np.full(table.height, borrowing.SOURCE, object))
-    return Company(pins, np.ones(table.height), is_travelling, gaps, [])
 
 
 def out_of_reach(words: Pins, fixes: Pins, gap_hours: Array) -> Array:
@@ -58,7 +36,9 @@ def doubted_by(pins: Pins, is_loose: Array, fixes: Pins, gap_hours: Array) -> Pi
     """
     km = pins.km_from(fixes)
     is_soon = gap_hours < _LEISURE * travel_hours(km) + _STOP_HOURS
-    is_doubted = is_loose & is_soon & pins.is_placed & (km > SAME_TOWN_KM + pins.spread_km)
+    is_doubted = (
+        is_loose & is_soon & pins.is_placed & (km > np.maximum(SAME_TOWN_KM, pins.spread_km))
+    )
     factors = np.where(is_doubted[:, None] & (km[:, None] > ERRORS_KM), _ARRIVED, 1)
     return replace(pins, curves=pins.curves * factors, is_suggested=pins.is_suggested | is_doubted)
 

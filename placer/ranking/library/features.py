@@ -69,6 +69,12 @@ class Neighbourhood:
         curves *= present[..., None]
         return cls(library, rows, slots, lat, lon, curves, squares, gap, likeness, in_album, valid)
 
+    @property
+    def in_outing(self) -> Array:
+        """Whether the two are of one outing, though perhaps in the folders of two of its days."""
+        number = self.library["outing_number"]
+        return np.asarray(number[self.slots] == number[self.rows, None])
+
     def features(self) -> Features:
         """LIBRARY_FEATURES, the inputs of the library's network."""
         return {name: values for group in _GROUPS for name, values in group(self).items()}

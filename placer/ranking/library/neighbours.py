@@ -11,7 +11,7 @@ from placer.core.store import Array, Rows, keys
 from placer.evidence.contract import Role
 from placer.ranking.chances import error_curves
 from placer.ranking.library.devices import on_one_axis
-from placer.ranking.library.pins import SAME_TOWN_KM, Pins
+from placer.ranking.library.pins import SAME_TOWN_KM, Pins, real_pins
 from placer.ranking.ranked import Ranked
 from placer.text.bags import tag_terms, word_terms
 
@@ -56,9 +56,7 @@ class Neighbours:
         Those that `words` has, lend theirs. Those that `fixed` has count as geotagged there.
         """
         asked = (~table["is_geotagged"]).arg_true().to_numpy()
-        known = table["is_geotagged"].arg_true().to_numpy()
-        real = {axis: table[axis].to_numpy()[known] for axis in ("lat", "lon")}
-        exact = Pins.at(table.height, known, **real, curves=1, term=table["id"].to_numpy()[known])
+        exact = real_pins(table)
         pins = exact.where(exact.is_placed, fixed.where(fixed.is_placed, pins))
         table = _with_lenders(table, pins, words.is_placed, fixed.is_placed)
         lat, lon, curves, ranked_slots = _candidates(ranked, asked, pins)
@@ -105,6 +103,8 @@ def _with_lenders(table: pl.DataFrame, pins: Pins, by_text: Array, is_fixed: Arr
         is_geotagged=pl.col("is_geotagged") | pl.Series(is_fixed),
         is_placed=pins.is_placed,
         is_narrow=(radius <= SAME_TOWN_KM) & ~pins.is_label,
+        is_label=pins.is_label,
+        outing_number=pl.col("outing").rank("dense").cast(pl.Float64),
         may_lend=may_lend,
         radius_km=radius,
         p_10km=pins.chance(10),

@@ -14,6 +14,7 @@ from placer.ranking.decide import Choice
 
 SAME_TOWN_KM = 25
 
+_LABELS = "album", "file name"
 _WORTH_KM = [ERRORS_KM.index(km) for km in (0.3, 1, 10, 30, 100)]
 
 
@@ -71,7 +72,7 @@ class Pins:
     @property
     def is_label(self) -> Array:
         """Whether each pin rests on a name that is given to many photos at once, and loosely."""
-        return np.asarray((self.source == "album") | (self.source == "file name"))
+        return np.isin(self.source, _LABELS)
 
     @property
     def radius_km(self) -> Array:
@@ -99,13 +100,24 @@ def curves_of(radius: Array | float, displaced_km: Array | float = 0) -> Array:
     return np.asarray(odds / (1 + odds))
 
 
+def real_pins(photos: pl.DataFrame) -> Pins:
+    """The positions of the PHOTOS that have one, each with its id as the term."""
+    rows = photos["lat"].is_not_null().arg_true().to_numpy()
+    lat, lon, term = (photos[name].to_numpy()[rows] for name in ("lat", "lon", "id"))
+    return Pins.at(photos.height, rows, lat=lat, lon=lon, curves=1, term=term)
+
+
 def chosen_pins(photos: pl.DataFrame, choice: Choice) -> tuple[Pins, Pins]:
     """The best candidates of the PHOTOS that have no position, then those that words placed.
 
     Posts and a stated home speak for every photo already, so they count as no words.
     """
     rows = photos["lat"].is_null().arg_true().to_numpy()
-    strongest = choice.reasons.filter(pl.col("photo").is_first_distinct())
+    # A caption's spot comes before its folder's name, which may well be the surer of the two.
+    is_label = pl.col("source").cast(pl.String).is_in(_LABELS)
+    is_sharper = is_label.first().over("photo") & ~is_label & (pl.col("role") == Role.WORDS)
+    reasons = choice.reasons.sort("photo", ~is_sharper, maintain_order=True)
+    strongest = reasons.filter(pl.col("photo").is_first_distinct())
     own = {name: getattr(choice, name) for name in ("lat", "lon", "curves", "slot", "is_placed")}
     pins, explained = Pins.at(photos.height, rows, **own), rows[strongest["photo"].to_numpy()]
     pins.term[explained], pins.source[explained] = strongest["term"], strongest["source"]

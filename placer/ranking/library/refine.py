@@ -32,6 +32,7 @@ from placer.ranking.library.recurring import recurring_names
 from placer.ranking.library.routes import device_routes, track_routes
 from placer.ranking.library.stated import Score, located, of_every_owner, own_places
 from placer.ranking.library.strays import with_strays_doubted
+from placer.ranking.library.witnesses import named_stops, own_routes, with_witnesses
 from placer.ranking.ranked import Ranked
 from placer.readers.library_file import Home
 
@@ -59,8 +60,7 @@ class Refiner:
         choice = choose(ranked, self.min_chance)
         _, words = chosen_pins(photos, choice)
         table = described(photos, words, stated)
-        routes = device_routes(table)
-        own_route = contradictions.beside_own_fixes(table, routes)
+        own_route = own_routes(table, Pins.none(table.height))
         lived = [*located(stated.homes, self.score), *inferred_homes(table, library.fixes)]
         lived += located([Home(place=self.home)] if self.home else [], self.score)
         homes = home_pins(table, lived)
@@ -73,12 +73,14 @@ class Refiner:
         ranked = with_pins(ranked, table, own, own.is_placed, Role.WORDS)
         best, words = chosen_pins(photos, choose(ranked, self.min_chance))
 
-        routes = [*track_routes(library.fixes, table, library.inputs), *routes]
+        routes = [*track_routes(library.fixes, table, library.inputs), *device_routes(table)]
         others = company(table, routes, words, homes, stated)
         is_too_far = out_of_reach(words, own_route.pins, own_route.unseen_hours)
         pins = self._placed(table, ranked, best, words.where(~is_too_far), others)
+        witnessed = own_routes(table, named_stops(pins, words.where(~is_too_far)))
+        pins = with_witnesses(table, pins, words, witnessed.pins)
         pins, rivals = _contradicted(table, pins, words, own_route.pins.where(is_too_far), others)
-        pins = _with_journeys(pins, words, rivals, own_route, others)
+        pins = _with_journeys(pins, words, rivals, witnessed, others)
         pins = with_strays_doubted(table, pins, words, homes, lived)
         at_home = suggested_homes(table, homes, pins, others.pins)
         pins = _with_suggestions(
@@ -144,10 +146,21 @@ def _contradicted(
 
 
 def _with_journeys(pins: Pins, words: Pins, rivals: Pins, own: Company, others: Company) -> Pins:
-    """Only suggests a borrowed position or a folder's town, where the camera was on the move."""
+    """Only suggests a borrowed position or a folder's town, where the camera was on the move.
+
+    A journey at some time in several days says too little against a folder's name.
+    """
     is_borrowed = (pins.source == borrowing.SOURCE) & (pins.slot < 0)
     is_loose = (is_borrowed | (words.is_label & (pins.slot >= 0))) & ~rivals.is_placed
-    pins = replace(pins, is_suggested=is_borrowed & (own.is_travelling | others.is_travelling))
+    # Of the camera's own route and its company's, the one that was seen last knows better.
+    is_own_last = own.unseen_hours <= others.unseen_hours
+    is_proven = others.pins.is_placed & ~others.pins.is_suggested
+    journey = np.minimum(
+        np.where(is_own_last | ~is_proven, own.journey_hours, np.inf),
+        np.where(is_own_last, np.inf, others.journey_hours),
+    )
+    is_moving = (is_borrowed & np.isfinite(journey)) | (is_loose & (journey <= _SAME_DAY_HOURS))
+    pins = replace(pins, is_suggested=is_moving)
     pins = doubted_by(pins, is_loose, own.pins, own.unseen_hours)
     is_loose &= ~pins.is_suggested
     return doubted_by(pins, is_loose, others.at_least(POSSIBLE), others.unseen_hours)

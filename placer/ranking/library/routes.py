@@ -29,7 +29,9 @@ _FASTEST_TRAIN_KMH = 320  # Nor at a higher speed, unless the fixes are
 _IN_FLIGHT_HOURS = 0.1  # so close that the receiver was on in the aeroplane.
 _RUNNING_KMH = 20
 _ROAD_KMH, _FLIGHT_KMH, _AIRPORT_HOURS = 80, 800, 3
-_LIKELY_GONE = 0.15  # With this chance that a journey has begun, the radius covers it.
+# After this share of the time in which a journey can have begun, the radius covers it. It is
+# small, since that time includes nights, and a wrong pin costs far more than a missing one.
+_LIKELY_GONE = 0.04
 
 
 class Whereabouts(NamedTuple):
@@ -121,6 +123,11 @@ class Route:
         unseen = near * ~(on_line | stays)
         return Whereabouts(found, radius, journey, fix, unseen, is_driving, before + after - fix)
 
+    def journey_hours(self, there: Whereabouts) -> Array:
+        """The time between the two fixes where `there` is travelling, and elsewhere infinity."""
+        hours = np.abs(self.hours[there.fix] - self.hours[there.other_fix])
+        return np.where(there.is_travelling, hours, np.inf)
+
 
 def points_at(lat: Array, lon: Array) -> Array:
     """Positions as `Whereabouts.points` has them."""
@@ -170,13 +177,13 @@ def device_routes(table: pl.DataFrame) -> list[Route]:
     fixes = (
         table.filter("is_fix", "has_hour", pl.col("hours").is_not_null())
         .sort("device", "hours", "row")
-        .select("device", "camera", "user", "outing", "folder", "id", "hours", "lat", "lon")
+        .select("row", "device", "camera", "user", "outing", "folder", "id", "hours", "lat", "lon")
         .with_columns(accuracy_km=_FIX_KM, segment=0, is_stay=False)
     )
     return [
         Route("device", camera, own, device, user, frozenset(own["outing"].drop_nulls()))
         for own in fixes.partition_by("device")
-        for device, camera, user, *_ in [own.row(0)]
+        for _, device, camera, user, *_ in [own.row(0)]
     ]
 
 
