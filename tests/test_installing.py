@@ -4,10 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 
 from tests.conftest import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def run(*command, **options):
@@ -16,7 +19,7 @@ def run(*command, **options):
     ).stdout
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def checkout(tmp_path_factory):
     """A repository of the files as they are now, committed or not."""
     folder = tmp_path_factory.mktemp("checkout")
@@ -30,15 +33,26 @@ def checkout(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def installed(request, checkout, tmp_path_factory):
-    folder, pip = tmp_path_factory.mktemp("installed"), (sys.executable, "-m", "pip", "--quiet")
-    source = f"git+{checkout.as_uri()}"
-    if request.param == "wheel":
-        run(*pip, "wheel", "--no-deps", "--wheel-dir", folder, checkout)
-        (source,) = folder.glob("*.whl")
-    run(*pip, "install", "--no-deps", "--no-compile", "--target", folder / "site", source)
-    return folder / "site"
+@pytest.fixture(scope="session")
+def install(checkout, tmp_path_factory):
+    """Installs once in each way, though pytest returns to this module for each engine."""
+
+    @cache
+    def by(way):
+        folder, pip = tmp_path_factory.mktemp("installed"), (sys.executable, "-m", "pip", "--quiet")
+        source = f"git+{checkout.as_uri()}"
+        if way == "wheel":
+            run(*pip, "wheel", "--no-deps", "--wheel-dir", folder, checkout)
+            (source,) = folder.glob("*.whl")
+        run(*pip, "install", "--no-deps", "--no-compile", "--target", folder / "site", source)
+        return folder / "site"
+
+    return by
+
+
+@pytest.fixture(params=["wheel", "git"])
+def installed(request, install):
+    return install(request.param)
 
 
 def test_every_file_of_the_package_is_installed(installed, checkout):

@@ -12,6 +12,7 @@ from placer.gazetteer import open_gazetteer
 from tools import make_corpus, make_library
 
 
+@pytest.mark.slow
 def test_the_corpus_depends_on_its_seed_alone(tmp_path):
     for name, seed in ("a", 1), ("b", 1), ("c", 2):
         make_corpus.main(tmp_path / f"{name}.tsv", photos=2000, seed=seed)

@@ -25,6 +25,7 @@ def lines_of(output):
     return [json.loads(line) for line in output.splitlines()]
 
 
+@pytest.mark.slow
 def test_index_reports_what_it_read_kept_and_skipped(cli, tmp_path, location):
     table = tmp_path / "photos.csv"
     table.write_text("id,user,lat,lon,tags\n1,ann,90,180,pole\n2,bob,-90,-180,pole\n3,bob,0,0,x\n")
@@ -185,6 +186,7 @@ def test_links_in_the_docs_lead_somewhere():
                 ]
 
 
+@pytest.mark.slow
 def test_the_examples_of_the_python_guide_run(examples, tmp_path, monkeypatch):
     blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"))
     (tmp_path / "examples").symlink_to(examples)
@@ -193,6 +195,7 @@ def test_the_examples_of_the_python_guide_run(examples, tmp_path, monkeypatch):
     exec("\n".join(blocks), {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "message"),
     [

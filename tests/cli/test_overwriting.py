@@ -86,6 +86,7 @@ def test_an_index_inside_its_input_is_no_input(cli):
     assert "Read 40 photos" in second[2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "rows"), [("out.csv", 40), ("out", 1)])
 @pytest.mark.parametrize("form", ["table", "csv", "jsonl", "geojson", "html"])
 def test_results_in_the_input_folder_are_written_again_and_never_read(

@@ -141,6 +141,7 @@ def test_an_erasure_that_cannot_delete_the_old_generation_fails(folder, monkeypa
     assert (known(open_engine(folder)), len(generations(folder))) == (["new"], 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [

@@ -20,6 +20,7 @@ def pictures(page):
     return [etree.fromstring(base64.b64decode(source.split(",")[1])) for source in sources]
 
 
+@pytest.mark.slow
 def test_every_run_and_figure_of_the_2012_paper(examples):
     report = placer.evaluate(
         examples / "test.tsv",
@@ -47,6 +48,7 @@ def test_every_run_and_figure_of_the_2012_paper(examples):
     assert {row.run for row in accuracy.rows} <= set(maps.itertext())
 
 
+@pytest.mark.slow
 def test_every_run_and_figure_of_the_2009_paper(cli, examples, tmp_path):
     page, tex = tmp_path / "report.html", tmp_path / "report.tex"
     code, _, err = cli(
@@ -60,6 +62,7 @@ def test_every_run_and_figure_of_the_2009_paper(cli, examples, tmp_path):
     assert "PAcc (parent accuracy)" in page.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_runs_that_lack_their_input_are_listed_as_skipped(examples, tmp_path):
     placer.index(examples / "train.tsv.gz", tmp_path)
     photos = pl.read_csv(examples / "test.tsv", separator="\t").drop("^home.*$")
@@ -83,6 +86,7 @@ def odd_report():
     return placer.Report.of(truth, runs, title=ODD_NAMES[0], notes=["a^^M\\input{y}\nb"])
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_html(odd_report):
     page = odd_report.render("html")
     tree = html.fromstring(page)
@@ -121,6 +125,7 @@ def compared(**misses):
     return placer.Report.of(truth, runs)
 
 
+@pytest.mark.slow
 def test_bold_marks_the_best_value_and_a_star_any_difference():
     report = compared(good=4, bad=30)
     good, bad = html.fromstring(report.render("html")).xpath("(//table)[1]//tr[td]")
@@ -144,6 +149,7 @@ def test_a_sentence_names_the_winner(misses, verdict):
     assert report.to_dict()["lead"]["winner"] == min(misses, key=misses.get)
 
 
+@pytest.mark.slow
 def test_one_run_has_no_winner_and_its_abbreviations_are_explained():
     report = compared(only=4)
     assert report.lead is None

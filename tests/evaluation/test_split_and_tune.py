@@ -27,6 +27,7 @@ def train(examples):
     return examples / "train.tsv.gz"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["tsv.gz", "parquet"])
 def test_the_parts_share_no_owner_and_lose_nothing(train, tmp_path, suffix):
     odd = {
@@ -93,6 +94,7 @@ def test_tuned_settings_serve_index_place_and_evaluate(cli, examples, train, tmp
     assert chosen.items() <= report["runs"]["hauff"]["settings"].items()
 
 
+@pytest.mark.slow
 def test_tune_scores_as_evaluate_does_on_owners_that_it_never_trained_on(train, tmp_path):
     placer.split(train, tmp_path, settings=placer.Splitting(validation_share=0, test_share=0.2))
     search = placer.Search(objective=("median_km",), per_owner=99)
@@ -105,6 +107,7 @@ def test_tune_scores_as_evaluate_does_on_owners_that_it_never_trained_on(train, 
     assert found.trials.select(*expected).row(0, named=True) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_tune_builds_each_index_and_makes_each_ranking_once(train, monkeypatch):
     calls = Counter()
 

@@ -118,6 +118,7 @@ def test_every_row_of_the_list_is_whole():
     assert both.drop("state").null_count().sum_horizontal().item() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("most_interpreted", [10**12, 0])
 def test_the_nearest_town_is_the_one_that_a_full_search_finds(
     gazetteer, monkeypatch, most_interpreted

@@ -34,6 +34,7 @@ def statistics(rows, **options):
     return {term["term"]: term for term in terms.to_dicts()}
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(corpora(), st.integers(1, 9))
 def test_regions_and_texts_describe_the_photos_inside_them(rows, split):
@@ -53,6 +54,7 @@ def test_regions_and_texts_describe_the_photos_inside_them(rows, split):
     }
 
 
+@pytest.mark.slow
 @settings(max_examples=5)
 @given(corpora())
 def test_the_tables_do_not_depend_on_how_the_work_is_cut(rows):

@@ -11,6 +11,7 @@ def _both_ways(request, monkeypatch):
     monkeypatch.setattr(spots, "_MOST_INTERPRETED", request.param)
 
 
+@pytest.mark.slow
 def test_a_dense_cell_is_a_sharp_spot_and_strays_share_a_wide_one():
     lat, lon = np.array([[50.0001, 50.0001, 48, 49, 50.0001], [8.0001, 8.0001, 2, 3, 8.0001]])
     groups, weights = np.array([0, 0, 0, 0, 1]), np.array([2, 2, 1, 1, 0.5])

@@ -197,6 +197,7 @@ def hike(tmp_path):
     return tmp_path / "Hike"
 
 
+@pytest.mark.slow
 def test_a_track_in_the_folder_is_applied_and_no_output_holds_the_rest_of_it(cli, hike, tmp_path):
     outputs = [tmp_path / f"placed.{kind}" for kind in ("csv", "jsonl", "geojson", "html")]
     runs = [

@@ -119,6 +119,7 @@ def test_an_inflected_name_is_found():
     assert km_from(answer({"title": "Víkend v Praze"}), (50.09, 14.42)) < 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("areas", [["state"], ["country"], ["state", "country"]])
 def test_a_towns_true_areas_keep_it_the_answer_and_seldom_widen_it(areas):
     towns = large_towns()
@@ -244,6 +245,7 @@ def test_alternatives_are_distinct_places_that_share_one_certainty():
     assert result["p_100km"] + sum(spot["probability"] for spot in spots[1:]) <= 1.005
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.lists(st.text(max_size=30) | st.sampled_from(["oslo", "peru", "東京"]), max_size=6))
 def test_any_words_get_rising_chances_and_a_position_on_earth(tags):
@@ -255,6 +257,7 @@ def test_any_words_get_rising_chances_and_a_position_on_earth(tags):
     assert 0 < result["radius_km"] <= 20_015
 
 
+@pytest.mark.slow
 def test_a_photo_alone_gets_the_answer_that_it_gets_in_a_batch(
     example_index, example_photos, examples
 ):
@@ -278,6 +281,7 @@ def test_the_footprint_loop_gives_the_same_bits_compiled_or_not():
     assert np.array_equal(plain, compiled)
 
 
+@pytest.mark.slow
 def test_the_engines_agree(location, example_index, example_photos, examples):
     placer.index(examples / "train.tsv.gz", location)
     here, there = (

@@ -57,6 +57,7 @@ def position(found):
     return (found["lat"], found["lon"]) if found["status"] == "placed" else None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mix", ["log", "linear"])
 @settings(max_examples=5)
 @given(corpora(), st.lists(st.tuples(tag_sets, tag_sets).filter(any), min_size=8, max_size=12))

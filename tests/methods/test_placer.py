@@ -17,6 +17,7 @@ def post(user, lat, lon):
     return {"user": user, "time": NOON, "text": "Hello", "lat": lat, "lon": lon}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["best", "hauff", "serdyukov"])
 def test_eight_threads_get_the_answers_of_one(location, examples, method):
     placer.index(examples / "train.tsv.gz", location)

@@ -118,6 +118,7 @@ def prepared(method, engine):
     return method.prepare(engine, POSTS.to_frame(), Tally())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "extensions",
     ["", "ts", "cs", "csr", "tb", "as", "as tb csr", "ts cs", "ts csr tb as"],

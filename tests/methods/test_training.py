@@ -17,9 +17,8 @@ from placer.training.examples import Examples
 from placer.training.fit import fit
 from placer.training.scenarios import ScenarioMaker, dealt, fold_of
 
-pytestmark = pytest.mark.slow  # JAX compiles each network's loop.
 
-
+@pytest.mark.slow
 def test_a_network_learns_what_only_the_other_candidates_can_tell():
     random = np.random.default_rng(0)
     sizes = random.normal(size=(2000, 1)) * 2 + random.normal(size=(2000, 4))
@@ -31,6 +30,7 @@ def test_a_network_learns_what_only_the_other_candidates_can_tell():
     assert ((logits > 0) == is_largest).mean() > 0.9
 
 
+@pytest.mark.slow
 def test_a_member_learns_nothing_from_the_folds_that_are_hidden_from_it():
     folds = np.repeat([0, 1], 50)
     examples = Examples.of({"x": np.ones(100)}, folds[:, None], np.ones(100), folds=folds)
@@ -41,6 +41,7 @@ def test_a_member_learns_nothing_from_the_folds_that_are_hidden_from_it():
     assert chances == pytest.approx([1, 0], abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_feature_of_fitting_alone_counts_as_zero_and_an_unseen_one_as_nothing():
     flags = np.repeat([0, 1], 50)
     examples = Examples.of({"x": np.ones(100), "flag": flags}, flags[:, None], np.ones(100))
@@ -51,6 +52,7 @@ def test_a_feature_of_fitting_alone_counts_as_zero_and_an_unseen_one_as_nothing(
     assert sigmoid(logits).ravel() == pytest.approx([0, 0], abs=0.05)
 
 
+@pytest.mark.slow
 def test_calibration_finds_how_much_too_bold_the_ranker_is_and_what_it_overlooks():
     random, count = np.random.default_rng(0), 2500
 
@@ -76,6 +78,7 @@ def test_few_owners_are_dealt_evenly():
     assert sorted(folds["fold"].value_counts()["count"]) == [4, 4, 4, 5, 5]
 
 
+@pytest.mark.slow
 def test_no_query_of_the_fit_meets_an_index_that_holds_its_owner(examples, tmp_path):
     files = [examples / "train.tsv.gz"]
     photos = pl.concat(read_photos(files, placer.Reading(), placer.Tally()))
@@ -88,6 +91,7 @@ def test_no_query_of_the_fit_meets_an_index_that_holds_its_owner(examples, tmp_p
         assert each.engine.known_owners(each.photos["user"].drop_nulls()).is_empty(), each.name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learns_posts", [False, True])
 def test_a_fit_on_ones_own_corpus_gives_a_working_model(cli, examples, tmp_path, learns_posts):
     photos, posts, model = examples / "test.tsv", examples / "posts.tsv", tmp_path / "ranker.json"
@@ -101,6 +105,7 @@ def test_a_fit_on_ones_own_corpus_gives_a_working_model(cli, examples, tmp_path,
     assert results["status"].null_count() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "change", "message"),
     [

@@ -50,6 +50,7 @@ def is_placers(tag):
     return "GPS" in tag or tag.startswith("XMP-placer")
 
 
+@pytest.mark.slow
 @either_way
 def test_exiftool_reads_back_all_four_hemispheres(tmp_path, embed):
     paths = [picture(tmp_path / f"{number}.jpg") for number in range(4)]
@@ -70,6 +71,7 @@ def test_exiftool_reads_back_all_four_hemispheres(tmp_path, embed):
             assert tags["GPS:GPSLongitudeRef"] == "EW"[lon < 0]
 
 
+@pytest.mark.slow
 @either_way
 def test_the_samples_keep_all_else_and_a_second_run_changes_nothing(tmp_path, samples, embed):
     for name in ("embedded", "xmp_sidecars"):
@@ -98,6 +100,7 @@ def test_the_samples_keep_all_else_and_a_second_run_changes_nothing(tmp_path, sa
     assert tree(tmp_path) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.JPG", "a.png", "a.tif", "a.webp"])
 def test_embedding_keeps_pixels_permissions_and_file_time(tmp_path, name):
     path = picture(tmp_path / name)
@@ -168,6 +171,7 @@ def test_a_real_position_is_never_replaced(tmp_path, embed, attributes):
     assert tree(tmp_path) == before
 
 
+@pytest.mark.slow
 @either_way
 def test_a_correction_is_real_though_the_marker_stays(tmp_path, embed):
     path = picture(tmp_path / "a.jpg")
@@ -199,6 +203,7 @@ def test_an_unmarked_copy_of_an_earlier_estimate_is_not_real(tmp_path):
     assert read(tmp_path)["a.jpg"]["lat"] is None
 
 
+@pytest.mark.slow
 @either_way
 def test_new_estimates_replace_old_but_not_accepted_ones(tmp_path, embed):
     path = picture(tmp_path / "a.jpg")
@@ -220,6 +225,7 @@ def test_no_earlier_estimate_is_left_to_contradict_a_new_one(tmp_path):
     assert "add --embed" in write(path)
 
 
+@pytest.mark.slow
 @either_way
 def test_a_moved_pin_is_the_users_own_and_has_no_radius(tmp_path, embed):
     path = picture(tmp_path / "a.jpg")
@@ -244,6 +250,7 @@ def test_a_moved_pin_keeps_the_radius_chosen_and_a_vague_one_stays_an_estimate(
     assert (read(tmp_path)["a.jpg"]["lat"] is not None) == is_real
 
 
+@pytest.mark.slow
 def test_no_position_that_exiftool_can_find_in_a_damaged_picture_is_covered(tmp_path, samples):
     content = (samples / "embedded/gps_south_west.jpg").read_bytes()
     for at in range(2, 420):
@@ -253,6 +260,7 @@ def test_no_position_that_exiftool_can_find_in_a_damaged_picture_is_covered(tmp_
     assert [tags["SourceFile"] for tags in tags_of(*changed) if tags.get("GPS:GPSLatitude")] == []
 
 
+@pytest.mark.slow
 @either_way
 @pytest.mark.parametrize("decision", ["", "accepted", "moved"])
 def test_rejecting_an_unknown_takes_away_any_pin_of_placers(tmp_path, embed, decision):
@@ -263,6 +271,7 @@ def test_rejecting_an_unknown_takes_away_any_pin_of_placers(tmp_path, embed, dec
     assert not any("GPSL" in tag for tag in tags_of(target(path, embed))[0])
 
 
+@pytest.mark.slow
 @either_way
 @pytest.mark.parametrize("bundle", ["Photos Library.photoslibrary", "Work.COCATALOG"])
 def test_another_programs_library_is_neither_walked_nor_written(tmp_path, embed, bundle):
@@ -275,6 +284,7 @@ def test_another_programs_library_is_neither_walked_nor_written(tmp_path, embed,
     assert tree(tmp_path) == before
 
 
+@pytest.mark.slow
 @either_way
 def test_rejecting_takes_a_written_estimate_away_for_good(tmp_path, embed):
     path = picture(tmp_path / "a.jpg")
@@ -288,6 +298,7 @@ def test_rejecting_takes_a_written_estimate_away_for_good(tmp_path, embed):
     assert pin(target(path, embed)) == (41.15, -8.61)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "sidecars"),
     [
@@ -360,6 +371,7 @@ def test_rows_that_disagree_about_one_picture_are_not_written(tmp_path):
     assert names(tmp_path / "real") == ["a.jpg", "b.jpg", "b.jpg.xmp"]
 
 
+@pytest.mark.slow
 @either_way
 def test_file_names_are_never_options(tmp_path, samples, monkeypatch, embed):
     monkeypatch.chdir(tmp_path)
@@ -426,6 +438,7 @@ def test_a_table_that_is_no_results_file_is_refused(tmp_path):
 VOID = "-GPSLatitude*=38.7876", "-GPSLongitude*=-9.3906", "-GPS:GPSStatus#=V"
 
 
+@pytest.mark.slow
 @either_way
 @pytest.mark.parametrize(
     "sidecar",

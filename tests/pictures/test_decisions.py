@@ -102,6 +102,7 @@ def test_a_cleared_rejection_lets_the_estimate_be_written_again(tmp_path):
     assert pin(path) == LISBON
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("embed", [False, True])
 def test_a_moved_pin_can_move_again_until_another_program_corrects_it(tmp_path, embed):
     path, settings = photo(tmp_path / "a.jpg"), Applying(embed=embed)

@@ -43,6 +43,7 @@ def rename(folder, old, new):
             (folder / f"{old}{ending}").rename(folder / f"{new}{ending}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".dng", ".avif", ".heic"])
 def test_a_fingerprint_outlasts_edits_to_metadata(tmp_path, samples, suffix):
     path, other = tmp_path / f"a{suffix}", tmp_path / f"b{suffix}"
@@ -126,6 +127,7 @@ def test_undo_follows_pictures_that_were_renumbered(tmp_path, library, embed):
     assert sorted(tree(library).values()) == sorted(before.values())
 
 
+@pytest.mark.slow
 @either_way
 @pytest.mark.parametrize("is_whole", [True, False], ids=["library", "one picture"])
 def test_undo_stays_open_until_it_is_told_where_files_went(tmp_path, library, cli, embed, is_whole):
@@ -161,6 +163,7 @@ def test_undo_takes_no_other_runs_sidecar_for_a_renamed_one(library):
     assert list(latitudes(library)) == [NAMES[0]]
 
 
+@pytest.mark.slow
 @either_way
 @pytest.mark.parametrize("is_moved", [False, True], ids=["in place", "moved"])
 def test_a_backup_from_before_the_run_does_not_close_it(tmp_path, library, cli, embed, is_moved):

@@ -39,6 +39,7 @@ def xmp_of(path):
     return {name: value for name, value in tags_of(path)[0].items() if name.startswith("XMP")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.webp", "a.dng", "a.heic"])
 def test_it_holds_the_pictures_xmp_and_exif(tmp_path, samples, name):
     path = tmp_path / name
@@ -58,6 +59,7 @@ def test_it_holds_the_pictures_xmp_and_exif(tmp_path, samples, name):
     assert read(tmp_path) == rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tags", [IN_IPTC, IN_EXIF], ids=["iptc", "exif"])
 def test_older_fields_take_their_xmp_form_without_exiftool(tmp_path, monkeypatch, tags):
     path = photo(tmp_path / "a.jpg", *CAMERA, *tags)
@@ -186,6 +188,7 @@ def test_results_without_fingerprints_apply_even_to_a_moved_library(tmp_path, ol
     assert xmp_of(moved / "Japan/iptc.jpg.xmp")["XMP-exif:GPSLatitude"] == pytest.approx(35.02107)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("comment", "description", "caption"),
     [

@@ -74,6 +74,7 @@ def test_sidecar_samples(samples):
     assert "broken.jpg.xmp" in tally.lines()[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.JPG", "a.png", "a.tif", "a.webp", "a.dng", "a.heic"])
 def test_every_format_gives_the_same_row(tmp_path, samples, name):
     path = tmp_path / name
@@ -95,6 +96,7 @@ def test_every_format_gives_the_same_row(tmp_path, samples, name):
     assert position(row) == (-33.85, -70.5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.jpg", "a.tif", "a.dng", "a.png"])
 def test_iptc_in_each_format(tmp_path, name):
     tags = "-IPTC:City=Zürich", "-IPTC:DateCreated=2004:12:24", "-IPTC:TimeCreated=10:20:30+01:00"
@@ -131,6 +133,7 @@ def test_people_are_not_tags(tmp_path):
     assert rows["both.jpg"]["tags"] == ["Italy", "Florence"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "tag",
     [
@@ -169,6 +172,7 @@ def test_a_familys_occasions_are_no_people(tmp_path, path):
     assert (row["people"], row["tags"][-1]) == ([], "Lisbon")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tags", "caption"),
     [
@@ -286,6 +290,7 @@ def test_unreadable_pictures_do_not_stop_the_run(tmp_path):
     assert tally.skipped.total() == 5
 
 
+@pytest.mark.slow
 def test_damage_anywhere_in_the_metadata_raises_nothing(tmp_path, samples):
     content = (samples / "embedded/gps_south_west.jpg").read_bytes()
     for at in range(2, 420):
@@ -296,6 +301,7 @@ def test_damage_anywhere_in_the_metadata_raises_nothing(tmp_path, samples):
     assert len(rows) + tally.skipped.total() >= 418
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["-ver.heic", "a\n-ver\n.heic", "#a $b @c %d.heic", "東京.heic"])
 def test_odd_names_reach_exiftool_as_files(tmp_path, samples, name):
     shutil.copy(samples / "embedded/phone.heic", tmp_path / name)

@@ -62,6 +62,7 @@ def undo_all():
             assert undo().left == {}
 
 
+@pytest.mark.slow
 @either_way
 def test_undo_after_kills_at_random_points(tmp_path, library, flags):
     command = "apply", fill(tmp_path), "--write", *flags
@@ -118,6 +119,7 @@ def test_journals_and_backups_are_private(tmp_path):
     assert modes == [0] * 4
 
 
+@pytest.mark.slow
 def test_a_killed_undo_can_be_run_again(tmp_path, library):
     table = fill(tmp_path)
     before, chance = tree(library), random.Random(6)
@@ -128,6 +130,7 @@ def test_a_killed_undo_can_be_run_again(tmp_path, library):
         assert tree(library) == before
 
 
+@pytest.mark.slow
 @either_way
 @pytest.mark.parametrize("size", [50, 1500, 20_000], ids=["header", "entries", "large file"])
 def test_undo_after_a_limit_on_file_size(tmp_path, library, flags, size):
@@ -143,6 +146,7 @@ def test_undo_after_a_limit_on_file_size(tmp_path, library, flags, size):
     assert tree(library) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("which", "mode"), [("library", "sidecar"), ("journal", "embed"), ("both", "sidecar")]
 )
@@ -159,6 +163,7 @@ def test_undo_after_a_full_disk(tmp_path, library, which, mode):
     assert end == "original"
 
 
+@pytest.mark.slow
 def test_undo_after_a_read_only_folder(monkeypatch):
     with tempfile.TemporaryDirectory() as name:  # pytest's own folders are closed to other users.
         folder = Path(name)
@@ -181,6 +186,7 @@ def test_undo_after_a_read_only_folder(monkeypatch):
         assert tree(library) == before
 
 
+@pytest.mark.slow
 def test_undo_after_two_runs_at_once(tmp_path, library):
     tables = fill(tmp_path, 300), tmp_path / "other.csv"
     results(*((path, ELSEWHERE) for path in library.rglob("*.jpg"))).write_csv(tables[1])

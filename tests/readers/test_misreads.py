@@ -214,6 +214,7 @@ def test_garbled_text_is_mended_though_decomposed(saved, photos):
     assert photos(saved(normalize("NFD", "title\nZÃ¼rich\n")))["title"][0] == "Zürich"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("packer", [gzip, bz2, lzma])
 def test_a_compressed_bomb_is_refused_before_its_first_row(saved, tally, monkeypatch, packer):
     monkeypatch.setattr(limits, "EXPANSION_FREE_BYTES", 2 * limits.MIB)

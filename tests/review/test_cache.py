@@ -15,8 +15,6 @@ from placer.reviewing.session import Session
 from tests.pictures.library import bag, xmp
 from tests.review.support import shot
 
-pytestmark = pytest.mark.slow
-
 COMPARED = "path", "status", "place", "radius_km", "write", "held"
 
 
@@ -49,6 +47,7 @@ def start(library, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 def test_each_start_gives_what_place_gives_and_repeats_no_work(start, library, tmp_path):
     edited = shot(library / "a.jpg", "01-05 12:00", "Berlin")
     shot(library / "b.jpg", "03-05 12:00")
@@ -77,6 +76,7 @@ def test_each_start_gives_what_place_gives_and_repeats_no_work(start, library, t
     assert start() == (["b.jpg"], True)
 
 
+@pytest.mark.slow
 def test_an_export_is_read_as_place_reads_it(start, library, samples):
     shutil.copytree(samples / "google_takeout", library, dirs_exist_ok=True)
     with Session(Setup(folders=[library]), Tally()) as session:

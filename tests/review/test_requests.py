@@ -15,8 +15,6 @@ from placer.applying.decisions import store_path
 from tests.pictures.library import edit, tree
 from tests.review.support import pins, reviewing, rows_of, shot
 
-pytestmark = pytest.mark.slow
-
 REJECTION = {"kind": "rejected", "lat": 52.5, "lon": 13.4}
 
 
@@ -24,6 +22,7 @@ def write(client):
     return client.post("write", json={"version": client.post("plan").json()["version"]})
 
 
+@pytest.mark.slow
 def test_only_the_page_itself_is_answered(library):
     shot(library / "a.jpg", "01-05 12:00", "Berlin")
     before = tree(library)
@@ -61,6 +60,7 @@ def test_only_the_page_itself_is_answered(library):
     assert (tree(library), store_path().exists()) == (before, False)
 
 
+@pytest.mark.slow
 def test_no_file_outside_the_library_is_served_or_written(library, tmp_path):
     outside = shot(tmp_path / "elsewhere" / "secret.jpg", "01-05 12:00", "Berlin")
     placer.apply(placer.place(shot(tmp_path / "other/b.jpg", "01-05 12:00", "Berlin")), write=True)
@@ -99,6 +99,7 @@ def test_a_bad_decision_or_an_outdated_summary_changes_nothing(library):
     assert (pins(library), store_path().exists()) == ({}, False)
 
 
+@pytest.mark.slow
 def test_a_pin_inside_a_picture_is_removed_only_with_embed(library):
     before = shot(library / "a.jpg", "01-05 12:00", "Berlin").read_bytes()
     with reviewing(library, applying=placer.Applying(embed=True)) as client:
@@ -112,6 +113,7 @@ def test_a_pin_inside_a_picture_is_removed_only_with_embed(library):
     assert (library / "a.jpg").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_raw_files_and_videos_get_thumbnails(library, tmp_path):
     Image.new("RGB", (160, 120)).save(preview := tmp_path / "preview.jpg")
     edit(raw := shot(library / "a.jpg", "01-05 12:00"), f"-ThumbnailImage<={preview}")
@@ -127,6 +129,7 @@ def test_raw_files_and_videos_get_thumbnails(library, tmp_path):
     assert shown["-b.mp4"].getpixel((9, 9)) == pytest.approx((255, 0, 0), abs=12)
 
 
+@pytest.mark.slow
 def test_the_browser_gets_a_one_time_link_and_ctrl_c_stops_quietly(library, tmp_path, monkeypatch):
     shot(library / "a.jpg", "01-05 12:00", "Berlin")
     (browser := tmp_path / "browser").write_text('#!/bin/sh\necho "$1"\n')

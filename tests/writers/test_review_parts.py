@@ -66,6 +66,7 @@ def test_too_many_photos_are_refused(write_rows, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_outlines_are_longitude_then_latitude_and_thin_on_request():
     full, coarse = country_outlines(), country_outlines(0.2)
     assert len(full) > 240
