@@ -131,6 +131,15 @@ def test_a_photo_is_not_written_where_the_drive_back_may_have_begun(folder):
     assert not results["?"]["write"]
 
 
+def test_an_islands_middle_is_not_written_on_the_way_between_two_other_towns():
+    towns = {0: "Ajaccio", 24: "Corte", 72: "Bonifacio"}
+    named = [camera(town, hours, "Corsica", title=town) for hours, town in towns.items()]
+    others = [camera(f"{hours}", hours, "Corsica") for hours in (45, 45.1, 48, 48.1, 52)]
+    results = placed(*named, *others)
+    assert results["Corte"]["write"]
+    assert not any(results[each["id"]]["write"] for each in others)
+
+
 def test_a_folders_own_name_stays_the_reason_for_its_photos():
     results = placed(*(camera(f"{n}", n, "Oslo, Norway") for n in range(4)))
     assert set(sources(results["2"])) == {"album"}

@@ -150,7 +150,11 @@ def _with_journeys(pins: Pins, words: Pins, rivals: Pins, own: Company, others: 
 
     A journey at some time in several days says too little against a folder's name.
     """
-    is_borrowed = (pins.source == borrowing.SOURCE) & (pins.slot < 0)
+    # A town in a folder's region is borrowed too, even the one at its middle.
+    is_narrowed = (
+        words.is_label & (words.spread_km > SAME_TOWN_KM) & (pins.radius_km <= SAME_TOWN_KM)
+    )
+    is_borrowed = (pins.source == borrowing.SOURCE) & ((pins.slot < 0) | is_narrowed)
     is_loose = (is_borrowed | (words.is_label & (pins.slot >= 0))) & ~rivals.is_placed
     # Of the camera's own route and its company's, the one that was seen last knows better.
     is_own_last = own.unseen_hours <= others.unseen_hours
