@@ -31,21 +31,20 @@ def results_of(photos: pl.DataFrame, answers: pl.DataFrame, always: bool) -> pl.
     """A photo's own position is kept. An unknown loses its guess, unless `always`."""
     kept = photos["id", "path", "lat", "lon"].rename({"lat": "own_lat", "lon": "own_lon"})
     results = answers.hstack(kept).select(_ALWAYS if always else _PLACED)
-    paths = results["path"]
     columns = {
-        "path": mend(paths, paths.is_not_null(), each_distinct(lambda path: Path(path).as_uri())),
-        "fingerprint": _fingerprints(photos),
         "place": _names(results),
         "alternatives": _named_alternatives(results["alternatives"]),
+        "fingerprint": photos["fingerprint"],
     }
+    if (paths := photos["path"]).count():
+        uris = mend(paths, paths.is_not_null(), each_distinct(lambda path: Path(path).as_uri()))
+        columns |= {"path": uris, "fingerprint": _fingerprints(photos)}
     return conform(pl.DataFrame(results.to_dict() | columns), RESULTS)
 
 
 def _fingerprints(photos: pl.DataFrame) -> pl.Series:
     """A photo that came with a position needs none, since `apply` never gives it a pin."""
     given = photos["fingerprint"]
-    if not photos["path"].count():
-        return given
     paths = photos["path"].set(photos["lat"].is_not_null() | given.is_not_null(), None)
     read = mend(
         paths,
@@ -58,9 +57,9 @@ def _fingerprints(photos: pl.DataFrame) -> pl.Series:
 def _names(positions: pl.DataFrame) -> pl.Series:
     """`place`, filled in where the method gave a position without one."""
     names = positions["place"].clone()
-    rows = (names.is_null() & positions["lat"].is_not_null()).arg_true()
-    if rows.is_empty():
+    if names.count() == positions["lat"].count():
         return names
+    rows = (names.is_null() & positions["lat"].is_not_null()).arg_true()
     lat, lon = positions["lat"][rows].to_numpy(), positions["lon"][rows].to_numpy()
     described = open_gazetteer().describe(lat, lon, np.full(len(rows), _NAME_RADIUS_KM))
     return names.scatter(rows, described)
