@@ -16,6 +16,8 @@ from placer.text.phrases import Field
 # and then the chance that the meaning is right.
 WITHIN_KM = (1, 10, 100, 1000)
 
+_SUREST = 0.995  # It keeps the log odds of a chance of 1 finite.
+
 
 @dataclass(frozen=True)
 class Meanings:
@@ -92,12 +94,12 @@ def strongest(
 def pooled(name: str, backing: Array) -> Features:
     """Reduces `backing`, by photo, slot and candidate, to three features by photo and candidate.
 
-    `name` is the maximum over the slots, `name_log` is that on a log scale, and `name_more` is the
+    `name` is the maximum over the slots, `name_log` is that as log odds, and `name_more` is the
     sum of the other slots on a log scale.
     """
     most = backing.max(axis=1)
     return {
         name: most,
-        f"{name}_log": log_chance(most),
+        f"{name}_log": log_chance(most) - np.log1p(-_SUREST * np.minimum(most, 1)),
         f"{name}_more": log_chance(backing.sum(axis=1) - most),
     }

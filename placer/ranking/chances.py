@@ -7,8 +7,9 @@ from placer.core.store import Array
 
 # A ranking network gives a logit for each of these, and then a score to order the candidates by.
 ERRORS_KM = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
-RADIUS_CHANCE = 0.82  # To hold 80%: on owners whom they have not met, networks are a little bold.
+RADIUS_CHANCE = 0.8
 
+_SUREST = 0.999  # A chance of 0 or 1 has no odds.
 _LOG_KM = np.log([0.02, *ERRORS_KM, 20_000])
 
 
@@ -18,10 +19,18 @@ def error_curves(logits: Array) -> Array:
 
 
 def radius_km(curves: Array) -> Array:
-    """The distance at which each curve reaches RADIUS_CHANCE, interpolated on a log scale."""
+    """The distance at which each curve reaches RADIUS_CHANCE.
+
+    Between two of ERRORS_KM, the log odds are taken to rise in step with the log of the distance.
+    """
     count = len(curves)
     curves = np.column_stack([np.zeros(count), curves, np.ones(count)])
     rows, above = np.arange(count), (curves >= RADIUS_CHANCE).argmax(axis=1)
-    low, high = curves[rows, above - 1], curves[rows, above]
-    step = (RADIUS_CHANCE - low) / (high - low)
+    low, high = _log_odds(curves[rows, above - 1]), _log_odds(curves[rows, above])
+    step = (_log_odds(RADIUS_CHANCE) - low) / (high - low)
     return np.asarray(np.exp(_LOG_KM[above - 1] + step * np.diff(_LOG_KM)[above - 1]))
+
+
+def _log_odds(chances: Array | float) -> Array:
+    chances = np.clip(chances, 1 - _SUREST, _SUREST)
+    return np.asarray(np.log(chances / (1 - chances)))

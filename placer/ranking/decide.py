@@ -22,6 +22,7 @@ _LEAST_SHARE = 0.2  # A reason is shown if it has this share of the strongest on
 _FAINTEST = 0.02  # A reason with less support is never shown.
 _NAMED_KM = 30  # An answer bears a landmark's name up to this radius, beyond thrice its extent.
 _TOWN_MARGIN_KM = 3  # A town's extent is a guess from its population.
+_STATUSES = pl.Series("status", ["unknown", "placed"])
 _STRUCTS = pl.struct(pl.exclude("photo")).alias("rows")
 
 
@@ -80,7 +81,7 @@ def decide(ranked: Ranked, gazetteer: Gazetteer, min_chance: float, top: int) ->
         choice.lat, choice.lon, choice.curves, gazetteer, _named(choice, gazetteer)
     ).hstack(
         [
-            pl.Series("status", ["unknown", "placed"]).gather(choice.is_placed.astype(np.uint32)),
+            _STATUSES[choice.is_placed.astype(np.uint32)],
             pl.Series("term_count", ranked.term_counts),
             _listed(evidence, len(ranked), "evidence"),
         ]

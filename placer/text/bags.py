@@ -34,7 +34,7 @@ def numbered(values: pl.Series) -> tuple[pl.Series, Rows]:
     is_first[1:] = ordered[1:] != ordered[:-1]
     numbers = np.empty(len(values), np.uint32)
     numbers[order] = np.cumsum(is_first, dtype=np.uint32) - 1
-    return values.rechunk().gather(order[is_first]), numbers
+    return values.rechunk()[order[is_first]], numbers
 
 
 def items(lists: pl.Series, name: str) -> pl.DataFrame:

@@ -37,6 +37,7 @@ TEXT_COLUMNS = (*_FIELDS, "is_screenshot")  # Those of PHOTOS that `photo_phrase
 
 _MARK = r"[,;:|()@#!?\n]"
 _TOKEN = rf"\p{{L}}[\p{{L}}\p{{M}}'’ʻʼ\u00ad\u200c\u200d]*|\d+|{_MARK}"
+_JAPANESE_PARTICLE = r"([\p{Han}\p{Katakana}ー])([のでにへと])"  # It ends a word, as a space would.
 _LONG_NAME = r"^(?:[^\s,;]+ ){3,8}[^\s,;]+$"  # Such a phrase may be one name, as any tag may.
 # Kinds of neighbouring word that tell a place name from another use of the same word.
 CUES = {
@@ -44,7 +45,8 @@ CUES = {
     "route": "to from via leaving visiting nach",
     "article": "the a an my our your his her this",
     "of": "of de di da del du von van",
-    "by": "by with and mr mrs dr",
+    "by": "by with mr mrs dr",
+    "and": "and und et y",
     "hash": "#",
     "possessive": "s",
     "comma": ",",
@@ -60,6 +62,7 @@ _TEXT, _TOKEN_TEXT = pl.col("text"), pl.col("token")
 _TOKENS = (
     text.without_links(_TEXT)
     .str.replace_all(r"(\p{Ll})(\p{Lu})", "${1} ${2}")
+    .str.replace_all(_JAPANESE_PARTICLE, "${1} ${2} ")
     .str.replace_all(r"['’]s\b", " s")
     .str.replace_all(r"([a-z]{4})\. ", "${1};")
     .str.extract_all(_TOKEN)
@@ -91,11 +94,10 @@ def photo_phrases(photos: pl.DataFrame) -> pl.DataFrame:
     for name, field in _FIELDS.items():
         texts, row = photos[name], np.arange(photos.height)
         if isinstance(texts.dtype, pl.List):
+            row = row.repeat(np.nan_to_num(texts.list.len().to_numpy()).astype(int))
             texts = texts.explode(empty_as_null=False, keep_nulls=False)
         if found and not texts.count():
             continue
-        if isinstance(photos[name].dtype, pl.List):
-            row = row.repeat(photos[name].list.len().fill_null(0).to_numpy())
         is_read = texts.is_not_null().to_numpy() & (ranks(row) < MAX_TAGS)
         if name in ("file_words", "albums"):  # A screenshot in a trip's folder is not of the trip.
             is_read &= is_photo[row]
@@ -133,11 +135,11 @@ def tokenise(phrases: pl.DataFrame) -> pl.DataFrame:
     is_machine = is_tag & split["is_machine_tag"].to_numpy()[number]
     opens_tag = (is_tag | (length > MAX_RUN_WORDS))[phrase] & (np.diff(phrase, prepend=-1) != 0)
     columns = {
-        "row": phrases["row"].gather(kept[phrase]),
-        "field": phrases["field"].gather(kept[phrase]),
+        "row": phrases["row"].to_numpy()[kept[phrase]],
+        "field": phrases["field"].to_numpy()[kept[phrase]],
         "phrase": phrase,
         "length": length[phrase],
-        "tag": split["tag"].gather(number[phrase]).scatter(np.flatnonzero(~opens_tag), None),
+        "tag": split["tag"][number[phrase]].scatter(np.flatnonzero(~opens_tag), None),
         "word": traits.drop_in_place("word").scatter(np.flatnonzero(is_machine[phrase]), None),
     }
     return traits.hstack(pl.DataFrame(columns))

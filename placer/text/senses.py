@@ -25,6 +25,7 @@ _INVERSE = pow(_MULTIPLIER, -1, 2**64)
 _ENDING_BYTES = (6, 5)
 _SHORTEST_HEAD = 3  # Bytes before such an ending.
 _YEAR_DIGITS = 4
+_BESIDE = slice(1, 2 + REACH)  # In `Surroundings.rows`: the words before a name, and one after.
 
 
 class Special(IntEnum):
@@ -47,6 +48,7 @@ class Topic(IntEnum):
     PERSON = 5
     PLANT = 6
     CAR = 7
+    REPLICA = 8
 
 
 class Letters:
@@ -112,7 +114,7 @@ def sense_features(
 
     - `sense`: the logit that the name, in its phrase, means the place.
     - `sense_alone`: the same, were the name the whole phrase.
-    - `in_compound`: 1 inside a known compound that is no place.
+    - `in_compound`: 1 inside a known compound that is no place, or beside a word for a replica.
     - `unexplained`: how far the neighbours bring `sense` below `sense_alone`.
     - `rival_words`: log count of words in the photo's other phrases that suit another sense.
     - `filter_words`, `team_words`: the same for words of photo filters and sport, for any name.
@@ -122,7 +124,9 @@ def sense_features(
     (listed,) = find(found.name_keys, senses.names)
     doubts = np.where(listed >= 0, senses.doubts[listed], 0)
     alone, logits = _logits(senses, found.rows, found.traits(doubts))
-    in_compound = found.in_any(senses.compounds)
+    # "Big Ben jigsaw" and "drawing of Rome" are as good as compounds, with any name.
+    is_replica = (senses.topics[found.rows[:, _BESIDE]] == Topic.REPLICA).any(axis=1)
+    in_compound = found.in_any(senses.compounds) | is_replica
     logits = np.where(in_compound, np.minimum(logits, COMPOUND_LOGIT), logits)
     counts = found.other_phrases(senses.topics)
     rivals = np.where(listed >= 0, senses.rivals[listed], senses.topics[found.rows[:, 0]])
@@ -163,8 +167,8 @@ class Surroundings:
         first, last = offsets[start], offsets[end]
         longer = np.flatnonzero(last - first > np.diff(names.offsets))
         if len(longer):  # For one photo, these calls would cost more than all the rest.
-            sought = pl.lit(terms.gather(longer))
-            places = texts.gather(start[longer]).str.find(sought, literal=True)
+            sought = pl.lit(terms[longer])
+            places = texts[start[longer]].str.find(sought, literal=True)
             inside = longer[places.is_not_null().to_numpy()]
             first[inside] += places.drop_nulls().to_numpy()
             last[inside] = first[inside] + np.diff(names.offsets)[inside]

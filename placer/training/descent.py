@@ -24,6 +24,7 @@ Loss = Callable[[jax.Array, jax.Array, jax.Array], jax.Array]
 Weights = list[dict[str, jax.Array]]  # The fields of each `Layer`.
 
 _WARM_UP_STEPS = 100
+_NOISE_ROWS = 4096  # Drawn once, since new noise for each step would take most of the time.
 _SAMPLE_ROWS = 60_000  # Of each group of examples, for the inputs' ranges.
 # What an error below each distance is worth, when candidates are compared. Others count 0.3.
 _WORTH = {0.1: 0.2, 1: 2.2, 10: 1.2, 100: 1.4, 1000: 1.2}
@@ -87,7 +88,7 @@ def train(
     shares = np.array([group.weights.sum() for group in groups])
     # Every batch takes a fixed number of cases from each group, so that JAX compiles one shape.
     counts = np.ceil(recipe.batch * shares / shares.sum()).astype(int)
-    data = jax.device_put([(group.inputs, group.labels, group.valid) for group in groups])
+    data = [jax.device_put((g.inputs, g.labels, g.valid, g.boldness)) for g in groups]
     descend = jax.jit(partial(_descend, recipe, columns, (low, high, scale, mean)))
 
     def member(folds: Sequence[int], rng: np.random.Generator) -> list[Layer]:
@@ -147,33 +148,36 @@ def _descend(
     columns: list[Array],
     statistics: tuple[Array, Array, Array, Array],
     start: Weights,
-    data: list[tuple[jax.Array, jax.Array, jax.Array]],
+    data: list[tuple[jax.Array, ...]],
     draws: list[jax.Array],
     factors: jax.Array,
     key: jax.Array,
 ) -> Weights:
     """AdamW, with a rate that warms up and then falls to nothing. `draws` has each step's cases."""
     low, high, scale, mean = statistics
+    key, noise_key = jax.random.split(key)
+    noises = recipe.noise * jax.random.normal(noise_key, (_NOISE_ROWS, len(low)))
 
     def loss(layers: Weights, cases: list[jax.Array], key: jax.Array) -> jax.Array:
         first, (dropout_key, *keys) = layers[0], jax.random.split(key, len(data) + 1)
         sums = []
-        for (inputs, _, _), used, drawn, noise_key in zip(data, columns, cases, keys, strict=True):
-            noise = recipe.noise * jax.random.normal(noise_key, (len(drawn), 1, len(used)))
+        for (inputs, *_), used, drawn, key in zip(data, columns, cases, keys, strict=True):
+            noise = noises[jax.random.randint(key, drawn.shape, 0, _NOISE_ROWS), None, : len(used)]
             scaled = inputs[drawn].astype(jnp.float32).clip(low[used], high[used]) / scale[used]
             sums.append((scaled + noise) @ first["weights"][used])
         values = jnp.concatenate(sums) + first["bias"] - mean / scale @ first["weights"]
         kept = jax.random.bernoulli(dropout_key, 1 - recipe.dropout, values[:, :1].shape)
         values *= kept / (1 - recipe.dropout)
-        labels, valid = (
+        labels, valid, boldness = (
             jnp.concatenate([each[part][drawn] for each, drawn in zip(data, cases, strict=True)])
-            for part in (1, 2)
+            for part in (1, 2, 3)
         )
         for layer in layers[1:]:
             hidden = jax.nn.relu(values) * valid[..., None]
             values = hidden @ layer["weights"] + layer["bias"]
             if "pooled" in layer:
                 values += hidden.max(axis=1, keepdims=True) @ layer["pooled"]
+        values *= boldness[:, None, None]
         return recipe.loss(values, labels.astype(jnp.float32), valid) @ factors
 
     optimiser = optax.adamw(

@@ -1,7 +1,7 @@
 """Training examples: the features that placing computes, beside labels from the true positions."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -20,7 +20,7 @@ from placer.evidence.usage import chief_spots
 from placer.gazetteer.kinds import AREAS, Kind
 from placer.ranking.chances import ERRORS_KM
 from placer.ranking.model import Model
-from placer.ranking.scoring import Scorer, photo_mentions
+from placer.ranking.scoring import Gathered, Scorer, photo_mentions
 from placer.text.senses import load_senses
 from placer.training.scenarios import Scenario
 
@@ -40,6 +40,7 @@ class Examples:
     valid: Array
     weights: Array  # How often each case is drawn.
     folds: Array  # For hiding cases from a member of the network. -1 is never hidden.
+    boldness: Array  # The loss sees the outputs times this, so that the fitted ones are tempered.
 
     @classmethod
     def of(
@@ -49,6 +50,7 @@ class Examples:
         weights: Array,
         valid: Array | None = None,
         folds: Array | int = -1,
+        boldness: Array | float = 1.0,
     ) -> Self:
         """Without `valid`, each case is one row of `labels`, and its only candidate."""
         shape, names = labels.shape[:-1], tuple(sorted(features))
@@ -56,7 +58,7 @@ class Examples:
         inputs = np.ascontiguousarray(np.moveaxis(columns, 0, -1))
         if valid is None:
             inputs, labels, valid = inputs[:, None], labels[:, None], np.ones((*shape, 1), bool)
-        return cls(names, inputs, labels, valid, weights, np.broadcast_to(folds, len(weights)))
+        return cls(names, inputs, labels, valid, *np.broadcast_arrays(weights, folds, boldness))
 
 
 def joined_by_inputs(parts: Sequence[Examples]) -> list[Examples]:
@@ -65,7 +67,7 @@ def joined_by_inputs(parts: Sequence[Examples]) -> list[Examples]:
     for part in parts:
         if len(part.weights):
             by_names.setdefault(part.names, []).append(part)
-    arrays = "inputs", "labels", "valid", "weights", "folds"
+    arrays = "inputs", "labels", "valid", "weights", "folds", "boldness"
     return [
         Examples(names, *(np.concatenate([vars(part)[name] for part in same]) for name in arrays))
         for names, same in by_names.items()
@@ -97,21 +99,32 @@ def meaning_examples(scenario: Scenario) -> Iterator[tuple[str, Examples]]:
 def candidate_examples(
     scenario: Scenario, kinds: Iterable[type[Evidence]], model: Model
 ) -> Iterator[Examples]:
-    """Examples for the ranking network. `model` needs only the kinds' classifiers."""
-    senses = load_senses(held_out=False)
-    scorer = Scorer(kinds, Resources(scenario.gazetteer, model, scenario.posts, senses=senses))
-    index = IndexFootprints(scenario.engine)
-    for photos in scenario.weighted().iter_slices(_PHOTOS_AT_ONCE):
-        gathered = scorer.gather(photos, index)
-        candidates = gathered.candidates
-        errors = _errors(photos, candidates.lat.T, candidates.lon.T).T
-        yield Examples.of(
-            gathered.features | {"is_curated": photos["is_curated"].to_numpy()[:, None]},
-            errors[..., None] <= ERRORS_KM,
-            photos["weight"].to_numpy(),
-            candidates.valid,
-            photos["fold"].to_numpy(),
-        )
+    """Examples for the ranking network. `model` needs only the kinds' classifiers.
+
+    A classifier learns the few misleading names of its own photos by heart, and would seem more
+    reliable than it is. So each half of the owners is judged by the member that never met it.
+    """
+    senses, index = load_senses(held_out=False), IndexFootprints(scenario.engine)
+    for (half,), of_half in scenario.weighted().partition_by("half", as_dict=True).items():
+        toponyms = model["toponyms"]
+        unaware = toponyms if half < 0 else replace(toponyms, members=[toponyms.members[half]])
+        networks, posts = {**model, "toponyms": unaware}, scenario.posts
+        scorer = Scorer(kinds, Resources(scenario.gazetteer, networks, posts, senses=senses))
+        for photos in of_half.iter_slices(_PHOTOS_AT_ONCE):
+            yield _ranked(photos, scorer.gather(photos, index))
+
+
+def _ranked(photos: pl.DataFrame, gathered: Gathered) -> Examples:
+    candidates = gathered.candidates
+    errors = _errors(photos, candidates.lat.T, candidates.lon.T).T
+    return Examples.of(
+        gathered.features | {"is_curated": photos["is_curated"].to_numpy()[:, None]},
+        errors[..., None] <= ERRORS_KM,
+        photos["weight"].to_numpy(),
+        candidates.valid,
+        photos["fold"].to_numpy(),
+        photos["boldness"].to_numpy(),
+    )
 
 
 def presence_examples(scenario: Scenario, toponyms: Network) -> Iterator[Examples]:
@@ -149,4 +162,4 @@ def _errors(truth: pl.DataFrame, lat: Array, lon: Array) -> Array:
 def _labelled(features: Features, truth: pl.DataFrame, errors: Array, is_right: Array) -> Examples:
     labels = np.column_stack([errors[:, None] <= WITHIN_KM, is_right])
     features = features | {"is_curated": truth["is_curated"].to_numpy()}
-    return Examples.of(features, labels, truth["weight"].to_numpy())
+    return Examples.of(features, labels, truth["weight"].to_numpy(), folds=truth["half"].to_numpy())

@@ -25,17 +25,13 @@ from placer.training.examples import (
 )
 from placer.training.scenarios import Scenario
 
-CLASSIFIERS = {
-    "toponyms": Recipe(
-        (64, 24), len(WITHIN_KM) + 1, 14_000, 768, members=2, decay=0.08, dropout=0.1, noise=0.15
-    ),
-    "usage": Recipe((32, 16), len(WITHIN_KM) + 1, steps=4000, batch=768, decay=0.05, noise=0.1),
-}
+TOPONYMS = Recipe((96, 24), len(WITHIN_KM) + 1, 20_000, 768, decay=0.15, dropout=0.1, noise=0.15)
+USAGE = Recipe((32, 16), len(WITHIN_KM) + 1, steps=4000, batch=768, decay=0.05, noise=0.1)
 PRESENCE = Recipe((12,), 1, steps=1200, batch=512, decay=1.0, dropout=0.2)
 CANDIDATES = Recipe(
     (64, 48, 32),
     len(ERRORS_KM) + 1,
-    steps=9000,
+    steps=10_000,
     batch=256,
     members=2,
     dropout=0.1,
@@ -44,6 +40,7 @@ CANDIDATES = Recipe(
     loss=ranking_loss,
 )
 
+_HALVES = (0,), (1,)  # Of the owners. Member i of the toponym classifier never meets half i.
 # The folds of the authors of posts that each member never meets. The first two members make the
 # ranking network. The others are there so that every author is a stranger to a pair like it.
 _HIDDEN = (0, 2), (1, 3), (0, 1), (2, 3)
@@ -63,8 +60,8 @@ class Fit:
         self._inputs = declared_inputs(kinds)
         found = list(chain(*ordered_map(lambda each: list(meaning_examples(each)), scenarios)))
         self._classifiers = {
-            name: self._train(name, [part for key, part in found if key == name], recipe)
-            for name, recipe in CLASSIFIERS.items()
+            name: self._train(name, [part for key, part in found if key == name], recipe, hidden)
+            for name, recipe, hidden in [("toponyms", TOPONYMS, _HALVES), ("usage", USAGE, ())]
         }
         # Without posts to learn from, a post is taken for a title, and doubted.
         self._classifiers["presence"] = _linear(self._inputs["presence"], [-2], as_title=0.5)

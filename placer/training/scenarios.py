@@ -20,6 +20,10 @@ from placer.schemas import POSTS, conform
 from placer.training.typed import invented_homes, invented_photos, written_photos
 
 _MAX_QUERIES = 60_000  # From one corpus.
+_DEFAULTS = {"is_curated": False, "fold": -1, "half": -1, "boldness": 1.0}
+# The broad photos are few, and each is drawn often. On held-out owners, the ranker's logits for
+# such photos were too large by about this factor. Those for invented labels were right.
+_BOLDNESS = 1.4
 
 
 @dataclass(frozen=True)
@@ -34,13 +38,12 @@ class Scenario:
     posts: pl.DataFrame
 
     def weighted(self) -> pl.DataFrame:
-        """The photos, with weights that sum to `share`, and with `is_curated` and `fold`."""
-        defaults = {"is_curated": False, "fold": -1}
+        """The photos, with weights that sum to `share`, and with every column of _DEFAULTS."""
         return self.photos.with_columns(
             pl.col("weight") * self.share / pl.col("weight").sum(),
             **{
                 name: pl.col(name).fill_null(value) if name in self.photos else pl.lit(value)
-                for name, value in defaults.items()
+                for name, value in _DEFAULTS.items()
             },
         )
 
@@ -90,7 +93,7 @@ class ScenarioMaker:
         # positions are far more exact, do not. The networks are told which is which, and when
         # they serve they take every photo for a random one.
         is_curated = pl.col("accuracy").is_null() & pl.col("accuracy").is_not_null().any()
-        asked = self._queries(broad, 30).with_columns(is_curated=is_curated)
+        asked = self._queries(broad, 30).with_columns(is_curated=is_curated, boldness=_BOLDNESS)
         asked = asked.with_columns(pl.col("weight") * pl.when("is_curated").then(1).otherwise(3))
         yield self._scenario("none", self._varied(asked), 17)
         yield self._scenario("none, thinned", self._varied(asked, 0.5), 4)
@@ -103,10 +106,10 @@ class ScenarioMaker:
         yield self._scenario(
             "home", homes.with_columns(home=invented_homes(homes, self.gazetteer, self.rng)), 2
         )
-        yield self._scenario("invented", self._invented(60_000), 28)
-        yield self._scenario("written", self._written(6), 3.7)
+        yield self._scenario("invented", self._invented(100_000), 75)
+        yield self._scenario("written", self._written(6), 9)
         engine = self.indexed(broad)
-        yield self._scenario("invented, broad", self._invented(4000), 2, engine)
+        yield self._scenario("invented, broad", self._invented(5000), 3, engine)
         yield self._scenario("written, broad", self._written(2), 1, engine)
         for gazetteer in larger:
             yield from replace(self, gazetteer=gazetteer)._of_gazetteer(broad, narrow, asked)
@@ -119,7 +122,7 @@ class ScenarioMaker:
     ) -> Iterator[Scenario]:
         yield self._scenario("none", self._varied(asked), 9)
         yield from self._folded("broad", broad, self._some(asked, 5000), 2, 3)
-        yield self._scenario("invented", self._invented(8000), 2.5)
+        yield self._scenario("invented", self._invented(8000), 4)
         yield self._scenario("written", self._written(2), 1.2)
         if narrow is not None:
             inside = self._queries(narrow.filter(pl.col("tags").list.len() > 0), 10)
@@ -213,13 +216,17 @@ class ScenarioMaker:
                 yield self._scenario(name, self._varied(held, thinned), share / folds, engine)
 
     def _queries(self, photos: pl.DataFrame, per_owner: int) -> pl.DataFrame:
-        """A prolific owner counts for little more than any other."""
+        """Some photos of each owner, with a `weight` and the `half` of the owners that it is in.
+
+        A prolific owner counts for little more than any other.
+        """
         owner = pl.coalesce("user", "id")
         some = photos[self.rng.permutation(photos.height)].filter(
             pl.int_range(pl.len()).over(owner) < per_owner
         )
-        return some.head(math.ceil(_MAX_QUERIES * self.size)).with_columns(
-            weight=pl.len().over(owner) ** -0.6
+        some = some.head(math.ceil(_MAX_QUERIES * self.size))
+        return some.with_columns(
+            weight=pl.len().over(owner) ** -0.6, half=fold_of(some, 2, "classifier").astype(int)
         )
 
     def _some(self, photos: pl.DataFrame, count: int) -> pl.DataFrame:

@@ -9,12 +9,14 @@ import polars as pl
 from wordfreq import top_n_list
 
 from placer.core.arrays import best_rows, padded
-from placer.core.store import Array, Rows
+from placer.core.store import Array, Rows, find
 from placer.evidence.toponyms.lookup import FAMOUS_RANK, is_usual, renown
 from placer.gazetteer import Gazetteer, sources
 from placer.gazetteer.kinds import AREAS, Form, Kind
+from placer.gazetteer.names import without_designation
 from placer.gazetteer.records import built_in_records
 from placer.schemas import PHOTOS, conform
+from placer.text.senses import Letters, load_senses
 from placer.text.tokens import term
 
 PHRASES = Path(__file__).with_name("phrases")
@@ -25,13 +27,14 @@ _FORMS: dict[str, dict[str, float]] = {
     "best-known town of its name": {"name": 7},
     "well-known town": {
         "name state": 1.5, "name country": 2, "name state country": 1, "name county": 0.3,
-        "state": 1, "state country": 0.5, "country": 1.5, "": 3,
+        "state": 1, "state country": 0.5, "country": 1.5, "": 5,
         "name stray": 0.5, "stray name": 0.5, "stray country": 0.2,
     },
     "any town": {"name": 0.3, "name state": 1.5, "name state country": 0.5, "name country": 0.5},
     "lesser town of its name": {"name state": 1.5, "name state country": 0.4, "name county": 0.2},
     "town in a state that is named for a city": {"name state": 0.7, "name state country": 0.4},
-    "landmark": {"name": 5, "name town": 1.5, "name country": 0.7, "name state": 0.4},
+    "landmark": {"name": 7, "name town": 1.5, "name country": 0.7, "name state": 0.4},
+    "listed area": {"name": 1.2, "name country": 0.2},
 }  # fmt: skip
 _JOINTS = [", ", ", ", " "]
 _TRIP_JOINTS = [" and ", " and ", " & ", " - ", " to ", " und ", " et ", " y "]  # For two places.
@@ -40,11 +43,15 @@ _LANGUAGES = {"en": 0.6, "de": 0.12, "fr": 0.08, "es": 0.08, "it": 0.04, "nl": 0
 _OTHER_NAME = 0.4  # The share of places that go by another of their names.
 _IN_PHRASE = 0.33  # The share of labels that take the place of the name in a written phrase.
 _RANK_FACTOR = 1.8  # With each rank of the built-in list, a place is typed so much more often.
-_IN_TRIP = 0.08  # The share of places in an album that is named for a city of their country.
-_WITH_YEAR = 0.12  # As albums are named.
+# The share of listed places in an album that is named for another place of their country. So many
+# again are in one of their own city, of their state and of their country.
+_IN_TRIP = 0.05
+_IN_OWN_ALBUM = 0.6  # The share of labels with no name that lie in the album of their town.
+_WITH_YEAR = 0.2  # As albums are named.
 # The share of labels that name a place where the photo was not taken. A little-known name with no
 # area beside it often stands for something that the gazetteer lacks.
-_MISLEADING, _MISLEADING_IF_OBSCURE = 0.005, 0.06
+_MISLEADING, _MISLEADING_IF_OBSCURE = 0.005, 0.08
+_MISLEADING_IF_WORD = 0.6  # For a name that is also an ordinary word, with no cue such as "in".
 _AT_HOME = 0.45  # An assumption: no corpus at hand states its owners' homes.
 _KM_PER_DEGREE = 111
 _SIGHT = "sight_lat", "sight_lon"
@@ -64,13 +71,14 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
     labels = _names(place, gazetteer, rng)
     labels = labels.with_columns(stray=labels["name"].gather(rng.permutation(count)))
     vocabularies = [_ordinary_words(language, gazetteer) for language in _LANGUAGES]
-    frames, texts = _frames(), []
+    frames, texts, is_bare = _frames(), [], []
     for form, names in zip(parts[chosen], labels.to_dicts(), strict=True):
         named = dict.fromkeys(filter(None, map(names.get, form.split())))
         joints = _JOINTS + _TRIP_JOINTS * ("stray" in form and "name" in form)
         text = str(rng.choice(joints)).join(named)
         if text and rng.random() < _IN_PHRASE:
             texts.append(text.join(frames[rng.integers(len(frames))]))
+            is_bare.append(False)
             continue
         words = vocabularies[rng.choice(len(vocabularies), p=list(_LANGUAGES.values()))]
         filler = " ".join(
@@ -79,23 +87,55 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
         link = str(rng.choice([", ", " in ", " at "])) if filler and text else ""
         year = str(rng.integers(1970, 2030)) * (rng.random() < _WITH_YEAR)
         texts.append(" ".join([filler + link + text, year][:: rng.choice([1, -1])]).strip())
-    is_obscure = (parts[chosen] == "name") & (gazetteer.places["rank"][place] == 0)
-    misleads = rng.random(count) < np.where(is_obscure, _MISLEADING_IF_OBSCURE, _MISLEADING)
-    in_trip = np.char.startswith(parts[chosen], "name") & (rng.random(count) < _IN_TRIP)
-    trips = _trip_albums(place, gazetteer, rng).set(pl.Series(~in_trip), None)
+        is_bare.append(link in ("", ", ") and not year)
+    is_listed, is_alone = gazetteer.places["rank"][place] > 0, parts[chosen] == "name"
+    is_word = is_alone & is_bare & _are_words(labels["name"])
+    misleads = rng.random(count) < np.select(
+        [is_word, is_alone & ~is_listed], [_MISLEADING_IF_WORD, _MISLEADING_IF_OBSCURE], _MISLEADING
+    )
+    trips = _albums(place, parts[chosen], gazetteer, rng)
     photos = _labelled(
         pl.Series(texts), np.where(misleads, rng.permutation(place), place), gazetteer, rng
     )
     return photos.with_columns(pl.concat_list("albums", trips).list.drop_nulls())
 
 
-def _trip_albums(place: Rows, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.Series:
-    """For each place, the chief town of its country with a year. Null at sea."""
-    country = gazetteer.places["country"][place]
-    hubs = gazetteer.hubs(np.where(country >= 0, country, len(gazetteer.town_map)))[:, 0]
-    years = pl.Series(rng.integers(1970, 2030, len(place))).cast(pl.String)
-    names = gazetteer.places.take(hubs, ["name"])["name"] + " " + years
-    return names.set(pl.Series(country < 0), None)
+def _are_words(names: pl.Series) -> Array:
+    """Whether each name is listed as one that usually means something else when alone."""
+    senses = load_senses(held_out=False)
+    (listed,) = find(Letters(_terms(names)).whole_keys(), senses.names)
+    return np.asarray(padded(senses.doubts, listed) > 0.5)
+
+
+def _terms(names: pl.Series) -> pl.Series:
+    return names.to_frame("name").select(term(pl.col("name")).fill_null("")).to_series()
+
+
+def _compatriots(place: Rows, gazetteer: Gazetteer, rng: np.random.Generator) -> Rows:
+    """For each of these places, a random one of them that is in the same country."""
+    country, others = gazetteer.places["country"][place], np.empty_like(place)
+    shuffled = place[np.lexsort((rng.random(len(place)), country))]
+    others[np.argsort(country, kind="stable")] = shuffled
+    return others
+
+
+def _albums(place: Rows, forms: Array, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.Series:
+    """The album around some of the labels of these `forms`: a place's name, mostly with a year."""
+    places, count = gazetteer.places, len(place)
+    town = gazetteer.nearest_towns(places["lat"][place], places["lon"][place])
+    is_named = np.char.startswith(forms, "name") & (places["rank"][place] > 0)
+    options = [
+        (forms == "", _IN_OWN_ALBUM, place),
+        (is_named, _IN_TRIP, _compatriots(place, gazetteer, rng)),
+        (is_named, _IN_TRIP, gazetteer.town_map["city"][town]),
+        (is_named, _IN_TRIP, places["state"][place]),
+        (is_named, _IN_TRIP, places["country"][place]),
+    ]
+    drawn = [may & (rng.random(count) < share) for may, share, _ in options]
+    named = np.select(drawn, [rows for *_, rows in options], -1)
+    years = pl.Series(rng.integers(1970, 2030, count)).cast(pl.String)
+    years = (" " + years).set(pl.Series(rng.random(count) < 0.3), "")
+    return (_names(named.clip(0), gazetteer, rng)["name"] + years).set(pl.Series(named < 0), None)
 
 
 def written_photos(repeats: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
@@ -106,9 +146,6 @@ def written_photos(repeats: int, gazetteer: Gazetteer, rng: np.random.Generator)
     phrases = pl.concat([_held_out_phrases()] * repeats)
     place = best_known(phrases["name"], gazetteer)
     phrases, place = phrases.filter(place >= 0), place[place >= 0]
-    is_area = gazetteer.places["kind"][place] > Kind.LANDMARK
-    hubs = gazetteer.hubs(place[is_area])
-    place[is_area] = hubs[np.arange(len(hubs)), rng.integers(hubs.shape[1], size=len(hubs))]
     anywhere = _drawn(len(place), _weights(gazetteer)["well-known town"], rng)
     place = np.where(phrases["is_place"].to_numpy(), place, anywhere)
     return _labelled(phrases["text"], place, gazetteer, rng)
@@ -130,9 +167,7 @@ def _frames() -> list[list[str]]:
 
 def best_known(names: pl.Series, gazetteer: Gazetteer, kind: Kind = Kind.COUNTRY) -> Rows:
     """The most typed place of each name, up to this kind, or -1."""
-    first, _ = gazetteer.find(
-        names.to_frame("name").select(term(pl.col("name")).fill_null(""))[:, 0]
-    )
+    first, _ = gazetteer.find(_terms(names))
     name, row = gazetteer.candidates(first)
     place = gazetteer.names["place"][row]
     rows = np.flatnonzero(gazetteer.places["kind"][place] <= kind)
@@ -161,9 +196,7 @@ def invented_homes(
     lat, lon, count = photos["lat"].to_numpy(), photos["lon"].to_numpy(), photos.height
     lat = np.clip(lat + rng.normal(0, 0.08, count) * rng.lognormal(0, 1, count), -90, 90)
     own = gazetteer.town_map["city"][gazetteer.nearest_towns(lat, lon)]
-    country = gazetteer.places["country"][own]
-    compatriots = np.empty_like(own)
-    compatriots[np.argsort(country, kind="stable")] = own[np.lexsort((rng.random(count), country))]
+    compatriots = _compatriots(own, gazetteer, rng)
     draw = rng.random(count)
     towns = np.select(
         [draw < _AT_HOME, draw < _AT_HOME + 0.25], [own, compatriots], rng.permutation(own)
@@ -205,6 +238,7 @@ def _weights(gazetteer: Gazetteer) -> dict[str, Array]:
         "any town": is_town * weight**0.6,
         "lesser town of its name": is_town * weight * lesser,
         "landmark": (places["kind"] == Kind.LANDMARK) * known * share,
+        "listed area": (places["kind"] > Kind.LANDMARK) * places["rank"] ** 2,
     }
 
 
@@ -255,7 +289,10 @@ def _names(place: Rows, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.Da
     other = pl.when(pl.Series(rng.random(len(place)) < _OTHER_NAME)).then(
         others.list.get(pick, null_on_oob=True)
     )
-    return joined.select(*around, name=pl.coalesce(other, "name"))
+    name, is_short = pl.coalesce(other, "name"), pl.Series(rng.random(len(place)) < 0.6)
+    return joined.select(
+        *around, name=pl.when(is_short).then(without_designation(name)).otherwise(name)
+    )
 
 
 def _labelled(
@@ -276,7 +313,11 @@ def _labelled(
 
 
 def _near(place: Rows, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
-    """A position for a photo of each place. Four in five lie within about its extent."""
+    """A position for a photo of each place. Four in five lie within about its extent.
+
+    The photo of a county, state or country is taken in any of its towns.
+    """
+    place = _in_towns(place, gazetteer, rng)
     lat, lon, extent, kind = (
         gazetteer.places[name][place] for name in ("sight_lat", "sight_lon", "extent_km", "kind")
     )
@@ -288,3 +329,14 @@ def _near(place: Rows, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.Dat
     return pl.DataFrame(
         {"lat": np.clip(lat + degrees * np.cos(bearing), -90, 90), "lon": (lon + 180) % 360 - 180}
     )
+
+
+def _in_towns(place: Rows, gazetteer: Gazetteer, rng: np.random.Generator) -> Rows:
+    """These places, with one of its towns in the stead of each area that has any."""
+    places, towns, found = gazetteer.places, slice(len(gazetteer.town_map)), place.copy()
+    weight = np.sqrt(places["weight"][towns], dtype=np.float64)
+    for level, kind in AREAS.items():
+        for area in np.unique(place[places["kind"][place] == kind]):
+            if len(own := np.flatnonzero(places[level][towns] == area)):
+                found[place == area] = own[_drawn((place == area).sum(), weight[own], rng)]
+    return found

@@ -70,7 +70,11 @@ def test_words_that_say_nothing_are_unknown(words):
 
 
 @pytest.mark.parametrize(
-    "words", ["Sydney's first birthday", "Oslo and Lisbon 2013", "Essen, Pizza"]
+    "words",
+    [
+        *("Sydney's first birthday", "Florence on her scooter", "Charlotte with the twins"),
+        *("Oslo and Lisbon 2013", "Essen, Pizza", "Essen", "Essen mit Kollegen"),
+    ],
 )
 def test_doubtful_words_give_no_pin_that_apply_would_write(words):
     assert not answer(words, always=True)["write"]
@@ -78,7 +82,10 @@ def test_doubtful_words_give_no_pin_that_apply_would_write(words):
 
 @pytest.mark.parametrize(
     "words",
-    ["Carolina wren", "Bermuda shorts", "Cheddar cheese", "Denzel Washington", "Toledo steel"],
+    [
+        *("Carolina wren", "Bermuda shorts", "Cheddar cheese", "Denzel Washington", "Toledo steel"),
+        *("Taj Mahal jigsaw", "Lego Neuschwanstein", "Sketch of the Golden Gate Bridge"),
+    ],
 )
 def test_a_name_in_another_sense_is_not_written(words):
     assert not answer(words)["write"]
@@ -104,14 +111,31 @@ def test_a_landmark_is_written_with_no_download(words, spot, km):
     ("words", "spot", "width_km"),
     [
         ("Lake Garda", (45.6, 10.7), 30),
+        ("Bodensee", (47.6, 9.4), 30),
+        ("Toskana 2012", (43.4, 11.1), 100),
+        ("Bali", (-8.4, 115.2), 60),
+        ("Cornwall", (50.4, -4.9), 55),
         ("Kreta", (35.2, 24.9), 100),
         ("Teneriffa", (28.3, -16.6), 35),
     ],
 )
-def test_a_lake_or_an_island_has_its_true_size(words, spot, width_km):
+def test_a_lake_an_island_or_a_region_has_its_true_size(words, spot, width_km):
     result = answer(words)
     assert km_from(result, spot) < width_km
     assert width_km / 2 < result["radius_km"] < 3 * width_km
+
+
+@pytest.mark.parametrize("field", ["title", "albums"])
+@pytest.mark.parametrize(
+    "words", ["Hamburg 2009", "Seville by night", "A weekend in Turin", "Calgary", "仙台の夜景"]
+)
+def test_a_well_known_town_that_is_plainly_named_is_written(words, field):
+    assert answer({field: words if field == "title" else [words]})["write"]
+
+
+def test_a_name_of_one_word_is_not_searched_for_others():
+    found = placer.explain("Winchester")["Places that the words may name"]
+    assert set(found["term"]) == {"winchester"}
 
 
 def test_an_inflected_name_is_found():
@@ -167,6 +191,12 @@ def test_photos_with_the_same_words_get_the_same_answer_under_their_own_ids():
     results = placer.place(photos)
     assert results["id"].to_list() == photos["id"].to_list()
     assert results["lat"].round().to_list() == [60, 41] * 3
+
+
+def test_a_folders_area_chooses_between_towns_of_one_name():
+    result = answer({"title": "Cordoba", "albums": ["Day 2", "Andalusia"]})
+    assert km_from(result, (37.88, -4.78)) < 10
+    assert result["radius_km"] < 25
 
 
 def test_the_most_specific_text_outdoes_an_album():

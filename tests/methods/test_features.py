@@ -81,6 +81,7 @@ def test_spelling():
     found = mention("ghent", title="Rain in Ghent 2014")
     assert picked(found, {"in_text": 1, "in_tag": 0, "capital": 1, "after_at": 1, "before_year": 1})
     assert picked(found, {"share_of_phrase": 1 / 4, "capitals_in_phrase": 2 / 4, "closes": 0})
+    assert (found["in_album"], mention("ghent", albums=["Ghent"])["in_album"]) == (0, 1)
     part = mention("ghent", tags=["ghentcanals"])
     assert picked(part, {"is_part": 1, "part_share": 5 / 11, "part_rest_known": 1, "whole_tag": 0})
 
@@ -130,6 +131,9 @@ def test_named_nearby():
     assert far["far_named"] > 0.7 > 0.01 > far["near_named"]
     assert near["beside_named"] < 0.1
     assert near["inside_far"] == 0
+    albums = {"albums": ["Ghent", "Hobart 2014"]}  # A subfolder comes first.
+    assert toponym("ghent", GHENT, **albums)["far_named"] < 0.05
+    assert toponym("hobart", HOBART, **albums)["far_named"] > 0.7
     assert toponym("orleans", (47.9, 1.9), tags=["new orleans"])["inside_far"] > 0.7
 
 
@@ -179,7 +183,7 @@ def test_named_towns():
     squares, near = np.array([[[0.0], [1e8]]]), np.array([[[1.0], [0.0]]])
     found = at(named_towns(towns, squares, np.ones((1, 2, 1)), near), (0, 0))
     assert picked(found, {"here": 0.8, "10km": 0.8, "10km_more": 0, "elsewhere": 0.3})
-    assert picked(found, {"here_small": 4 * 0.8, "here_log": np.log1p(240)})
+    assert picked(found, {"here_small": 4 * 0.8, "here_log": np.log(241 / (1 - 0.8 * 0.995))})
 
 
 def test_a_candidate_at_a_landmark_in_a_named_country():

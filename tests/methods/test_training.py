@@ -6,16 +6,20 @@ import pytest
 
 import placer
 from placer.core.arrays import sigmoid
-from placer.core.network import Network
+from placer.core.network import Layer, Network
+from placer.evidence.kinds import KINDS
 from placer.gazetteer import open_gazetteer
 from placer.ranking.calibration import own_logits
 from placer.ranking.chances import ERRORS_KM
+from placer.ranking.model import load_model
 from placer.readers.photos import read_photos
+from placer.schemas import POSTS
 from placer.training.calibration import HeldOut, fit_calibration
 from placer.training.descent import Recipe, train
-from placer.training.examples import Examples
+from placer.training.examples import Examples, candidate_examples
 from placer.training.fit import fit
-from placer.training.scenarios import ScenarioMaker, dealt, fold_of
+from placer.training.scenarios import Scenario, ScenarioMaker, dealt, fold_of
+from tests.corpora import photo_table
 
 
 @pytest.mark.slow
@@ -89,6 +93,23 @@ def test_no_query_of_the_fit_meets_an_index_that_holds_its_owner(examples, tmp_p
     assert len(indexed) > 10
     for each in indexed:
         assert each.engine.known_owners(each.photos["user"].drop_nulls()).is_empty(), each.name
+
+
+def test_the_ranker_sees_each_owner_as_judged_by_the_member_that_never_met_them():
+    photos = photo_table(
+        [{"id": name, "tags": ["ghent"], "lat": 51.05, "lon": 3.72} for name in "ab"]
+    )
+    photos = photos.with_columns(weight=pl.Series([1.0, 3.0]), half=pl.Series([0, 1]))
+    scenario = Scenario("two owners", photos, 4, open_gazetteer(), None, POSTS.to_frame())
+    model = dict(load_model(None, KINDS))
+    blank = np.zeros((len(model["toponyms"].inputs), 5), np.float32)
+    sure, doubtful = ([Layer(blank, np.full(5, logit, np.float32))] for logit in (9, -9))
+    model["toponyms"] = Network(model["toponyms"].inputs, [sure, doubtful])
+    chances = {
+        each.weights[0]: each.inputs[..., each.names.index("towns_here")].max()
+        for each in candidate_examples(scenario, KINDS, model)
+    }
+    assert chances == pytest.approx({1: 1, 3: 0}, abs=0.01)
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """The examples that the network is fitted on: written phrases, variations of them, real labels."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,13 +12,16 @@ from tools.teach_senses import wordnet
 from tools.teach_senses.labels import located, terms
 from tools.teach_senses.lexicon import Lexicon
 from tools.teach_senses.people import people
-from tools.teach_senses.places import famous_places, places
+from tools.teach_senses.phrases import read
+from tools.teach_senses.places import famous_places, large_places, places
 from tools.teach_senses.templates import drawn_places, filled
 from tools.teach_senses.vocabulary import WORDS
 
 LEFT, RIGHT = 1, 1 + REACH  # The columns of a name's nearest neighbours.
 _MANY = 30_000  # Examples of each generated kind.
 _SYNONYMS, _SYNONYM_COSINE = 30, 0.68
+_PERSON_OR_PLACE = 0.1  # The chance of a place in "Sofia in the snow".
+_MOST_PHOTOGRAPHED = 250  # Of the towns with such names. The others are never sure anyway.
 _UNKNOWN_NAMES = 0.15  # Most villages and landmarks have no word vector.
 
 
@@ -84,6 +88,7 @@ class Lessons:
             (0.04, self.beside(words["common"], 0.15, 0.4)),
             (0.025, self.beside(words["first_names"], 0.03, 0.9)),
             (0.025, self.beside(words["last_names"], 0.03, 0.05)),
+            (0.06, self.as_people()),
             (0.04, self.read(listed)),
             (0.13, self.read(real)),
         ]
@@ -151,6 +156,16 @@ class Lessons:
         names = self.read(listed.with_columns(text="name"))
         known = np.flatnonzero(names.rows[:, 0] != Special.UNKNOWN)
         return names[known.repeat(listed["rank"].to_numpy()[known] ** 2)]
+
+    def as_people(self) -> Examples:
+        """Towns that are common first names or words, in patterns that suit those as well."""
+        common = people("first_names").filter(pl.col("lists") > 1).select("word")
+        others = pl.concat([common, self.doubts.filter(kind="word").select("word")])
+        names = large_places().join(others, on="word", how="semi", maintain_order="left")
+        names = names.sort("weight").tail(_MOST_PHOTOGRAPHED).with_columns(text="name")
+        patterns = read(Path(__file__).with_name("person_templates.tsv"))
+        phrases = filled(patterns, 100, self.random).with_columns(is_place=_PERSON_OR_PLACE)
+        return self.renamed(self.read(phrases), 1, self.read(names))
 
     def renamed(self, examples: Examples, share: float, pool: Examples | None = None) -> Examples:
         """Swap the name in a share of the examples, so that the neighbours must tell the sense."""

@@ -51,7 +51,8 @@ class Lexicon:
         listed = read(Path(__file__).with_name("topics.tsv"))
         for (name,), words in listed.partition_by("topic", as_dict=True).items():
             rows, topic = self.rows(terms(words["word"])), Topic[name.upper()]
-            if topic != Topic.FILTER:  # Those are tags that programs write, with no synonyms.
+            # Programs write the names of filters, and a drawing's synonym is "picture".
+            if topic not in (Topic.FILTER, Topic.REPLICA):
                 topics[(self.meanings @ self.meanings[rows].T).max(1) > _SAME_TOPIC] = topic
             topics[rows] = topic
         topics[self.rows(places().filter(pl.col("population") > 500_000)["word"])] = Topic.NONE

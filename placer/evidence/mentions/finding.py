@@ -48,7 +48,7 @@ class Mentions:
     @cached_property
     def labels(self) -> pl.DataFrame:
         """Term, source: how results name each mention."""
-        return pl.DataFrame({"term": self.term, "source": _FIELD_NAMES.gather(self.field)})
+        return pl.DataFrame({"term": self.term, "source": _FIELD_NAMES[self.field]})
 
 
 def find_mentions(
@@ -129,8 +129,10 @@ def _looked_up(words: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
     english = gazetteer.zipfs(lexemes)[:, 0]
     traits = {
         "english": english,
-        # "Landscape" says nothing of a Cape.
-        "may_hold_names": (english < _ORDINARY_ZIPF) | (names >= 0),
+        # "Landscape" says nothing of a Cape, nor "Manchester" of Chester.
+        "may_hold_names": np.where(
+            names >= 0, gazetteer.names["words"][names] > 1, english < _ORDINARY_ZIPF
+        ),
         "opens_names": (lexemes >= 0) & gazetteer.words["opens_names"][lexemes],
     }
     return words.hstack(pl.DataFrame(taken(traits, number)))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from placer.core.arrays import ranks
-from placer.core.store import Array, Rows, spans
+from placer.core.store import Array, Rows, keys, spans
 from placer.evidence.mentions.parts import find_parts
 from placer.gazetteer import Gazetteer
 from placer.text import bags
@@ -47,7 +47,7 @@ class Occurrences:
 
     def __getitem__(self, rows: Rows) -> Self:
         _, *arrays = vars(self).values()
-        return type(self)(self.term.gather(rows), *(array[rows] for array in arrays))
+        return type(self)(self.term[rows], *(array[rows] for array in arrays))
 
 
 def find_occurrences(words: pl.DataFrame, gazetteer: Gazetteer) -> Occurrences:
@@ -58,14 +58,15 @@ def find_occurrences(words: pl.DataFrame, gazetteer: Gazetteer) -> Occurrences:
     for term, length in zip(terms, lengths, strict=True):
         if len(found) < 2 or term.count():
             start = term.is_not_null().to_numpy().nonzero()[0]
-            found.append((term.drop_nulls(), start, (tokens + length)[start], False, 0.0, False))
+            found.append((term[start], start, (tokens + length)[start], False, 0.0, False))
     (_, tags, ends, *_), (_, singles, *_) = found[:2]
 
-    term, paired = _pairs(words, tags[ends == tags + 1], gazetteer)
-    found.append((term, paired, paired + 1, True, 0.0, False))
-    searched = singles[words["may_hold_names"].to_numpy()[singles]]
-    word, term, share, rest_known = find_parts(words["word"].gather(searched), gazetteer)
-    found.append((term, searched[word], searched[word] + 1, False, share, rest_known))
+    if len(short_tags := tags[ends == tags + 1]) > 1:
+        term, paired = _pairs(words, short_tags, gazetteer)
+        found.append((term, paired, paired + 1, True, 0.0, False))
+    if len(searched := singles[words["may_hold_names"].to_numpy()[singles]]):
+        word, term, share, rest_known = find_parts(words["word"][searched], gazetteer)
+        found.append((term, searched[word], searched[word] + 1, False, share, rest_known))
 
     columns = zip(*(np.broadcast_arrays(*each[1:]) for each in found), strict=True)
     joined = Occurrences(pl.concat(each[0] for each in found), *map(np.concatenate, columns))
@@ -82,10 +83,10 @@ def _pairs(words: pl.DataFrame, tags: Rows, gazetteer: Gazetteer) -> tuple[pl.Se
     first = first[ranks(photo[first].astype(int)) < _MAX_OPENERS]
     starts, ends = (photo[tags].searchsorted(photo[first], side) for side in ("left", "right"))
     first, second = first.repeat(ends - starts), tags[spans(starts, ends)]
-    terms = words["tag"].gather(first) + words["tag"].gather(second)
-    names, _ = gazetteer.find(terms)
+    terms = words["tag"][first] + words["tag"][second]
+    names = gazetteer.names.find(keys(terms))
     kept = np.flatnonzero((names >= 0) & (gazetteer.names["words"][names] > 1))
-    return terms.gather(np.tile(kept, 2)), np.concatenate([first[kept], second[kept]])
+    return terms[np.tile(kept, 2)], np.concatenate([first[kept], second[kept]])
 
 
 def without_people(found: Occurrences, words: pl.DataFrame, people: pl.Series) -> Occurrences:

@@ -36,14 +36,14 @@ def find_parts(words: pl.Series, gazetteer: Gazetteer) -> tuple[Rows, pl.Series,
     firsts, lasts = (word[order].searchsorted(number, side) for side in ("left", "right"))
     part, row = order[spans(firsts, lasts)], np.arange(len(words)).repeat(lasts - firsts)
     share = (end - start) / letters[word]
-    return row, _cut(distinct, word, start, end).gather(part), share[part], rest_known[part]
+    return row, _cut(distinct, word, start, end)[part], share[part], rest_known[part]
 
 
 def _at_ends(words: pl.Series, letters: Rows, among: Rows, gazetteer: Gazetteer) -> Parts:
     """Finds the parts that start or end the `words` in rows `among`, of lengths `letters`.
 
     At each end it takes the longest place name, and the longest known word whose remainder is
-    known.
+    known. The shortest names need a known remainder too.
     """
     word, cut = among.repeat(letters[among] - 3), spans(np.full(len(among), 2), letters[among] - 1)
     # The heads come first and then the tails, so the rest of a part is half the array away.
@@ -52,7 +52,7 @@ def _at_ends(words: pl.Series, letters: Rows, among: Rows, gazetteer: Gazetteer)
     is_name, is_word = (rows >= 0 for rows in gazetteer.find(_cut(words, word, start, end)))
     rest_known, length = np.roll(is_name | is_word, len(cut)), end - start
     longest = []
-    for is_wanted in is_name, is_word & rest_known:
+    for is_wanted in is_name & (rest_known | (length > _MIN_LETTERS)), is_word & rest_known:
         rows = np.flatnonzero(is_wanted & (length >= _MIN_LETTERS))
         longest.append(best_rows(rows, group[rows], length[rows], 2 * len(words)))
     part = np.setdiff1d(longest, -1)
@@ -78,4 +78,4 @@ def _anywhere(words: pl.Series, letters: Rows, among: Rows, gazetteer: Gazetteer
 
 def _cut(words: pl.Series, word: Rows, start: Rows, end: Rows) -> pl.Series:
     """The characters of each `word` from its `start` up to its `end`."""
-    return words.gather(word).str.slice(pl.Series(start), pl.Series(end - start))
+    return words[word].str.slice(pl.Series(start), pl.Series(end - start))

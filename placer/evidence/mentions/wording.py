@@ -12,6 +12,7 @@ from placer.gazetteer.kinds import LANGUAGES
 from placer.text.phrases import CUES, MAX_RUN_WORDS, Field
 
 _UNLISTED_ZIPF = 2.0  # In English, for a word that its list lacks.
+_COMMONEST_ZIPF = 8.0
 _LEAST_LEAD = 0.5  # Zipf units. A smaller difference between two lists is noise.
 _TERM = pl.col("term")
 _SHAPE = (
@@ -22,9 +23,9 @@ _SHAPE = (
 
 
 @feature_group(
-    "whole_tag in_tag in_text is_pair is_part part_share part_rest_known words share_of_phrase",
-    "text_words capital upper capitals_in_phrase capital_{before,after} opens closes",
-    "{rarer,commoner}_end",
+    "whole_tag in_{tag,text,album} is_pair pair_rarity is_part part_share part_rest_known words",
+    "share_of_phrase text_words capital upper capitals_in_phrase capital_{before,after}",
+    "opens closes {rarer,commoner}_end",
     *(f"{{after,before}}_{cue}" for cue in CUES),
 )
 def spelling(found: Occurrences, words: pl.DataFrame) -> Features:
@@ -42,7 +43,9 @@ def spelling(found: Occurrences, words: pl.DataFrame) -> Features:
         "whole_tag": in_tag & (end - start == length) & ~is_part & ~is_pair,
         "in_tag": in_tag & ~is_part & ~is_pair,
         "in_text": ~in_tag & ~is_part,
+        "in_album": words["field"].to_numpy()[start] == Field.ALBUM,
         "is_pair": is_pair,
+        "pair_rarity": is_pair * (_COMMONEST_ZIPF - english[start]),
         "is_part": is_part,
         "part_share": found.share,
         "part_rest_known": found.rest_known,
@@ -86,7 +89,7 @@ def commonness(terms: pl.Series, lexemes: Rows, gazetteer: Gazetteer) -> Feature
     for ending in ("plural", "possessive", "participle"):
         inflected = np.where(distinct >= 0, gazetteer.words[ending][distinct] / 10, 0)
         features[ending] = np.where(inflected > 0, np.maximum(inflected - english + 4, 0), 0)
-    size, has_digit, not_latin = (each.to_numpy() for each in terms.to_frame("term").select(_SHAPE))
+    size, has_digit, not_latin = _shapes(terms)
     shape = {"letters": np.log(size), "has_digit": has_digit, "not_latin": not_latin}
     return taken(features, number) | shape
 
@@ -100,8 +103,7 @@ def language_leads(
     rarer in a language counts for nothing, since many people tag in two languages.
     """
     used = np.flatnonzero((found.end - found.start == 1) & (lexemes >= 0))
-    terms = found.term.gather(used).to_frame("term")
-    size, _, not_latin = (each.to_numpy() for each in terms.select(_SHAPE))
+    size, _, not_latin = _shapes(found.term[used])
     used = used[(~found.is_part[used] | not_latin) & (size > 2)]
     pairs = np.sort(photo[used] << 32 | lexemes[used])
     photo, lexeme = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], 1 << 32)
@@ -112,3 +114,8 @@ def language_leads(
     cells = photo[word] * len(LANGUAGES) + language
     sums = np.bincount(cells, leads[word, language], photo_count * len(LANGUAGES))
     return sums.reshape(photo_count, len(LANGUAGES)).astype(np.float32)
+
+
+def _shapes(terms: pl.Series) -> list[Array]:
+    """For each term: its size in bytes, whether it has a digit, and whether it is beyond ASCII."""
+    return [each.to_numpy() for each in terms.to_frame("term").select(_SHAPE)]

@@ -11,6 +11,7 @@ from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import AREAS, Kind
 from placer.text.phrases import Field
 
+_CLEAR = 0.5  # A word's plausibility as any of its places. Beliefs hold the roots of their shares.
 _ANCHORS = 4  # Of a photo's likeliest towns and landmarks, which the others are measured against.
 
 
@@ -91,7 +92,10 @@ def named_nearby(
     anchored = padded(belief, anchor).astype(np.float32)
     squares, reach = squared_km(points[:, anchor], points[:, None]), extent[anchor] + extent
     theirs, is_far = anchored * is_other, 1 - closeness(squares, 100 + 2 * reach)
+    # An album gives way to clear words of the photo or of a subfolder, which come before it.
     may_rival = mentions.field[mention[anchor]] != Field.ALBUM
+    may_rival |= mentions.phrase[mention[anchor]] <= mentions.phrase[mention]
+    may_rival |= np.bincount(mention, belief**2)[mention] < _CLEAR**2
     return {
         "near_named": (theirs * closeness(squares, 20 + 2 * reach)).max(axis=0),
         "beside_named": (theirs * closeness(squares, 1 + reach)).max(axis=0),

@@ -16,9 +16,8 @@ from placer.evidence.toponyms.lookup import TOPONYM_FEATURES, find_toponyms, ind
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import AREAS, Kind
 from placer.methods.contract import Explanation
-from placer.text.phrases import Field
 
-_TOWNS_PER_PHOTO, _AREAS_PER_PHOTO = 8, 6
+_TOWNS_PER_PHOTO, _AREAS_PER_PHOTO = 7, 5
 _HUB_SHARES = np.array([0.4, 0.15, 0.1, 0.3])  # Of an area's photos, at each of its hubs.
 _CLEAR_CHANCE = 0.45  # A place that is named so clearly outdoes its rivals.
 
@@ -185,31 +184,13 @@ class Toponyms(Evidence):
         if of_index := index_features(mentions, toponyms, gazetteer):
             chances = toponyms.chances(classifier, of_index)
         is_town = gazetteer.places["kind"][toponyms.target] <= Kind.LANDMARK
-        kept = _album_discount(mentions, toponyms, chances[:, -1] * is_town)
-        kept *= _area_discount(mentions, toponyms, is_town) * _rival_discount(mentions, toponyms)
+        kept = _area_discount(mentions, toponyms, is_town)
+        kept *= _rival_discount(mentions, toponyms, plain[:, -1] * is_town)
         judged = mentions, toponyms, chances * kept[:, None], plain[:, -1] * kept
         return [
             NamedTowns(strongest(*judged, is_town, _TOWNS_PER_PHOTO), gazetteer),
             NamedAreas(strongest(*judged, ~is_town, _AREAS_PER_PHOTO), gazetteer),
         ]
-
-
-def _album_discount(mentions: Mentions, toponyms: Meanings, as_town: Array) -> Array:
-    """A factor for each toponym's chances: under 1 for an album's town, if an earlier phrase
-    clearly names another. So "Tokyo 2018/Kyoto" is in Kyoto, as subfolders come first.
-    """
-    total, most = np.zeros((2, len(mentions.photo)))
-    np.add.at(total, toponyms.mention, as_town)
-    np.maximum.at(most, toponyms.mention, as_town)
-    # A name with two likely towns is not clear, and needs the album to choose between them.
-    lead = (2 * most - total).clip(0).round(4)
-    # With twice the photo's number added, one running maximum serves all photos.
-    lift = 2 * mentions.photo
-    running = np.append(0, np.maximum.accumulate(lift + lead))
-    earlier = (running[mentions.phrase.searchsorted(mentions.phrase)] - lift).clip(0).round(4)
-    gives_way = (earlier > _CLEAR_CHANCE) & (mentions.field == Field.ALBUM)
-    factor = 1 - np.sqrt(earlier * total.clip(max=1)) * gives_way
-    return np.asarray(factor[toponyms.mention], np.float32)
 
 
 def _area_discount(mentions: Mentions, toponyms: Meanings, is_town: Array) -> Array:
@@ -227,11 +208,16 @@ def _area_discount(mentions: Mentions, toponyms: Meanings, is_town: Array) -> Ar
     return np.asarray(1 - as_area * is_town * is_apart.clip(0), np.float32)
 
 
-def _rival_discount(mentions: Mentions, toponyms: Meanings) -> Array:
-    """A factor for each toponym's chances: under 1 if the next words name the area of another
-    place of that name. So "Paris, Texas" is not in France.
+def _rival_discount(mentions: Mentions, toponyms: Meanings, as_town: Array) -> Array:
+    """A factor for each toponym's chances: under 1 if other words name the area of another place
+    of that name. So "Paris, Texas" is not in France, nor Córdoba in a folder "Spain" in Argentina.
+
+    The next words settle it. Those further off count as far as that place is likely, `as_town`.
     """
-    own, most = toponyms.features["followed_by_area"] ** 2, np.zeros(len(mentions.photo))
-    np.maximum.at(most, toponyms.mention, own)
-    clearness = np.minimum(most[toponyms.mention] / _CLEAR_CHANCE, 1)
-    return np.asarray(1 - clearness * (own == 0), np.float32)
+    features, most = toponyms.features, np.zeros(len(mentions.photo))
+    is_in_area = np.maximum(features["state_named"], features["country_named"]) > _CLEAR_CHANCE
+    by_next = np.minimum(features["followed_by_area"] ** 2 / _CLEAR_CHANCE, 1)
+    np.maximum.at(most, toponyms.mention, np.maximum(by_next, as_town * is_in_area))
+    followed = np.bincount(toponyms.mention, by_next)[toponyms.mention] > 0
+    is_backed = np.where(followed, by_next > 0, is_in_area)
+    return np.asarray(1 - most[toponyms.mention] * ~is_backed, np.float32)

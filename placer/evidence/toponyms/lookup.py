@@ -25,9 +25,12 @@ _BACKING = {
     "county_named": 1000,
     "state_named": 300,
     "near_named": 300,
+    "holds_town": 300,
     "country_named": 30,
     "state_shared": 30,
 }
+_LEAST_BELIEF = 0.005  # Nearly half of all toponym candidates have less, and almost none is right.
+_ALTERNATE_SHARE = 0.1  # Of the uses of a place's names. GeoNames lists "Old Town" for Las Vegas.
 _CODE_ZIPF = 2  # A code in capitals, such as "OR", is about as common as a small town's name.
 
 
@@ -35,7 +38,7 @@ def find_toponyms(mentions: Mentions, gazetteer: Gazetteer) -> Meanings:
     """Gives up to PLACES_PER_MENTION toponym candidates for each mention, with their features.
 
     It keeps the places with the largest shares of the name, and favours those whose area or
-    neighbour another mention names.
+    neighbour another mention names. It drops those that the word cannot well mean.
     """
     mention, name = gazetteer.candidates(mentions.name)
     place, share = gazetteer.names["place"][name], gazetteer.names["share"][name]
@@ -44,7 +47,9 @@ def find_toponyms(mentions: Mentions, gazetteer: Gazetteer) -> Meanings:
     around = named_areas(mentions, mention, place, belief, gazetteer)
     around |= named_nearby(mentions, mention, place, belief, gazetteer)
     backing = 1 + sum(factor * around[name] for name, factor in _BACKING.items())
-    order = best_first(mention, share * backing)
+    as_place = sigmoid(mentions.features["sense"])[mention] + 0.1
+    rows = np.flatnonzero(belief * backing * as_place >= _LEAST_BELIEF)
+    order = rows[best_first(mention[rows], (share * backing)[rows])]
     kept = order[ranks(mention[order]) < PLACES_PER_MENTION]
     mention, name, place = mention[kept], name[kept], place[kept]
     country = gazetteer.places["country"][place]
@@ -92,11 +97,15 @@ def name_traits(mentions: Mentions, mention: Rows, name: Rows, gazetteer: Gazett
     # Ordinary words in a row are a tenth as common as the rarer one.
     as_phrase = np.maximum(written["english"], written["rarer_end"] - 1)
     zipf = np.where(written["words"] > 1, as_phrase, written["english"])[mention]
+    # Amid other words, "de" and "la" are no codes, though they are rare in English.
+    is_amid = ~(written["whole_tag"] | written["closes"])[mention] & ~is_usual(form)
+    zipf = np.maximum(zipf, written["foreign"][mention] * is_amid * ~written["not_latin"][mention])
     zipf = np.where(written["upper"][mention] & (form == Form.CODE), _CODE_ZIPF, zipf)
-    known = renown(place, gazetteer) * np.where(is_usual(form), 1, 0.1)
+    known = renown(place, gazetteer) * np.where(is_usual(form), 1, _ALTERNATE_SHARE)
     as_town = known * (places["kind"][place] <= Kind.LANDMARK)
     share = as_town / (np.bincount(mention, as_town)[mention] + 1)
-    plausible = plausibility(places["weight"][place], zipf)
+    weight = places["weight"][place] * np.where(form == Form.ALTERNATE, _ALTERNATE_SHARE, 1)
+    plausible = plausibility(weight, zipf)
     plausible *= np.where(written["stands_free"][mention], 1, 0.2)
     # Fame alone makes a listed place's usual name believable, however common the word is.
     is_famous = (places["rank"][place] >= FAMOUS_RANK) & is_usual(form)
