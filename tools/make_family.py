@@ -65,6 +65,7 @@ class Family:
         self.has_timeline = bool(self.seed % 2)
         rare += [self.road_trip, self.road_trip, self.owner_away] * self.has_timeline
         worded = [self.city_trip, self.tour, self.region] * 2 + [self.visit]
+        rare += [self.short_outing] * 2
         for week in range(WEEKS):
             self.home, self.start = HOMES[week >= MOVING_WEEK], FIRST_DAY + timedelta(weeks=week)
             self.chance.choice({0: worded, 2: rare, 6: rare}.get(week % 8, [self.week_at_home]))()
@@ -253,6 +254,15 @@ class Family:
         self.log(self.day(5, self.near_home(200)), f"{ROOT}/Tracks/{self.start:%Y%m%d}.gpx")
         moments = [self.chance.randrange(120, 420) for _ in range(4)]
         self.shoot(self.day(5, self.home), moments, CAMERA, f"{self.start:%Y}", "friend's track")
+
+    def short_outing(self) -> None:
+        """The camera comes out once or twice, minutes after the phone."""
+        day = self.day(5, self.near_home(self.chance.choice([20, 60, 150])))
+        for minute in self.moments(self.chance.randint(1, 2)):
+            self.shoot(
+                day, [minute - self.chance.randint(1, 3)], OWN_PHONE, OWN_PHONE, "phone", True
+            )
+            self.shoot(day, [minute] * 3, CAMERA, f"{self.start:%Y}", "short outing")
 
     def event(self) -> None:
         day = self.day(5, self.near_home(150))

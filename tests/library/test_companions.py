@@ -7,6 +7,7 @@ from tests.library.scenes import (
     MOMENTS,
     OSLO,
     PORTO,
+    WEEK,
     camera,
     is_at,
     is_suggested_at,
@@ -149,6 +150,14 @@ def test_a_video_that_names_no_camera_goes_with_the_phone_of_its_folder():
     assert not placed(*roll, photo("?", MINUTE - 1, "Videos", **utc))["?"]["write"]
 
 
+def test_a_folder_of_videos_goes_with_the_phone_that_they_name():
+    roll = phone(0, PORTO), phone(2000, OSLO)
+    videos = [
+        photo(f"{hours}", hours, "Videos", camera="Acme 5", is_video=True) for hours in (0.1, 1500)
+    ]
+    assert is_written_at(placed(*roll, *videos)["0.1"], PORTO, 0.1)
+
+
 def test_a_clock_is_not_taken_to_put_a_days_photos_at_night():
     drive = [phone(hours, north_of(PORTO, 9 * hours), "Drive") for hours in range(-12, 25)]
     at_night = [camera(f"{hours}", hours - 12.1, "Drive") for hours in (-2, 2, 6)]
@@ -166,3 +175,32 @@ def test_received_pictures_neither_give_nor_take_a_place():
 def test_another_owners_phone_is_no_companion():
     rows = phone(0, PORTO, "Holiday", user="ann"), camera("?", MINUTE, "Holiday", user="bob")
     assert not is_at(placed(*rows)["?"], PORTO)
+
+
+def test_a_folder_that_two_phones_in_two_cities_share_shows_no_company():
+    abroad = [phone(each, LISBON, "Half term", camera="Other X") for each in MOMENTS]
+    own = [camera(f"{n}", each + 0.01, "Half term") for n, each in enumerate(MOMENTS)]
+    at_home = phone(1, LEEDS, "Half term"), phone(4, LEEDS, "Half term")
+    assert is_written_at(placed(*abroad, *own)["3"], LISBON)
+    assert not placed(*abroad, *own, *at_home)["3"]["write"]
+
+
+@pytest.mark.parametrize(
+    ("outings", "spot", "bursts", "is_written"),
+    [(6, LEEDS, 1, True), (2, LEEDS, 1, False), (6, LISBON, 2, True), (6, LISBON, 1, False)],
+)
+def test_a_usual_companion_needs_fewer_bursts(outings, spot, bursts, is_written):
+    def outing(week, spot, bursts):
+        for hours in (WEEK * week + each for each in MOMENTS[:bursts]):
+            yield from (phone(hours, spot), camera(f"{hours:g}", hours + 0.02))
+
+    earlier = [row for week in range(1, outings) for row in outing(-2 * week, LEEDS, 2)]
+    results = placed(*earlier, *outing(0, north_of(spot, 30), bursts), home=LEEDS)
+    assert is_written_at(results[f"{MOMENTS[0]:g}"], north_of(spot, 30)) == is_written
+
+
+def test_a_phone_at_the_far_end_of_a_folders_country_agrees_with_it():
+    chiang_mai = {"lat": 18.79, "lon": 98.98}
+    phones = [phone(each, chiang_mai) for each in MOMENTS[:3]]
+    own = [camera(f"{n}", each + 0.02, "Thailand") for n, each in enumerate(MOMENTS[:3])]
+    assert is_written_at(placed(*phones, *own)["1"], chiang_mai)

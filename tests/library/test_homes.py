@@ -18,6 +18,7 @@ from tests.library.scenes import (
     is_written_at,
     library_of,
     living_in,
+    north_of,
     phone,
     placed,
     sources,
@@ -144,3 +145,10 @@ def test_the_file_at_the_top_of_a_folder_takes_effect(cli, tmp_path):
     assert is_written_at(result := json.loads(out), LEEDS)
     assert sources(result) == ["home"]
     assert "Home, as stated: 'Leeds, England' is Leeds" in messages
+
+
+def test_a_likely_outing_with_a_phone_is_not_written_at_home():
+    out = north_of(LEEDS, 20)
+    rows = [row for n in (0, 2.7) for row in (phone(n, out), camera(f"{n}", n + 0.02, "2021"))]
+    result = placed(*rows, home=[LEEDS | {"write": True}])["0"]
+    assert is_suggested_at(result, out, km=2)

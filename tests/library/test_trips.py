@@ -114,8 +114,8 @@ def test_one_time_on_many_pictures_from_no_camera_is_no_burst():
 
 def test_two_captions_in_one_town_are_surer_than_either():
     captions = (
-        camera("a", 0, "Holiday", title="Ronda"),
-        camera("b", 2, "Holiday", title="Puente Nuevo"),
+        camera("a", 0, "Holiday", title="Avignon"),
+        camera("b", 2, "Holiday", title="Palais des Papes"),
     )
     between = placed(*captions, camera("?", 1, "Holiday"))["?"]
     assert between["write"]
@@ -190,3 +190,39 @@ def test_a_sight_keeps_its_own_spot_if_there_was_time_to_get_there():
     tower = {"lat": 38.6916, "lon": -9.216}
     results = placed(camera("gps", 0, **LISBON), camera("later", 0.85, tags=["belem tower"]))
     assert is_at(results["later"], tower, 1)
+
+
+def test_a_burst_is_one_moment_and_a_phone_at_home_adds_to_the_doubt():
+    burst = [camera(f"{n}", n / 30, "2021") for n in range(1, 9)]
+
+    def doubt(*others, **stated):
+        results = placed(camera("?", 0, "2021", title="Colosseum"), *burst, *others, **stated)
+        return 1 - results["?"]["p_1000km"], results["8"]["write"]
+
+    plain, stray, alone = doubt(), doubt(home=LEEDS), doubt(phone(-0.5, LEEDS), home=LEEDS)
+    assert alone[0] > 2 * stray[0] > 4 * plain[0]
+    assert (plain[1], alone[1]) == (True, False)
+
+
+@pytest.mark.parametrize(("hours", "is_written"), [(8, False), (40, True)])
+def test_two_captions_that_no_journey_joins_are_not_written(hours, is_written):
+    results = placed(
+        camera("a", 0, "Tour", title="Hoover Dam"),
+        camera("b", hours, "Tour", title="Eiffel Tower"),
+        camera("c", hours + 0.05, "Tour"),
+        camera("later", 50 * WEEK, "France", title="Eiffel Tower"),
+    )
+    assert [results[each]["write"] for each in "bc"] == [is_written] * 2
+    assert results["later"]["write"]
+
+
+def test_a_received_picture_is_only_suggested_at_its_folders_town():
+    results = placed(camera("own", 0, "Porto 2021"), photo("?", 1, "Porto 2021", is_received=True))
+    assert is_written_at(results["own"], PORTO)
+    assert is_suggested_at(results["?"], PORTO)
+
+
+def test_a_day_with_no_caption_keeps_the_tours_country():
+    towns = "Calgary", "Jasper", None, "Vancouver"
+    rows = [camera(f"{n}", DAY * n, f"Kanada/Day {n}", title=each) for n, each in enumerate(towns)]
+    assert placed(*rows)["2"]["status"] == "placed"

@@ -100,6 +100,8 @@ def _chosen(near: Neighbourhood, network: Network, min_chance: float) -> dict[st
         "is_placed": (is_backed & is_likely) | (was_placed & is_named),
     }
     is_changed = is_there.any(axis=1) & (is_own | ~_words_hold(near, slot))
+    # Neighbours that place nothing take no folder's country away.
+    is_changed &= values["is_placed"] | ~(was_placed & (library["radius_km"][rows] > _SAME_TRIP_KM))
     return {name: each[is_changed] for name, each in values.items()}
 
 

@@ -34,6 +34,7 @@ _SURE_BY_TIMING = 0.99  # Of some company. Less can come of a partner's photos f
 _SIGN_HOURS = 24  # A sign holds so long while the route stays in one town, or between two signs.
 _DAY_APART_KM = 40  # The radius for a day of a joint trip that the two spend apart.
 _HABIT_DAYS = 5  # A Timeline that so many days show with a phone, and few without, is its own.
+_AS_USUAL = 10  # The factor on the odds of company with a device that so many days show along.
 _SAMPLES = 16  # Of the clock's offset, for the error curve.
 _DAYLIGHT_HOURS = 14  # A photo with a bare day is from any time in these.
 _WIDEST_KM = 300  # With a wider radius, a route says nothing.
@@ -126,6 +127,9 @@ def _given(stretch: Stretch, route: Route, stated: LibraryFile) -> Array:
         is_filed |= (
             np.array([each in route.folders for each in photos["folder"]]) & stretch["is_video"]
         )
+    elif route.kind == "device" and photos["camera"][0] == route.name:
+        # A folder for videos, beside that of the phone's photos, shows no second phone.
+        is_filed |= stretch["is_video"].all()
     elif route.kind == "timeline" and route.is_in_library:
         is_filed |= _share_a_trip(stretch, route)
     chances = is_filed * _IN_ONE_FOLDER
@@ -184,6 +188,7 @@ def _along(
     in_region = np.where(is_away & is_shown & (chance >= LIKELY), ever @ chances, chance)
     apart = 1 - np.divide(chance, in_region, out=np.ones(len(chance)), where=in_region > chance)
     curves += apart[:, None] * (np.minimum(curves, curves_of(_DAY_APART_KM)) - curves)
+    echoes = stretch.echoed_bursts(route, offset) * (route.kind == "device")
     lat, lon = there.degrees()
     return pl.DataFrame(
         {
@@ -197,6 +202,8 @@ def _along(
             "term": route.fixes["id"].gather(there.fix),
             "kind": [route.kind] * len(lat),
             "chance": in_region.clip(1e-6, 1 - 1e-6),
+            # One may be luck, which matters only far from home.
+            "is_echoed": stretch["has_hour"] & (echoes > is_away),
             "is_on_route": is_sign & stretch["is_fix"],
             "is_proven": is_shown & (in_region >= _SURE),
         }
@@ -224,19 +231,24 @@ def _with_habits(found: pl.DataFrame) -> pl.DataFrame:
     """Takes a Timeline for a phone's own, where many days of the phone's GPS photos lie on it.
 
     No habit is enough for a camera: it is nearly always there, until it is left with the family.
+    But beside its usual companion, an outing that is echoed throughout needs fewer bursts.
     """
     pair, chance, prior = ("device", "route"), pl.col("chance"), _BY_KIND["timeline"]
     joint = pl.col("day").filter("is_on_route").n_unique().over(pair)
     apart = pl.col("day").filter(chance < LIKELY).n_unique().over(pair)
     odds = (joint + prior / (1 - prior)) / (apart + 1)
-    is_habit = (
-        (pl.col("kind") == "timeline") & (joint >= _HABIT_DAYS) & (odds > _SURE / (1 - _SURE))
+    is_own = (pl.col("kind") == "timeline") & (joint >= _HABIT_DAYS) & (odds > _SURE / (1 - _SURE))
+    is_echoed = pl.col("is_echoed") & (chance >= LIKELY)
+    shown = pl.col("day").filter(pl.col("is_proven") | is_echoed).n_unique().over(pair)
+    factor = (
+        pl.when(is_own).then(odds * (1 - prior) / prior)
+        .when(is_echoed & (shown >= _HABIT_DAYS)).then(_AS_USUAL)
+    )  # fmt: skip
+    raised = chance / (1 - chance) * factor
+    raised /= 1 + raised
+    return found.with_columns(
+        pl.col("is_proven") | (raised >= _SURE).fill_null(False), chance=raised.fill_null(chance)
     )
-    raised = chance / (1 - chance) * odds * (1 - prior) / prior
-    found = found.with_columns(
-        is_habit=is_habit, chance=pl.when(is_habit).then(raised / (1 + raised)).otherwise(chance)
-    )
-    return found.with_columns(pl.col("is_proven") | (pl.col("is_habit") & (chance >= _SURE)))
 
 
 def _likeliest(found: pl.DataFrame, count: int, clocks: list[Clock]) -> Company:
@@ -251,9 +263,11 @@ def _likeliest(found: pl.DataFrame, count: int, clocks: list[Clock]) -> Company:
     best = best_rows(each, row, curves.mean(axis=1) * chance * (1 + is_proven), count)
     km = haversine_km(lat, lon, lat[best[row]], lon[best[row]])
     odds, rivals = chance / (1 - chance), np.zeros(count)
-    np.maximum.at(rivals, row, odds * (km > SAME_TOWN_KM + 2 * (radius + radius[best[row]])))
+    is_rival = km > SAME_TOWN_KM + 2 * (radius + radius[best[row]])
+    np.maximum.at(rivals, row, odds * is_rival)
     chance = padded(odds, best) / (1 + padded(odds, best) + rivals)
-    is_proven = padded(is_proven, best) & (chance >= _SURE)
+    is_disputed = np.bincount(row, is_rival & is_proven, count) > 0
+    is_proven = padded(is_proven, best) & (chance >= _SURE) & ~is_disputed
 
     rows = np.flatnonzero(best >= 0)
     chosen, is_placed = found[best[rows]], radius[best[rows]] <= _WIDEST_KM

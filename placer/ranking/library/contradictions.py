@@ -64,4 +64,4 @@ def are_clear(table: pl.DataFrame, words: Pins, positions: Pins) -> Array:
 
 
 def _reach_km(words: Pins) -> Array:
-    return np.asarray(2 * (SAME_TOWN_KM + words.spread_km))
+    return np.asarray(2 * SAME_TOWN_KM + words.reach_km)

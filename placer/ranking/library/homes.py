@@ -25,6 +25,7 @@ _TOWNS = 20  # Of an owner, the most visited, that are tried.
 _HOME_KM = 5  # The radius of everyday life, where placer.toml states none.
 # Chosen chances of being near home, and how many of the library's own days they count for.
 _EVERYDAY, _EVENT, _PRIOR_DAYS = 0.85, 0.5, 10
+_OUT_TOGETHER = 0.5  # With this chance of being on another device's outing, home is not written.
 _EVERYDAY_PHOTOS = 12  # With more on one occasion, it is an event.
 
 
@@ -136,7 +137,8 @@ def suggested_homes(table: pl.DataFrame, homes: Pins, placed: Pins, others: Pins
     is_event, others_away = traits["is_event"].to_numpy(), others.km_from(homes) > AWAY_KM
     curves = homes.curves * np.where(is_event, _EVENT, _EVERYDAY)[:, None]
     curves = _learnt(traits, from_home, curves)
-    is_written = ~homes.is_suggested & ~is_event & ~others_away
+    is_out = (others.km_from(homes) > homes.radius_km) & (others.chance(3) >= _OUT_TOGETHER)
+    is_written = ~homes.is_suggested & ~is_event & ~others_away & ~is_out
     pins = replace(
         homes, curves=np.where(is_written[:, None], homes.curves, curves), is_suggested=~is_written
     )

@@ -14,6 +14,7 @@ from placer.ranking.decide import Choice
 
 SAME_TOWN_KM = 25
 
+_SPREADS_ACROSS = 4  # Most photos of an area are near its pin, and its far end is much further.
 _LABELS = "album", "file name"
 _WORTH_KM = [ERRORS_KM.index(km) for km in (0.3, 1, 10, 30, 100)]
 
@@ -82,6 +83,11 @@ class Pins:
     def spread_km(self) -> Array:
         """The radius that a pin would have if its evidence were known to hold."""
         return radius_km(self.curves / np.maximum(self.chance(1000), RADIUS_CHANCE / 2)[:, None])
+
+    @property
+    def reach_km(self) -> Array:
+        """How far from its pin a named place may reach. A country's pin is often at one end."""
+        return np.asarray(_SPREADS_ACROSS * self.spread_km)
 
     @property
     def worth(self) -> Array:

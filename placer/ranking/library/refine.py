@@ -31,7 +31,7 @@ from placer.ranking.library.pins import SAME_TOWN_KM, Pins, chosen_pins
 from placer.ranking.library.recurring import recurring_names
 from placer.ranking.library.routes import device_routes, track_routes
 from placer.ranking.library.stated import Score, located, of_every_owner, own_places
-from placer.ranking.library.strays import with_strays_doubted
+from placer.ranking.library.strays import with_leaps_held, with_strays_doubted
 from placer.ranking.library.witnesses import named_stops, own_routes, with_witnesses
 from placer.ranking.ranked import Ranked
 from placer.readers.library_file import Home
@@ -77,11 +77,13 @@ class Refiner:
         others = company(table, routes, words, homes, stated)
         is_too_far = out_of_reach(words, own_route.pins, own_route.unseen_hours)
         pins = self._placed(table, ranked, best, words.where(~is_too_far), others)
-        witnessed = own_routes(table, named_stops(pins, words.where(~is_too_far)))
+        stops = named_stops(pins, words.where(~is_too_far))
+        witnessed = own_routes(table, stops)
         pins = with_witnesses(table, pins, words, witnessed.pins)
         pins, rivals = _contradicted(table, pins, words, own_route.pins.where(is_too_far), others)
         pins = _with_journeys(pins, words, rivals, witnessed, others)
-        pins = with_strays_doubted(table, pins, words, homes, lived)
+        pins = with_strays_doubted(table, pins, words, others, homes, lived)
+        pins = _with_received_held(table, with_leaps_held(table, pins, words, stops), words)
         at_home = suggested_homes(table, homes, pins, others.pins)
         pins = _with_suggestions(
             pins, ~words.is_placed & ~rivals.is_placed, others.pins, at_home, words
@@ -170,12 +172,18 @@ def _with_journeys(pins: Pins, words: Pins, rivals: Pins, own: Company, others: 
     return doubted_by(pins, is_loose, others.at_least(POSSIBLE), others.unseen_hours)
 
 
+def _with_received_held(table: pl.DataFrame, pins: Pins, words: Pins) -> Pins:
+    """A picture that arrived during a trip is filed with it, wherever it was taken."""
+    is_filed = table["is_received"].to_numpy() & words.is_label
+    return replace(pins, is_suggested=pins.is_suggested | is_filed)
+
+
 def _with_suggestions(pins: Pins, is_open: Array, routes: Pins, homes: Pins, words: Pins) -> Pins:
     """Offers an unproven route or the home, where that is likelier than what there is."""
     for offer in routes.where(routes.is_suggested), homes:
         is_same = offer.km_from(pins) <= SAME_TOWN_KM
         is_narrow = pins.is_placed & ~pins.is_suggested & (pins.radius_km <= SAME_TOWN_KM)
-        may_replace = is_open | (offer.km_from(words) <= words.spread_km)
+        may_replace = is_open | (offer.km_from(words) <= words.reach_km)
         # In one town the sharper pin is better, and between two the likelier.
         is_sharper = (offer.worth > pins.worth) | ~offer.is_suggested
         is_better = np.where(is_same, is_sharper, offer.chance(100) > pins.chance(100))

@@ -83,6 +83,13 @@ class Stretch:
         coincides[coincides] = _are_no_accident(instants[coincides], there.points[coincides])
         return np.asarray(coincides)
 
+    def echoed_bursts(self, route: Route, offset: float) -> int:
+        """The number of bursts, if the other device took a photo with each of them, and else 0."""
+        timed = self["reading"][self["has_hour"]] - offset
+        burst = _starts_burst(timed, 10 * _BURST_HOURS).cumsum() - 1
+        is_echoed = np.bincount(burst, _lag(route.hours, timed) <= _COINCIDES_HOURS) > 0
+        return len(is_echoed) * bool(is_echoed.all())
+
     def _fixes_agree(self, route: Route) -> Array:
         """The camera's own geotagged photos lie on the route."""
         rows: Rows = np.flatnonzero(self["is_fix"] & self["has_hour"])

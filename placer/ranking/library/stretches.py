@@ -70,7 +70,7 @@ def stretches(
 
 def _claims(table: pl.DataFrame, words: Pins, homes: Pins) -> pl.DataFrame:
     """Adds where each photo says it is, by GPS or words, and the words' reach and chance."""
-    reach = np.maximum(1.5 * words.spread_km, 2 * SAME_TOWN_KM) * words.is_placed
+    reach = np.maximum(words.reach_km, 2 * SAME_TOWN_KM) * words.is_placed
     kept = "row", "user", "camera", "device", "folder", "outing", "lat", "lon", "taken", "reading"
     return table.select(
         *kept,

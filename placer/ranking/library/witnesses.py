@@ -60,7 +60,7 @@ def with_witnesses(table: pl.DataFrame, pins: Pins, words: Pins, nearest: Pins) 
     """
     km = nearest.km_from(pins)
     is_open = ~words.is_placed | words.is_label | (words.spread_km > SAME_TOWN_KM)
-    is_open &= _has_clock(table) & (nearest.radius_km <= SAME_TOWN_KM)
+    is_open &= _has_clock(table) & (nearest.radius_km <= AWAY_KM)
     is_better = (nearest.worth > pins.worth) & ((km <= AWAY_KM) | (pins.radius_km > SAME_TOWN_KM))
     chosen = nearest.where(is_open & is_better, pins)
     # Two pins in one town are right or wrong together, so the surer speaks for both.
