@@ -21,6 +21,7 @@ _REASONS_SHOWN = 5
 _LEAST_SHARE = 0.2  # A reason is shown if it has this share of the strongest one's support.
 _FAINTEST = 0.02  # A reason with less support is never shown.
 _NAMED_KM = 30  # An answer bears a landmark's name up to this radius, beyond thrice its extent.
+_EXACT_KM = 0.5  # A pin with a smaller radius keeps a sixth decimal, as a receiver gives it.
 _TOWN_MARGIN_KM = 3  # A town's extent is a guess from its population.
 _STATUSES = pl.Series("status", ["unknown", "placed"])
 _STRUCTS = pl.struct(pl.exclude("photo")).alias("rows")
@@ -109,7 +110,8 @@ def estimates(
 
     `named` has the row in the gazetteer of a landmark or town that holds each position, or -1.
     """
-    lat, lon, radius = lat.round(5), lon.round(5), radius_km(curves)
+    radius = radius_km(curves)
+    lat, lon = (np.where(radius < _EXACT_KM, each.round(6), each.round(5)) for each in (lat, lon))
     named, places = np.full(len(lat), -1) if named is None else named, gazetteer.places
     kind = np.where(named >= 0, places["kind"][named], -1)
     # A town's sights may lie nearer to a suburb, whose name would say more than is known.
