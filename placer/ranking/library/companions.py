@@ -188,7 +188,7 @@ def _along(
     in_region = np.where(is_away & is_shown & (chance >= LIKELY), ever @ chances, chance)
     apart = 1 - np.divide(chance, in_region, out=np.ones(len(chance)), where=in_region > chance)
     curves += apart[:, None] * (np.minimum(curves, curves_of(_DAY_APART_KM)) - curves)
-    echoes = stretch.echoed_bursts(route, offset) * (route.kind == "device")
+    echoes = stretch.echoed_bursts(route, offset) if route.kind == "device" else 0
     lat, lon = there.degrees()
     return pl.DataFrame(
         {

@@ -15,6 +15,7 @@ from placer.ranking.library.routes import Route, Whereabouts, points_at
 
 # All of these are chosen, since no public library says who was with whom.
 _BURST_HOURS = 2 / 60  # Photos with shorter pauses are one burst.
+_ONE_SIGHT_HOURS = 10 * _BURST_HOURS  # Coincidences with shorter pauses count once.
 _ECHOED = 0.5  # The share of bursts that a companion joins in, on the share of days that it does.
 _LAGS_MINUTES = 1, 4  # Mean times between two companions' photos of one sight.
 _COINCIDES_HOURS = 3 / 60
@@ -86,7 +87,7 @@ class Stretch:
     def echoed_bursts(self, route: Route, offset: float) -> int:
         """The number of bursts, if the other device took a photo with each of them, and else 0."""
         timed = self["reading"][self["has_hour"]] - offset
-        burst = _starts_burst(timed, 10 * _BURST_HOURS).cumsum() - 1
+        burst = _starts_burst(timed, _ONE_SIGHT_HOURS).cumsum() - 1
         is_echoed = np.bincount(burst, _lag(route.hours, timed) <= _COINCIDES_HOURS) > 0
         return len(is_echoed) * bool(is_echoed.all())
 
@@ -191,7 +192,7 @@ def _are_no_accident(instants: Array, points: Array) -> Array:
 
     A weekend together at home says nothing of one coincidence abroad.
     """
-    apart = points[_starts_burst(instants, 10 * _BURST_HOURS)]
+    apart = points[_starts_burst(instants, _ONE_SIGHT_HOURS)]
 
     def near(others: Array) -> Array:
         return np.asarray((np.linalg.norm(others[:, None] - apart, axis=2) <= _REGION_KM).sum(1))
