@@ -185,18 +185,26 @@ def test_a_folder_that_two_phones_in_two_cities_share_shows_no_company():
     assert not placed(*abroad, *own, *at_home)["3"]["write"]
 
 
+def outing(week, spot, bursts):
+    for hours in (WEEK * week + each for each in MOMENTS[:bursts]):
+        yield from (phone(hours, spot), camera(f"{hours:g}", hours + 0.02))
+
+
 @pytest.mark.parametrize(
     ("outings", "spot", "bursts", "is_written"),
     [(6, LEEDS, 1, True), (2, LEEDS, 1, False), (6, LISBON, 2, True), (6, LISBON, 1, False)],
 )
 def test_a_usual_companion_needs_fewer_bursts(outings, spot, bursts, is_written):
-    def outing(week, spot, bursts):
-        for hours in (WEEK * week + each for each in MOMENTS[:bursts]):
-            yield from (phone(hours, spot), camera(f"{hours:g}", hours + 0.02))
-
     earlier = [row for week in range(1, outings) for row in outing(-2 * week, LEEDS, 2)]
     results = placed(*earlier, *outing(0, north_of(spot, 30), bursts), home=LEEDS)
     assert is_written_at(results[f"{MOMENTS[0]:g}"], north_of(spot, 30)) == is_written
+
+
+@pytest.mark.parametrize(("bursts", "source"), [(1, "possible companion"), (2, "companion")])
+def test_with_no_known_home_a_usual_companion_needs_two_bursts(bursts, source):
+    earlier = [row for week in range(1, 9) for row in outing(-week, LEEDS, 2)]
+    result = placed(*earlier, *outing(0, LISBON, bursts))[f"{MOMENTS[0]:g}"]
+    assert (sources(result), result["write"]) == ([source], bursts == 2)
 
 
 def test_a_phone_at_the_far_end_of_a_folders_country_agrees_with_it():

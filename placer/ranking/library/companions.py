@@ -182,7 +182,8 @@ def _along(
     is_sign, chance = stretch.agrees(there), (together @ chances)[stretch.day]
     if route.kind == "device" and ever @ chances >= _SURE_BY_TIMING:
         is_sign |= stretch.coincides(route, offset, there)
-    is_away = there.km_from(points_at(stretch["home_lat"], stretch["home_lon"])) > AWAY_KM
+    from_home = there.km_from(points_at(stretch["home_lat"], stretch["home_lon"]))
+    is_away, is_near_home = from_home > AWAY_KM, from_home <= AWAY_KM  # With no home, neither.
     is_shown = is_given | _near_sign(is_sign, readings, there, is_away)
     # Two who have travelled together and part for a day still stay in one region.
     in_region = np.where(is_away & is_shown & (chance >= LIKELY), ever @ chances, chance)
@@ -202,8 +203,8 @@ def _along(
             "term": route.fixes["id"].gather(there.fix),
             "kind": [route.kind] * len(lat),
             "chance": in_region.clip(1e-6, 1 - 1e-6),
-            # One may be luck, which matters only far from home.
-            "is_echoed": stretch["has_hour"] & (echoes > is_away),
+            # One may be luck, which does little harm only near a known home.
+            "is_echoed": stretch["has_hour"] & (echoes >= np.where(is_near_home, 1, 2)),
             "is_on_route": is_sign & stretch["is_fix"],
             "is_proven": is_shown & (in_region >= _SURE),
         }
