@@ -22,6 +22,8 @@ from placer.gazetteer.names import inflected_names, ranked, with_translations, w
 from placer.gazetteer.places import linked, located_areas, measured, town_map
 from placer.gazetteer.records import built_in_records, file_records
 from placer.gazetteer.spill import Spill
+from placer.readers.files.archives import is_archive
+from placer.readers.files.opening import File
 
 _BATCH_ROWS = 100_000
 _LARGE_WEIGHT = 15  # The lexicon marks the first words of heavier towns' names: "San", "New".
@@ -33,6 +35,10 @@ _Batches = Iterator[tuple[int, pl.DataFrame]]
 
 def build(folder: Path, paths: Sequence[Path], tally: Tally) -> None:
     """Build the built-in gazetteer in `folder`, with the dumps and tables at `paths` added."""
+    # A file with no places is refused before the long work. An archive would be unpacked twice.
+    for path in paths:
+        if not is_archive(File.at(path)):
+            next(records for records in file_records(path, Tally()) if records.height)
     towns = measured(sources.towns())
     towns = towns.sort(
         pl.Series(z_codes(towns["lat"].to_numpy(), towns["lon"].to_numpy())), "geonameid"

@@ -9,7 +9,6 @@ import pytest
 import placer
 from placer.core import store
 from placer.gazetteer import cache, open_gazetteer
-from placer.gazetteer.records import file_records
 
 
 @pytest.fixture
@@ -91,7 +90,9 @@ def test_a_missing_file_is_refused(tmp_path):
         ("name,lat,lon\nHut,95,10\n", "holds no place"),
     ],
 )
-def test_a_file_without_places_is_refused(tmp_path, content, message):
+def test_a_file_without_places_is_refused_before_the_build(tmp_path, monkeypatch, content, message):
+    monkeypatch.setenv("PLACER_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("placer.gazetteer.sources.towns", lambda: pytest.fail("it has begun"))
     (tmp_path / "own.csv").write_text(content)
     with pytest.raises(placer.PlacerError, match=message):
-        list(file_records(tmp_path / "own.csv", placer.Tally()))
+        open_gazetteer([tmp_path / "own.csv"])

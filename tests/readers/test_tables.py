@@ -254,6 +254,17 @@ def test_a_row_with_too_many_cells_keeps_its_place_and_no_shifted_values(saved, 
     assert [*tally.skipped.values()] == [1]
 
 
+@pytest.mark.parametrize("separator", "\t;,")
+def test_a_record_with_a_tag_that_names_a_column_is_no_header(separator, saved, photos):
+    rows = [["a", "b", "c"], ["1", "2019-05-11", "sea,sun"], ["2", "2019-05-12", "good,time,out,x"]]
+    with pytest.raises(PlacerError, match="among 'a', 'b', 'c':"):
+        photos(saved("\n".join(separator.join(row) for row in rows)))
+
+
+def test_a_header_below_a_title_may_have_a_year_among_its_names(saved, photos):
+    assert photos(saved("Votes\nid,title,2019\na,Hall,3\n"))["title"].to_list() == ["Hall"]
+
+
 def test_a_single_column_of_tags(saved, photos):
     table = photos(saved("Keywords\nparis,france\nrome\n"))
     assert table.select("id", "tags").rows() == [("1", ["paris", "france"]), ("2", ["rome"])]

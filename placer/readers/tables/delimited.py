@@ -18,12 +18,18 @@ HEADER_SEARCH_ROWS = 30
 _SEPARATORS = "\t,;|"
 _STATED = re.compile(r'(?i)"?sep=([ -~\t])"?\W*')
 _QUOTE = ord('"')
+_VALUE = re.compile(r"^\W*\d|\d{4}|\S\t+\S")  # A number, a date, an id, or a TSV's cells uncut.
 
 
 def find_header(rows: list[list[str]], is_known: Callable[[str], bool]) -> tuple[int, int, int]:
     """The number of known names, the width and the index of the likeliest header row."""
     filled = [[cell for cell in row if cell.strip()] for row in rows] or [[]]
     scores = [(len({*filter(is_known, row)}), len(row)) for row in filled]
+    # Below a header of unknown names, a record with the tag "time" must not pass for the header.
+    for index in [index for index, row in enumerate(filled) if row][1:]:
+        values = sum(bool(_VALUE.search(cell)) and not is_known(cell) for cell in filled[index])
+        if values >= scores[index][0] and values:
+            scores[index] = 0, 0
     most = max(known for known, _ in scores)
     # In a list of keywords, a later row may spell a column's name by chance.
     index = next(i for i, (known, _) in enumerate(scores) if known == most)
