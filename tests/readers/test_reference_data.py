@@ -3,8 +3,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from placer.errors import PlacerError
+from placer.readers.files.opening import File
 from placer.readers.reference.geonames import read_geonames
 from placer.readers.reference.ghcn import read_ghcn
+from placer.readers.reference.place_table import read_place_table
 
 
 def test_geonames(samples, packed, tally):
@@ -22,6 +24,31 @@ def test_geonames(samples, packed, tally):
     zipped = packed("PT.zip", {"readme.txt": b"About this dump", "PT.txt": dump.read_bytes()})
     assert_frame_equal(pl.concat(read_geonames(zipped, tally)), places)
     assert not tally.skipped
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        ("Barn,95,200,many", "position out of range"),
+        ("Barn,north,2,", "position that is not a latitude and a longitude"),
+        ("Barn,0°,0°,many", "place without a name or a position"),
+        ("Barn,,,many", "place without a name or a position"),
+        (",95,200,many", "place without a name or a position"),
+        ("Barn, old,1,2,3", "row that is wider than the header; quote cells that hold ','"),
+    ],
+)
+@pytest.mark.parametrize("others", [[], ["Hut"]])
+def test_a_bad_row_of_places_is_counted_once(saved, tally, row, reason, others):
+    table = saved("\n".join(["name,lat,lon,fame", row, *(f"{name},1,2,3" for name in others)]))
+    assert pl.concat(read_place_table(File.at(table), tally))["name"].to_list() == others
+    assert tally.skipped == {reason: 1}
+
+
+def test_a_wide_line_of_a_dump_is_counted_once(samples, saved, tally):
+    lines = (samples / "geonames/cities1000.txt").read_text("utf-8").splitlines()
+    dump = saved("\n".join([*lines[:-1], f"{lines[-1]}\tmore"]))
+    assert pl.concat(read_geonames(dump, tally)).height == 7
+    assert tally.skipped.total() == 1
 
 
 def test_ghcn_v4(samples, packed, tally):

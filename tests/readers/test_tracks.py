@@ -138,6 +138,14 @@ def test_stray_spaces_do_not_part_a_devices_track(read):
     assert (fixes.height, fixes["track"].n_unique()) == (3, 1)
 
 
+@pytest.mark.parametrize(
+    "row", [",,", "soon,95,200", "1970-01-02T10:00Z,,", f"{iso(11)},38,1,-9,1"]
+)
+def test_a_bad_row_is_counted_once(read, tally, row):
+    fixes = read(f"note,time,lat,lon\nx,{iso(10)},38.1,-9.1\nx,{row}\n", "track.csv")
+    assert (fixes.height, tally.skipped.total()) == (1, 1)
+
+
 def test_records(read, tally):
     place = {"latitudeE7": 381000000, "longitudeE7": 2**32 - 91000000}
     records = [

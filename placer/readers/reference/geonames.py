@@ -56,7 +56,7 @@ def is_geonames(file: File) -> bool:
 
 def read_dump(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
     """Read batches of places from one unpacked dump."""
-    for cells in split_rows(file, "\t", _WIDTH, tally, quoted=False):
+    for cells in split_rows(file, "\t", _WIDTH, tally, quoted=False, drop_wide=True):
         cells = cells.filter(pl.col("0").is_not_null())
         places = cells.select(**_FIELDS)
         on_earth = (places["lat"].abs() <= 90) & (places["lon"].abs() <= 180)

@@ -10,7 +10,8 @@ from placer.readers.files.opening import File
 from placer.readers.options import Reading
 from placer.readers.tables.cells import cell_batches
 from placer.readers.tables.columns import PHOTO_HEADERS, Columns
-from placer.readers.values.numbers import is_given, positions, split_pairs, to_amount
+from placer.readers.tables.positions import needed_positions
+from placer.readers.values.numbers import is_given, split_pairs, to_amount
 from placer.readers.values.rows import ROW, Origin, only
 from placer.readers.values.texts import tag_lists, tidy
 
@@ -23,6 +24,8 @@ _HEADERS = {field: PHOTO_HEADERS[field] for field in ("lat", "lon", "position")}
     "population": "",
 }
 _NUMBERS = ("extent_km", "fame", "population")
+_BLANK = pl.lit(None, pl.String)
+_INCOMPLETE = "place without a name or a position"
 
 
 def read_place_table(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
@@ -31,42 +34,38 @@ def read_place_table(file: File, tally: Tally) -> Iterator[pl.DataFrame]:
     There is a column `fame` only if the table has one.
     """
     columns = Columns(_HEADERS, Reading())
-    for cells in cell_batches(file, columns.known_keys, tally):
+    for cells in cell_batches(file, columns.known_keys, tally, drop_wide=True):
         found = columns.match(cells.columns)
         if "name" not in found or not ({"lat", "lon"} <= found.keys() or "position" in found):
             raise PlacerError(
                 f"{file.label} is neither a GeoNames dump nor a table of places: "
                 "give it a header row with the columns name, lat and lon"
             )
-        blank = pl.repeat(None, cells.height, dtype=pl.String, eager=True)
-        fields = {field: cells[found[field]] if field in found else blank for field in _HEADERS}
-        places = _places(fields, Origin(file.label, cells[ROW], tally))
+        fields = cells.select(
+            ROW, **{field: cells[found[field]] if field in found else _BLANK for field in _HEADERS}
+        )
+        places = _places(fields, file.label, tally)
         yield places if "fame" in found else places.drop("fame")
 
 
-def _places(fields: dict[str, pl.Series], origin: Origin) -> pl.DataFrame:
+def _places(fields: pl.DataFrame, label: str, tally: Tally) -> pl.DataFrame:
+    """Each step sees only the rows that are left, so that a bad row is counted once."""
+    fields = fields.with_columns(name=tidy(fields["name"]))
+    Origin(label, fields[ROW], tally).skip(_INCOMPLETE, fields["name"].is_null())
+    fields = fields.drop_nulls("name")
     pair = fields["lat"], fields["lon"]
     if fields["position"].count() > fields["lat"].count():
         pair = split_pairs(fields["position"].cast(pl.String))
-    lat, lon = positions(*pair, origin)
-    name = tidy(fields["name"])
-    others = fields["other_names"]
+    lat, lon = needed_positions(*pair, Origin(label, fields[ROW], tally), _INCOMPLETE)
+    fields = fields.with_columns(lat=lat, lon=lon).drop_nulls("lat")
+    others, origin = fields["other_names"], Origin(label, fields[ROW], tally)
     if others.dtype == pl.String:  # A comma may be part of a name.
         others = others.str.replace_all("[;\n]", "|")
-    numbers = {field: _positive(fields[field], pair[0], field, origin) for field in _NUMBERS}
-    is_whole = name.is_not_null() & lat.is_not_null()
-    origin.skip("place without a name or a position", ~is_whole)
-    return pl.DataFrame(
-        {
-            ROW: origin.rows,
-            "name": name,
-            "other_names": tag_lists(others, "|").fill_null([]),
-            "lat": lat,
-            "lon": lon,
-            "kind": tidy(fields["kind"]),
-            **numbers,
-        }
-    ).filter(is_whole)
+    return fields.drop("position").with_columns(
+        other_names=tag_lists(others, "|").fill_null([]),
+        kind=tidy(fields["kind"]),
+        **{field: _positive(fields[field], pair[0], field, origin) for field in _NUMBERS},
+    )
 
 
 def _positive(values: pl.Series, lats: pl.Series, field: str, origin: Origin) -> pl.Series:

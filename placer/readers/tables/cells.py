@@ -46,8 +46,13 @@ def read_cells(path: Path, expected: Collection[str], tally: Tally) -> pl.DataFr
     )
 
 
-def cell_batches(file: File, known_keys: Collection[str], tally: Tally) -> Iterator[pl.DataFrame]:
-    """A table in one or more batches, without empty rows. Only Parquet's cells are not text."""
+def cell_batches(
+    file: File, known_keys: Collection[str], tally: Tally, *, drop_wide: bool = False
+) -> Iterator[pl.DataFrame]:
+    """A table in one or more batches, without empty rows. Only Parquet's cells are not text.
+
+    `drop_wide` is as in `split_rows`.
+    """
 
     def is_known(header: str) -> bool:
         return header_key(header) in known_keys
@@ -66,7 +71,8 @@ def cell_batches(file: File, known_keys: Collection[str], tally: Tally) -> Itera
     elif is_json(file):
         yield from read_json_table(file, tally)
     else:
-        yield from _under_header(*read_delimited(file, is_known, tally), file.label, tally)
+        table = read_delimited(file, is_known, tally, drop_wide=drop_wide)
+        yield from _under_header(*table, file.label, tally)
 
 
 def _under_header(

@@ -44,18 +44,29 @@ def count_titles(rows: Iterable[str], label: str, tally: Tally) -> None:
 
 
 def read_delimited(
-    file: File, is_known: Callable[[str], bool], tally: Tally
+    file: File, is_known: Callable[[str], bool], tally: Tally, *, drop_wide: bool
 ) -> tuple[list[str], Iterator[pl.DataFrame]]:
     """The header's cells, and the rows below it in columns named by position."""
     separator, header, header_row = _layout(file, is_known)
     count_titles(file.first_lines()[:header_row], file.label, tally)
-    return header, split_rows(file, separator, len(header), tally, skip=header_row + 1)
+    rows = split_rows(file, separator, len(header), tally, skip=header_row + 1, drop_wide=drop_wide)
+    return header, rows
 
 
 def split_rows(
-    file: File, separator: str, width: int, tally: Tally, *, skip: int = 0, quoted: bool = True
+    file: File,
+    separator: str,
+    width: int,
+    tally: Tally,
+    *,
+    skip: int = 0,
+    quoted: bool = True,
+    drop_wide: bool = False,
 ) -> Iterator[pl.DataFrame]:
-    """Batches with the text columns "0", "1"… and ROW. Short rows are filled with nulls."""
+    """Batches with the text columns "0", "1"… and ROW. Short rows are filled with nulls.
+
+    A row that is too wide is counted. It keeps its first cell, or with `drop_wide` is left out.
+    """
     names = [str(position) for position in range(width + 1)]
     # The parser takes its width from the first line, so give it one.
     first_line = separator.join(names).encode() + b"\n"
@@ -74,13 +85,12 @@ def split_rows(
             cells, row = numbered(cells, row).slice(max(0, skip + 1 - row)), row + cells.height
             too_long = (cells[names[-1]].str.strip_chars() != "").fill_null(False)
             if too_long.any():
+                reason = f"row that is wider than the header; quote cells that hold {separator!r}"
+                origin = Origin(file.label, cells[ROW], tally)
+                origin.skip(reason if drop_wide else f"cells of a {reason}", too_long)
                 # Which cell holds the stray separator is unknown, so only the first is sure.
-                Origin(file.label, cells[ROW], tally).skip(
-                    "cells of a row that is wider than the header; quote cells that hold "
-                    f"{separator!r}",
-                    too_long,
-                )
-                cells = cells.with_columns(pl.when(~too_long).then(pl.col(names[1:])))
+                rest = pl.when(~too_long).then(pl.col(names[1:]))
+                cells = cells.filter(~too_long) if drop_wide else cells.with_columns(rest)
             yield cells.drop(names[-1])
 
 

@@ -70,6 +70,17 @@ def _is_marked(photos: pl.DataFrame, marks: pl.Series) -> pl.Series:
     return pl.int_range(photos.height, eager=True).is_in(marked)
 
 
+def needed_positions(
+    lats: pl.Series, lons: pl.Series, origin: Origin, absent: str
+) -> tuple[pl.Series, pl.Series]:
+    """Like `numbers.positions`, and counts under `absent` the rows that state none, or (0, 0)."""
+    lat, lon = numbers.positions(lats, lons, origin)
+    if lat.has_nulls():
+        is_zero = (numbers.to_degrees(lats, "NS") == 0) & (numbers.to_degrees(lons, "EW") == 0)
+        origin.skip(absent, is_zero | ~(numbers.is_given(lats) | numbers.is_given(lons)))
+    return lat, lon
+
+
 def accuracy_level(metres: pl.Series) -> pl.Series:
     """The level on Flickr's scale for each error."""
     return (_STREET_LEVEL - (metres / _STREET_METRES).log(2)).round().clip(1, _STREET_LEVEL)

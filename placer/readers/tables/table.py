@@ -40,7 +40,9 @@ def read_photo_table(
 def read_post_table(file: File, reading: Reading, tally: Tally) -> Iterator[pl.DataFrame]:
     file = replace(file, encoding=reading.encoding)
     keys = Columns(POST_HEADERS, reading).known_keys
-    return posts_of(lambda tally: cell_batches(file, keys, tally), file.label, reading, tally)
+    return posts_of(
+        lambda tally: cell_batches(file, keys, tally, drop_wide=True), file.label, reading, tally
+    )
 
 
 def photos_of(

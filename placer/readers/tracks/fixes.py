@@ -1,11 +1,13 @@
 """From the raw points of any format to the table of fixes."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
 from placer.core.tally import Tally
-from placer.readers.values import dates, numbers
+from placer.readers.tables.positions import needed_positions
+from placer.readers.values import dates
 from placer.readers.values.rows import Origin, mend, only
 from placer.schemas import conform
 
@@ -66,17 +68,15 @@ def has_clock(texts: pl.Series, parsed: pl.DataFrame, origin: Origin) -> pl.Seri
 
 def checked(raw: pl.DataFrame, origin: Origin) -> pl.DataFrame:
     """POINTS from `time` (UTC), `lat` and `lon` (numbers or text) and any other of its columns."""
-    lat, lon = numbers.positions(raw["lat"], raw["lon"], origin)
-    if lat.has_nulls():
-        given = [numbers.to_number(raw[axis]).fill_null(1) != 0 for axis in ("lat", "lon")]
-        is_absent = ~numbers.is_given(raw["lat"]) & ~numbers.is_given(raw["lon"])
-        origin.skip("track point with no position", is_absent | ~(given[0] | given[1]))
     latest = datetime.now(UTC).replace(tzinfo=None) + _FUTURE
     is_sound = raw["time"].is_between(_EARLIEST, latest)
     origin.skip("track point dated before 1990 or in the future", ~is_sound)
+    # A point with no time has been counted, so its position must not be.
+    raw, timed = raw.filter(is_sound), replace(origin, rows=origin.rows.filter(is_sound))
+    lat, lon = needed_positions(raw["lat"], raw["lon"], timed, "track point with no position")
     points = conform(raw.with_columns(lat=lat, lon=lon), POINTS)
     accuracy = pl.col("accuracy_km")
-    return points.filter(is_sound & lat.is_not_null()).with_columns(
+    return points.drop_nulls("lat").with_columns(
         pl.when(accuracy > 0, accuracy.is_finite()).then(accuracy)
     )
 

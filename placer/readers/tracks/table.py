@@ -54,7 +54,7 @@ def read(file: File, reading: Reading, tally: Tally) -> Iterator[pl.DataFrame]:
     headers: dict[str, str] = {}
 
     def batches(tally: Tally) -> Iterator[pl.DataFrame]:
-        for cells in cell_batches(file, columns.known_keys, tally):
+        for cells in cell_batches(file, columns.known_keys, tally, drop_wide=True):
             headers.update(columns.match(cells.columns))
             yield cells
 
