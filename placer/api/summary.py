@@ -8,20 +8,14 @@ import polars as pl
 from placer.applying.decisions import decisions_on_photos
 from placer.applying.foresight import foreseen
 from placer.applying.rule import ALREADY_THERE
-from placer.applying.summary import stale_words
+from placer.applying.summary import reasons_to_wait, stale_words
 from placer.core.unreviewed import WIDEST_KM
 from placer.ranking.library import companions, homes
 from placer.ranking.library.devices import OUTING_HOURS
 
 _HINTS = 3
 _FEWEST_PHOTOS = 2  # That a hint is worth giving for.
-_WAITS = {
-    "suggested": "suggested",
-    "contradicted": "contradicted",
-    "wide": f"wider than {WIDEST_KM:g} km",
-    "unsure": "not sure enough",
-    "protected": "protected by what their files hold",
-}
+_WAITS = reasons_to_wait(WIDEST_KM)
 
 
 def _hint() -> pl.Expr:
@@ -68,9 +62,9 @@ class Summary:
             for each in foreseen(results, photos["in_file"], decisions):
                 self.counts["there"] += each.refusal == ALREADY_THERE
                 self.counts["stale"] += each.is_stale
+        self.counts.update(results.select(**_WAITS).sum().row(0, named=True))
         for counter, values in [
             (self.counts, results["status"]),
-            (self.counts, results["held"]),
             (self.hints, both.select(hint=_hint().filter(is_open)).to_series()),
         ]:
             counter.update(dict(values.drop_nulls().value_counts().iter_rows()))
@@ -79,7 +73,7 @@ class Summary:
         counts = self.counts
         fileless, there, stale = counts["fileless"], counts["there"], counts["stale"]
         waiting = sum(counts[reason] for reason in _WAITS)
-        why = ", ".join(f"{counts[key]:,} {text}" for key, text in _WAITS.items() if counts[key])
+        why = ", ".join(f"{counts[reason]:,} {reason}" for reason in _WAITS if counts[reason])
         hints = sorted(self.hints.items(), key=lambda each: (-each[1], each[0]))[:_HINTS]
         helps = [f"  {count:,} photos: {hint}" for hint, count in hints if count >= _FEWEST_PHOTOS]
         return [

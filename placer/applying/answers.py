@@ -76,7 +76,7 @@ def read_table(
     if settings.library:  # The pictures there may be copies, with decisions of their own.
         rows = _with_stored(rows, map(locator.by_name, stated["path"]))
     _report_overruled(stated, rows, tally)
-    every_row = rows
+    every_row = rows = rows.with_columns(held(settings.max_radius_km))
     for reason, is_left_out in _reasons_to_skip(settings.max_radius_km).items():
         which = rows.select(is_left_out.fill_null(False)).to_series()
         Origin(label, rows[ROW], tally).skip(reason, which)
@@ -185,7 +185,7 @@ def _report_overruled(stated: pl.DataFrame, rows: pl.DataFrame, tally: Tally) ->
 
 def _reasons_to_skip(max_radius_km: float) -> dict[str, pl.Expr]:
     """A rejected row is kept: it takes placer's pin out of a library that has it already."""
-    status, decision, lat, radius = map(pl.col, ("status", "decision", "lat", "radius_km"))
+    status, decision, lat = map(pl.col, ("status", "decision", "lat"))
     is_undecided, is_rejected = decision == "", decision == REJECTED
     return {
         # Its position may be the one that was decided on, and no estimate.
@@ -198,13 +198,11 @@ def _reasons_to_skip(max_radius_km: float) -> dict[str, pl.Expr]:
         "position is missing, unreadable or out of range": ~_IS_POSITION
         & ~(is_rejected & lat.is_null()),
         "radius is unreadable or out of range": pl.col("has_radius") & ~_IS_RADIUS,
-        "has no radius, and was not accepted": is_undecided & radius.is_null(),
-        f"radius is over {max_radius_km:g} km, and was not accepted": is_undecided
-        & (radius > max_radius_km),
         **{
-            f"is {reason}, and was not accepted": is_undecided & (held(max_radius_km) == reason)
-            for reason in HELD.categories
+            f"waits for review, {why}": is_undecided & waits
+            for why, waits in summary.reasons_to_wait(max_radius_km).items()
         },
+        "is rejected, and was not accepted": is_undecided & (pl.col("held") == REJECTED),
         "write was changed to false": is_undecided & pl.col("is_unticked"),
     }
 

@@ -52,6 +52,19 @@ def spelling(term: str, texts: Iterable[str]) -> str:
     return term
 
 
+def reasons_to_wait(widest_km: float) -> dict[str, pl.Expr]:
+    """The words for why a result waits for review, each with its rows. No row has two."""
+    held, radius = pl.col("held"), pl.col("radius_km")
+    return {
+        "suggested": held == "suggested",
+        "contradicted": held == "contradicted",
+        f"wider than {widest_km:g} km": (held == "wide") & radius.is_not_null(),
+        "with no radius": (held == "wide") & radius.is_null(),
+        "not sure enough": held == "unsure",
+        "protected by what their files hold": held == "protected",
+    }
+
+
 def stale_words(count: int) -> str:
     """What the commands say of the pins that `rule.is_stale` finds."""
     return (

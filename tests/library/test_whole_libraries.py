@@ -53,6 +53,24 @@ def test_a_run_ends_with_its_counts_and_what_would_help_most():
     ]
 
 
+def test_apply_gives_the_held_photos_the_same_reasons():
+    library = library_of(
+        camera("wide", WEEK, "B", tags=["Norway"]),
+        phone(2 * WEEK, PORTO),
+        *(camera(f"suggested {n}", 2 * WEEK + n / 60, "2021") for n in range(2)),
+    )
+    results, summary, tally = placer.Placer().place(library), Summary(), placer.Tally()
+    assert (results.filter(held="suggested")["radius_km"] > 25).all()
+    summary.add(results, library.photos)
+    placer.apply(results, tally=tally)
+    assert summary.lines()[1].endswith("(2 suggested, 1 wider than 25 km)")
+    assert tally.skipped == {
+        "came with a real position": 1,
+        "waits for review, suggested": 2,
+        "waits for review, wider than 25 km": 1,
+    }
+
+
 def test_a_folder_of_many_months_is_not_asked_to_name_a_town():
     lines = summary_of(*(camera(f"{n}", 9 * WEEK * n, "Family") for n in range(3)))
     assert lines[-1].startswith("  3 photos: state your homes in placer.toml")
