@@ -12,7 +12,6 @@ from placer.applying.pin import Pin
 from placer.applying.rule import ALREADY_THERE, NEEDS_EMBED, Answer, is_stale, pin_for
 from placer.applying.seed import seeded
 from placer.applying.settings import Applying
-from placer.applying.summary import spelling
 from placer.core.tally import Tally
 from placer.readers.files.kinds import CAMERA_RAW, MANAGED, is_managed, is_video
 from placer.readers.pictures.in_file import REAL, InFile, own_files
@@ -20,6 +19,7 @@ from placer.readers.pictures.metadata import MetadataError
 from placer.readers.pictures.picture import Picture, open_pictures
 from placer.readers.pictures.sidecars import Listing
 from placer.readers.pictures.xmp import read_sidecar, read_xmp
+from placer.readers.spelling import spelling
 
 _SHORT_NAMES = ("lightroom", "captureone")
 _LARGEST_BARE_BYTES = 2**15  # With the most estimates that a mark lists.

@@ -1,10 +1,7 @@
 """The changes of a run, summed up by place and deciding word."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import accumulate
-from unicodedata import normalize
+from collections.abc import Iterator
 
 import polars as pl
 
@@ -15,8 +12,6 @@ from placer.text import tokens
 _MOST_REASONS = 3  # For one place. More would not fit a line.
 _SOURCES = {"tag": "keyword"}  # As photo programs call it.
 _OTHER_FILES = ("nearby photo", "companion", "track")  # Each term is a path, too long to list.
-_WORD = re.compile(r"[^\W_]+")
-_MOST_WORDS = 12  # In one term.
 
 
 def deciding(evidence: pl.Series, places: pl.Series) -> pl.DataFrame:
@@ -37,19 +32,6 @@ def reason(decision: str, term: str | None, source: str | None) -> str:
     if source in _OTHER_FILES:
         return f"from a {source}"
     return f"from the {_SOURCES.get(source, source)} {term}" if term and source else ""
-
-
-def spelling(term: str, texts: Iterable[str]) -> str:
-    """A term as one of the user's `texts` has it: "São Paulo" for "saopaulo". Else the term."""
-    text = " ".join(normalize("NFC", ", ".join(filter(None, texts))).split())
-    words = list(_WORD.finditer(text))
-    spelt = pl.Series([word[0] for word in words], dtype=pl.String)
-    folded = pl.select(tokens.fold(pl.lit(spelt))).to_series().to_list()
-    for first in range(len(words)):
-        for last, joined in enumerate(accumulate(folded[first : first + _MOST_WORDS]), first):
-            if joined == term:
-                return text[words[first].start() : words[last].end()]
-    return term
 
 
 def reasons_to_wait(widest_km: float) -> dict[str, pl.Expr]:

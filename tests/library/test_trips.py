@@ -161,7 +161,14 @@ def test_a_name_that_recurs_for_years_at_home_is_no_place():
     results = placed(*living_in(LEEDS, range(0, 90, 4)), *child, visit)
     assert all(is_suggested_at(results[f"{n}"], LEEDS) for n in range(10))
     assert is_at(results["visit"], FLORENCE)
-    assert "recurs in photos from elsewhere: florence" in results["notes"]
+    assert "recurs in photos from elsewhere: Florence" in results["notes"]
+
+
+@pytest.mark.parametrize("texts", [{"tags": ["cat", "São Paulo"]}, {"title": "Our São Paulo"}])
+def test_a_recurring_name_is_noted_as_the_user_wrote_it(texts):
+    pet = [camera(f"{n}", WEEK * 9 * n + DAY, **texts) for n in range(10)]
+    notes = placed(*living_in(LEEDS, range(0, 90, 4)), *pet)["notes"]
+    assert notes.endswith("recurs in photos from elsewhere: São Paulo")
 
 
 def test_a_far_name_on_a_stray_photo_is_less_sure_than_on_a_trip():

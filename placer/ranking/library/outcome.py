@@ -34,7 +34,7 @@ class Outcome:
     rivals: Pins
     clocks: list[Clock]
     homes: list[Home]
-    people: list[str]  # Names that were taken for people's.
+    people: list[str]  # Names that were taken for people's, as the user spells them.
 
     def take(self, photos: Rows) -> Self:
         pins, rivals = self.pins.take(photos), self.rivals.take(photos)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from placer.readers.spelling import spelling
 from placer.text import bags
 from placer.text import tokens as text
 from placer.text.phrases import MAX_RUN_WORDS, Field, photo_phrases, tokenise
@@ -32,6 +33,21 @@ def with_people(photos: pl.DataFrame, people: pl.DataFrame) -> pl.DataFrame:
     joined = photos.with_row_index("row").join(named, on="row", how="left", maintain_order="left")
     everyone = pl.concat_list("people", pl.col("name").fill_null([]))
     return joined.with_columns(everyone).select(photos.columns)
+
+
+def as_written(photos: pl.DataFrame, people: pl.DataFrame) -> list[str]:
+    """Each folded `name` of `people` once, as the photo in its first `row` spells it."""
+    first = people.group_by("name").agg(pl.min("row")).sort("name")
+    texts = photos[first["row"]].select(
+        pl.concat_list(
+            pl.col("tags").fill_null([]),
+            "title",
+            "caption",
+            "file_words",
+            pl.col("albums").fill_null([]),
+        )
+    )
+    return list(map(spelling, first["name"], texts.to_series()))
 
 
 def names_used(photos: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:

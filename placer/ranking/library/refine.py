@@ -26,7 +26,7 @@ from placer.ranking.library.devices import described
 from placer.ranking.library.homes import home_pins, inferred_homes, suggested_homes
 from placer.ranking.library.neighbours import Neighbours
 from placer.ranking.library.outcome import Outcome, with_pins
-from placer.ranking.library.people import with_known_people, with_names, with_people
+from placer.ranking.library.people import as_written, with_known_people, with_names, with_people
 from placer.ranking.library.pins import SAME_TOWN_KM, Pins, chosen_pins
 from placer.ranking.library.recurring import recurring_names
 from placer.ranking.library.routes import device_routes, track_routes
@@ -97,7 +97,7 @@ class Refiner:
             rivals.take(asked),
             others.clocks,
             lived,
-            people["name"].unique().sort().to_list(),
+            as_written(photos, people),
         )
 
     def _without(self, people: pl.DataFrame, photos: pl.DataFrame, ranked: Ranked) -> Ranked:
