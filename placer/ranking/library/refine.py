@@ -27,12 +27,17 @@ from placer.ranking.library.homes import home_pins, inferred_homes, suggested_ho
 from placer.ranking.library.neighbours import Neighbours
 from placer.ranking.library.outcome import Outcome, with_pins
 from placer.ranking.library.people import as_written, with_known_people, with_names, with_people
-from placer.ranking.library.pins import SAME_TOWN_KM, Pins, chosen_pins
+from placer.ranking.library.pins import SAME_TOWN_KM, Pins, chosen_pins, real_pins
 from placer.ranking.library.recurring import recurring_names
 from placer.ranking.library.routes import device_routes, track_routes
 from placer.ranking.library.stated import Score, located, of_every_owner, own_places
 from placer.ranking.library.strays import with_leaps_held, with_strays_doubted
-from placer.ranking.library.witnesses import named_stops, own_routes, with_witnesses
+from placer.ranking.library.witnesses import (
+    named_stops,
+    own_routes,
+    with_witnesses,
+    witnessed_routes,
+)
 from placer.ranking.ranked import Ranked
 from placer.readers.library_file import Home
 
@@ -60,7 +65,8 @@ class Refiner:
         choice = choose(ranked, self.min_chance)
         _, words = chosen_pins(photos, choice)
         table = described(photos, words, stated)
-        own_route = own_routes(table, Pins.none(table.height))
+        devices = device_routes(table)
+        own_route = own_routes(table, devices, real_pins(table))
         lived = [*located(stated.homes, self.score), *inferred_homes(table, library.fixes)]
         lived += located([Home(place=self.home)] if self.home else [], self.score)
         homes = home_pins(table, lived)
@@ -73,12 +79,12 @@ class Refiner:
         ranked = with_pins(ranked, table, own, own.is_placed, Role.WORDS)
         best, words = chosen_pins(photos, choose(ranked, self.min_chance))
 
-        routes = [*track_routes(library.fixes, table, library.inputs), *device_routes(table)]
+        routes = [*track_routes(library.fixes, table, library.inputs), *devices]
         others = company(table, routes, words, homes, stated)
         is_too_far = out_of_reach(words, own_route.pins, own_route.unseen_hours)
         pins = self._placed(table, ranked, best, words.where(~is_too_far), others)
         stops = named_stops(pins, words.where(~is_too_far))
-        witnessed = own_routes(table, stops)
+        witnessed = witnessed_routes(table, stops)
         pins = with_witnesses(table, pins, words, witnessed.pins)
         pins, rivals = _contradicted(table, pins, words, own_route.pins.where(is_too_far), others)
         pins = _with_journeys(pins, words, rivals, witnessed, others)

@@ -1,5 +1,6 @@
 """A camera's own route, through its GPS photos and those whose own words name a spot."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,20 +12,25 @@ from placer.ranking.library import borrowing
 from placer.ranking.library.companions import Company
 from placer.ranking.library.homes import AWAY_KM
 from placer.ranking.library.pins import SAME_TOWN_KM, Pins, curves_of, real_pins
-from placer.ranking.library.routes import WANDER_KMH, device_routes
+from placer.ranking.library.routes import WANDER_KMH, Route, device_routes
 
 _BARE_DAY_HOURS = 12  # The doubt about the time of a photo that has only a day.
 _LIKELY = 0.5  # Words show a stop on the route with this chance of being in their town.
 
 
-def own_routes(table: pl.DataFrame, stops: Pins) -> Company:
-    """For each photo, the nearest in time of its device's GPS photos and placed `stops`.
-
-    The curves allow for that one's error, and for the time between the two.
-    """
+def witnessed_routes(table: pl.DataFrame, stops: Pins) -> Company:
+    """`own_routes` through the devices' GPS photos and the placed `stops`."""
     stops = real_pins(table).where(table["is_geotagged"].to_numpy(), stops)
     is_stop = pl.col("is_fix") | (~pl.col("is_geotagged") & pl.Series(stops.is_placed))
     routes = device_routes(table.with_columns(lat=stops.lat, lon=stops.lon, is_fix=is_stop))
+    return own_routes(table, routes, stops)
+
+
+def own_routes(table: pl.DataFrame, routes: Sequence[Route], stops: Pins) -> Company:
+    """For each photo, the pin in `stops` of the nearest fix in time on its device's route.
+
+    The curves allow for that one's error, and for the time between the two.
+    """
     timed = table.drop_nulls("hours").group_by("device").agg("row", "hours")
     by_device = {device: columns for device, *columns in timed.iter_rows()}
     nearest = np.full(table.height, -1)
