@@ -1,6 +1,7 @@
 """What speaks for taking each neighbour's position. Arrays run by photo, then slot."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -139,23 +140,25 @@ def agreement(near: Neighbourhood) -> Features:
     """How surely the photo itself, and neighbours near in time or words, agree with each slot."""
     weights = {f"{hours}h": 1 / (1 + near.gap_hours / hours) for hours in _DECAY_HOURS}
     weights["alike"] = near.likeness
-    weights = {name: each.astype(np.float32) for name, each in weights.items()}
+    # By lender, photo and slot, since NumPy finds a maximum far sooner along the first axis.
+    weights = {name: each.T[..., None].astype(np.float32) for name, each in weights.items()}
+    squares = np.ascontiguousarray(near.squares[:, : BY_TEXT.stop].swapaxes(0, 1))
     features: Features = {}
     for km in CHANCE_KM:
         chance = near.curves[..., ERRORS_KM.index(km)]
-        backing = closeness(near.squares, km) * chance[..., None]  # By photo, lender and slot.
+        lent = np.ascontiguousarray(chance.T[: BY_TEXT.stop, :, None])
+        backing = closeness(squares, km) * lent
         features |= {
             f"chance_{km}km": chance,
             f"own_chance_{km}km": chance[:, :1],
-            f"own_{km}km": backing[:, OWN].max(axis=1),
+            f"own_{km}km": backing[OWN].max(axis=0),
         }
         for kind, part in ("geotagged", GEOTAGGED), ("text", BY_TEXT):
-            for name, by_slot in weights.items():
-                weight = by_slot[:, part, None]
-                features[f"{kind}_{name}_{km}km"] = (backing[:, part] * weight).max(axis=1)
-                if km in (10, 1000):
-                    against = chance[:, part, None] - backing[:, part]
-                    features[f"{kind}_{name}_not_{km}km"] = (against * weight).max(axis=1)
+            sides = {f"{km}km": backing[part]}
+            if km in (10, 1000):
+                sides[f"not_{km}km"] = lent[part] - backing[part]
+            for (name, weight), (side, values) in product(weights.items(), sides.items()):
+                features[f"{kind}_{name}_{side}"] = (values * weight[part]).max(axis=0)
     return features
 
 
