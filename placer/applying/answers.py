@@ -112,7 +112,7 @@ def _typed(cells: pl.DataFrame, saved_ms: int) -> pl.DataFrame:
         evidence=_evidence(cells["evidence"]).cast(RESULTS["evidence"]),
         lat=numbers.to_degrees(cells["lat"]).round(6),
         lon=numbers.to_degrees(cells["lon"]).round(6),
-        radius_km=numbers.to_amount(cells["radius_km"], cells["lat"]),
+        radius_km=numbers.to_amount(cells["radius_km"], cells["lat"], "km"),
         has_radius=numbers.is_given(cells["radius_km"]),
         in_group=pl.col("in_group").cast(pl.String).str.to_lowercase().eq_missing("true"),
         time_ms=decided.dt.epoch("ms"),

@@ -415,9 +415,11 @@ def test_results_that_went_through_excel(tmp_path, text, encoding):
         ("38,5", "1 250,5", 1250.5),
         ("38,5", "1,250", 1.25),
         ("38.5", "1.250", 1.25),
+        ("38.5", "1,250 km", 1250),
+        ("38,5", "±2,5 km", 2.5),
     ],
 )
-def test_a_radius_with_grouped_thousands(tmp_path, lat, radius, radius_km):
+def test_a_radius_with_grouped_thousands_or_its_unit(tmp_path, lat, radius, radius_km):
     row = {"lat": lat, "radius_km": radius, "decision": "accepted"}
     changes = apply(results((picture(tmp_path / "a.jpg"), row))).changes
     assert changes.select("lat", "radius_km").rows() == [(38.5, radius_km)]
