@@ -19,7 +19,7 @@ from placer.readers.pictures.metadata import MetadataError
 from placer.readers.pictures.picture import Picture, open_pictures
 from placer.readers.pictures.sidecars import Listing
 from placer.readers.pictures.xmp import read_sidecar, read_xmp
-from placer.readers.spelling import spelling
+from placer.text.spelling import spelling
 
 _SHORT_NAMES = ("lightroom", "captureone")
 _LARGEST_BARE_BYTES = 2**15  # With the most estimates that a mark lists.

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from placer.readers.spelling import spelling
 from placer.text import bags
 from placer.text import tokens as text
 from placer.text.phrases import MAX_RUN_WORDS, Field, photo_phrases, tokenise
+from placer.text.spelling import spelling
 
 
 def with_known_people(photos: pl.DataFrame) -> pl.DataFrame:
