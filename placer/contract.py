@@ -108,10 +108,13 @@ class Engine(Protocol):
     @property
     def manifest(self) -> Manifest: ...
 
-    def terms(self, terms: pl.Series, footprints: bool = False) -> pl.DataFrame:
-        """TERMS for those of the distinct `terms` that the index knows, in any order.
+    def terms(self, terms: pl.Series) -> pl.DataFrame:
+        """TERMS but `footprint`, for those of the distinct `terms` that are known, in any order."""
 
-        `footprint` is by far the largest column, and comes only when it is asked for.
+    def footprints(self, terms: pl.Series) -> tuple[npt.NDArray[Any], npt.NDArray[Any]]:
+        """How many spots each of the distinct `terms` has, and all those spots in that order.
+
+        An unknown term has none.
         """
 
     def known_owners(self, users: pl.Series) -> pl.Series:

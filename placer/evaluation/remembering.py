@@ -10,6 +10,7 @@ import polars as pl
 from xxhash import xxh3_128_intdigest
 
 from placer.contract import Engine, Floats, Manifest
+from placer.core.store import Array, Rows
 
 MAX_BYTES = 256 << 20
 
@@ -27,8 +28,11 @@ class RememberingEngine:
     def manifest(self) -> Manifest:
         return self._engine.manifest
 
-    def terms(self, terms: pl.Series, footprints: bool = False) -> pl.DataFrame:
-        return self._ask(self._engine.terms, terms, footprints)
+    def terms(self, terms: pl.Series) -> pl.DataFrame:
+        return self._ask(self._engine.terms, terms)
+
+    def footprints(self, terms: pl.Series) -> tuple[Rows, Array]:
+        return self._engine.footprints(terms)
 
     def known_owners(self, users: pl.Series) -> pl.Series:
         return self._engine.known_owners(users)

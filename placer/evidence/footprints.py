@@ -22,18 +22,21 @@ class Footprints:
 
     def __init__(self, offsets: Rows, found: Array) -> None:
         self.offsets, self.spots = offsets, found
-        term = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
-        self.owners = np.bincount(term, found["weight"], len(offsets) - 1)
-        self.photos = np.bincount(term, found["points"], len(offsets) - 1)
-        self.share = found["weight"] / self.owners[term]
-        self.points = points_km(found["lat"], found["lon"])
+        self.owners, self.photos = (
+            np.add.reduceat(np.append(found[name], 0.0), offsets[:-1])
+            for name in ("weight", "points")
+        )
+        self.share = found["weight"] / self.owners.repeat(np.diff(offsets))
         blur = np.square(found["spread_km"], dtype=np.float32) + NEAREST_SQUARED_KM
-        self.packed = np.stack([*self.points, blur, self.share], dtype=np.float32)
+        points = points_km(found["lat"], found["lon"])
+        self.packed = np.stack([*points, blur, self.share], dtype=np.float32)
+        self.points = self.packed[:3]
 
     def shares(self, terms: Rows, points: Array) -> Array:
         """Gives the share of each term's owners who were near each of its points.
 
-        `points` runs by axis, term and point; the result by SCALES_KM, term and point.
+        `points` runs by axis, term and point; the result by SCALES_KM, term and point. Term -1 has
+        no owners anywhere.
         """
         return near_shares(self.packed, self.offsets[terms], self.offsets[terms + 1], points)
 
@@ -64,11 +67,9 @@ class IndexFootprints:
         """The footprints of the distinct `terms`, and each term's row among them, or -1."""
         if self._engine is None or terms.is_empty():
             return Footprints(np.zeros(1, int), np.empty(0, spots.SPOT)), np.full(len(terms), -1)
-        known = self._engine.terms(terms, footprints=True).filter(
-            pl.col("footprint").bin.size() > 0
-        )
-        numbers = terms.replace_strict(known["term"], np.arange(known.height), default=-1)
-        return Footprints(*spots.unpack(known["footprint"])), numbers.cast(pl.Int64).to_numpy()
+        sizes, found = self._engine.footprints(terms)
+        offsets, is_known = np.append(0, sizes[sizes > 0].cumsum()), sizes > 0
+        return Footprints(offsets, found), np.where(is_known, is_known.cumsum() - 1, -1)
 
     def regional_background(self, points: Array) -> Array:
         """By scale from REGION on, and point: the share of all owners who were near the point."""

@@ -80,14 +80,20 @@ def test_the_manifest_counts_the_modelled_text(engine):
 
 def test_terms_have_their_statistics(engine):
     asked = pl.Series(["tram", "nowhere", "lisbon", 'a" OR *'])
-    found = engine.terms(asked, footprints=True).sort("term")
-    assert found.schema == TERMS
-    assert engine.terms(asked).sort("term").equals(found.drop("footprint"))
+    found = engine.terms(asked).sort("term")
+    assert found.schema == TERMS.to_frame().drop("footprint").schema
     assert found.select("term", "count", "owners", "geo_spread").rows() == [
         ("lisbon", 2, 2, 0.5),
         ("tram", 3, 2, 1.0),
     ]
     assert found["deviation_degrees"][0] == pytest.approx(0.01)
+
+
+def test_footprints_come_in_the_order_asked(engine):
+    sizes, spots = engine.footprints(pl.Series(["yarra", "nowhere", "lisbon"]))
+    assert sizes.tolist() == [1, 0, 2]
+    assert spots["lat"].tolist() == pytest.approx([-37.81, 38.71, 38.72])
+    assert engine.footprints(pl.Series(["nowhere"]))[0].tolist() == [0]
 
 
 def test_regions_count_untagged_photos(engine):

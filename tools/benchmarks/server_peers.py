@@ -66,12 +66,20 @@ def plain_msearch(url: str, bags: pl.DataFrame, smoothing: float) -> pl.DataFram
             terms = [list(zip(*row[1:], strict=True)) for row in batch.iter_rows()]
             hits = best("regions", [scoring.region_search(t, [], smoothing, None) for t in terms])
             searches = [
-                scoring.photo_search(bag, hit["sort"][1], smoothing)
+                scoring.photo_search({hit["sort"][1]: bag}, smoothing)
                 for bag, hit in zip(terms, hits, strict=True)
             ]
             photos += [hit["_source"] for hit in best("photos", searches)]
     found = pl.DataFrame(photos).unnest("position").select("id", "lat", "lon")
     return queries.select("query").hstack(found)
+
+
+def is_merging(url: str) -> bool:
+    """Whether the server is merging segments of any index, as it does for a while after a load."""
+    address = Address.parse(url)
+    return bool(
+        plain_request(address, "GET", "/_stats/merge").json()["_all"]["total"]["merges"]["current"]
+    )
 
 
 def _client(address: Address) -> tuple[Any, Any]:

@@ -87,6 +87,6 @@ def pack(groups: Rows, spots: Array, group_count: int) -> pl.Series:
 
 
 def unpack(footprints: pl.Series) -> tuple[Rows, Array]:
-    """The offset at which each footprint starts, with one for the end, and all their spots."""
+    """How many spots each footprint has, and all their spots."""
     sizes = footprints.bin.size().to_numpy().astype(np.int64) // SPOT.itemsize
-    return np.append(0, np.cumsum(sizes)), np.frombuffer(b"".join(footprints.to_list()), SPOT)
+    return sizes, np.frombuffer(b"".join(footprints.to_list()), SPOT)

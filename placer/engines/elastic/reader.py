@@ -1,5 +1,6 @@
 """The engine's reading side. It finds the served generation once, and asks only that."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,6 +9,8 @@ import numpy as np
 import polars as pl
 
 from placer.contract import QUADTREE, REGIONS, TERMS, Floats
+from placer.core.geo import spots
+from placer.core.store import Array
 from placer.engines.elastic import scoring
 from placer.engines.elastic.connection import RefusalError, connect
 from placer.engines.elastic.documents import owner_keys
@@ -24,7 +27,7 @@ from placer.engines.elastic.searching import (
 from placer.engines.replacing import RebuiltError
 
 _LOOKUPS_A_SEARCH = 2000
-_POSITIONS_A_SEARCH = 200  # Each is a clause, and a server may allow as few as 1,024.
+_CLAUSES_A_SEARCH = 200  # A server may allow as few as 1,024.
 _ROUNDING_DEGREES = 1e-6  # The server's grid of positions is some ten times finer.
 _LONGEST_TERM_BYTES = 1000
 # A prior travels with each search. Past this size it is cheaper to fetch every competing region.
@@ -65,14 +68,16 @@ class ElasticEngine:
                 " run began with is deleted: run again"
             ) from None
 
-    def terms(self, terms: pl.Series, footprints: bool = False) -> pl.DataFrame:
-        if footprints:
-            schema = pl.Schema({**TERMS, "footprint": pl.String()})
-            found = self._look_up("terms", "term", _askable(terms), schema)
-            return found.with_columns(pl.col("footprint").str.decode("base64"))
+    def terms(self, terms: pl.Series) -> pl.DataFrame:
         schema = pl.Schema({name: kind for name, kind in TERMS.items() if name != "footprint"})
         queries = ({"terms": {"term": some}} for some in _slices(_askable(terms)))
         return self._columns("terms", queries, schema, _LOOKUPS_A_SEARCH)
+
+    def footprints(self, terms: pl.Series) -> tuple[Array, Array]:
+        schema = pl.Schema({"term": pl.String(), "footprint": pl.String()})
+        known, encoded = self._look_up("terms", "term", _askable(terms), schema)
+        in_order = terms.cast(pl.String).replace_strict(known, encoded, default="")
+        return spots.unpack(in_order.str.decode("base64"))
 
     def known_owners(self, users: pl.Series) -> pl.Series:
         users = users.drop_nulls().cast(pl.String)
@@ -83,7 +88,7 @@ class ElasticEngine:
     def photos_at(self, positions: pl.DataFrame) -> pl.DataFrame:
         searches = [
             Search({"query": _around(some), "sort": ["photo"], "_source": list(_ID)})
-            for some in positions.iter_slices(_POSITIONS_A_SEARCH)
+            for some in positions.iter_slices(_CLAUSES_A_SEARCH)
         ]
         schema = pl.Schema(_ID)
         with self._index("photos") as index:
@@ -148,11 +153,16 @@ class ElasticEngine:
 
     def rank_photos(self, bags: pl.DataFrame, smoothing: float) -> pl.DataFrame:
         queries, distinct = _distinct_bags(bags, "region")
-        searches = (scoring.photo_search(bag, region, smoothing) for bag, region in distinct)
+        shared = _shared_searches(distinct)
+        searches = (
+            scoring.photo_search({region: distinct[n][0] for region, n in each.items()}, smoothing)
+            for each in shared
+        )
         with self._index("photos") as index:
+            pages = top_hits(self._server, index, searches, _CLAUSES_A_SEARCH // 2)
             rows = [
-                {"bag": number, "score": hit["sort"][0], **hit["_source"]}
-                for number, page in enumerate(top_hits(self._server, index, searches, 1))
+                {"bag": each[hit["_source"]["region"]], "score": hit["sort"][0], **hit["_source"]}
+                for each, page in zip(shared, pages, strict=True)
                 for hit in page
             ]
         found = pl.DataFrame(rows, {"bag": pl.UInt32, "score": pl.Float64, **_ID})
@@ -252,6 +262,20 @@ def _distinct_bags(bags: pl.DataFrame, *also: str) -> tuple[pl.DataFrame, list[t
     ]
     bag = pl.Series("bag", bag_numbers, pl.UInt32)
     return queries.select("query", pl.col("weight").list.sum()).with_columns(bag), list(numbers)
+
+
+def _shared_searches(bags: list[tuple[scoring.Bag, int]]) -> list[dict[int, int]]:
+    """Deals bags, each with its region, out to searches: for each search, its bags by region."""
+    turns: Counter[tuple[float, int]] = Counter()
+    searches: defaultdict[tuple[float, int, int], list[dict[int, int]]] = defaultdict(list)
+    for number, (bag, region) in enumerate(bags):
+        weight = scoring.total_weight(bag)
+        turns[weight, region] += 1  # A search gives one photo a region.
+        alike = searches[weight, len(bag), turns[weight, region]]
+        if not alike or (len(alike[-1]) + 1) * (len(bag) + 1) > _CLAUSES_A_SEARCH:
+            alike.append({})
+        alike[-1][region] = number
+    return [search for alike in searches.values() for search in alike]
 
 
 def _scored(queries: pl.DataFrame, hits: pl.DataFrame, smoothing: float) -> pl.DataFrame:

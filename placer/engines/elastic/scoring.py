@@ -10,7 +10,7 @@ segments in parallel unless the sort has a field.
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -49,19 +49,33 @@ def region_search(bag: Bag, only: list[Json], smoothing: float, handicaps: str |
         for weight, terms in by_weight.items()
         for clause in (terms if weight == 1 else [_weighted(terms, weight)])
     ]
-    query = _ranking(clauses, only, bag, smoothing, handicaps)
+    query = _ranking(_holders(clauses, only), bag, smoothing, handicaps)
     return Search({"query": query, "sort": ["_score", "region"], "stored_fields": "_none_"})
 
 
-def photo_search(bag: Bag, region: int, smoothing: float) -> Search:
-    clauses = [
-        {"constant_score": {"filter": {"term": {"terms": term}}, "boost": weight * math.log1p(k)}}
-        for term, weight, k in bag
+def photo_search(bags: Mapping[int, Bag], smoothing: float) -> Search:
+    """The best photo of each region for that region's bag. The bags must be of one `total_weight`.
+
+    Most of a small search's time is overhead, which the regions share.
+    """
+    each = [
+        _holders([_held(*entry) for entry in bag], [{"term": {"region": region}}])
+        for region, bag in bags.items()
     ]
-    query = _ranking(clauses, [{"term": {"region": region}}], bag, smoothing, None)
-    # Under heavy smoothing, lengths can differ by less than a 32-bit score shows.
-    sort = ["_score", "length", "photo"]
-    return Search({"query": query, "sort": sort, "_source": ["id", "position"]}, str(region))
+    holders = each[0] if len(each) == 1 else {"bool": {"should": each}}
+    body = {
+        "query": _ranking(holders, next(iter(bags.values())), smoothing, None),
+        # Under heavy smoothing, lengths can differ by less than a 32-bit score shows.
+        "sort": ["_score", "length", "photo"],
+        "size": len(bags),
+        "_source": ["id", "position", "region"],
+    }
+    collapse = {"collapse": {"field": "region"}} if len(bags) > 1 else {}
+    return Search(body | collapse, ",".join(map(str, bags)))
+
+
+def total_weight(bag: Bag) -> float:
+    return math.fsum(weight for _, weight, _ in bag)
 
 
 def count_search(term: str, only: list[Json]) -> Search:
@@ -89,19 +103,22 @@ def _counted(term: str, boost: float) -> Json:
     return {"term": {"terms": {"value": term, "boost": boost}}}
 
 
+def _held(term: str, weight: float, boost: float) -> Json:
+    gain = weight * math.log1p(boost)
+    return {"constant_score": {"filter": {"term": {"terms": term}}, "boost": gain}}
+
+
 def _weighted(clauses: list[Json], weight: float) -> Json:
     return {"function_score": {"query": {"bool": {"should": clauses}}, "weight": weight}}
 
 
-def _ranking(
-    clauses: list[Json], only: list[Json], bag: Bag, smoothing: float, handicaps: str | None
-) -> Json:
-    params: Json = {
-        "weight": math.fsum(weight for _, weight, _ in bag),
-        "smoothing": float(smoothing),
-    }
+def _holders(clauses: list[Json], only: list[Json]) -> Json:
+    return {"bool": {"should": clauses, "minimum_should_match": 1, "filter": only}}
+
+
+def _ranking(holders: Json, bag: Bag, smoothing: float, handicaps: str | None) -> Json:
+    params: Json = {"weight": total_weight(bag), "smoothing": float(smoothing)}
     if handicaps:
         params["handicaps"] = handicaps
     script = {"source": _SCORE + (_PRIOR if handicaps else "") + _POSITIVE, "params": params}
-    holders = {"bool": {"should": clauses, "minimum_should_match": 1, "filter": only}}
     return {"script_score": {"query": holders, "script": script}}

@@ -31,16 +31,16 @@ class Search(NamedTuple):
     body: Json
     routing: str | None = None
 
-    def lines(self, **changes: Any) -> bytes:
+    def lines(self, **defaults: Any) -> bytes:
         header = {"routing": self.routing} if self.routing else {}
-        body = {"track_total_hits": False, **self.body, **changes}
+        body = {"track_total_hits": False, **defaults, **self.body}
         return b"%b\n%b\n" % (orjson.dumps(header), orjson.dumps(body))
 
 
 def top_hits(
     server: Server, index: str, searches: Iterable[Search], size: int
 ) -> Iterator[list[Json]]:
-    """The first `size` hits of each search, in order."""
+    """The first `size` hits of each search, in order. A search may ask for fewer."""
     items = (search.lines(size=size) for search in searches)
     return (result.get("hits", []) for result in _results(server, index, items, size))
 

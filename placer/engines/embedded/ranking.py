@@ -95,26 +95,31 @@ def top_photos(
     """For each query the best photo from `low` up to `high`, or -1, and its score."""
     best = np.full(len(queries) - 1, -1, np.int64)
     scores = np.full(len(best), -np.inf)
-    sums = np.full((high - low).max() if len(low) else 0, -1.0)
+    sums = np.zeros((high - low).max() if len(low) else 0)
     log_lengths = np.log(np.arange(256) + smoothing)
     for query in range(len(best)):
-        entries = range(queries[query], queries[query + 1])
-        first, total_weight = low[queries[query]], 0.0
+        entries, first = range(queries[query], queries[query + 1]), low[queries[query]]
+        size, total_weight = np.uint64(high[queries[query]] - first), 0.0
         for entry in entries:
             total_weight += weights[entry]
-            for photo in photos[starts[entry] : ends[entry]]:
-                if first <= photo < high[entry]:  # False only in a damaged index.
-                    sums[photo - first] = max(sums[photo - first], 0) + gains[entry]
+        # No gain is negative, so the best of the partial scores is the best whole one.
+        chosen, top = -1, -np.inf
         for entry in entries:
-            for photo in photos[starts[entry] : ends[entry]]:
-                if not first <= photo < high[entry] or sums[photo - first] < 0:
+            for at in range(np.uint64(starts[entry]), np.uint64(ends[entry])):
+                photo = photos[at]
+                place = np.uint64(photo - first)
+                if place >= size:  # Only in a damaged index.
                     continue
+                sums[place] += gains[entry]
                 length = lengths[photo]
                 log_length = log_lengths[length] if length < 256 else math.log(length + smoothing)
-                score = sums[photo - first] - total_weight * log_length
-                sums[photo - first] = -1
-                if score > scores[query] + TIE or (
-                    score > scores[query] - TIE and photo < best[query]
-                ):
-                    best[query], scores[query] = photo, score
+                score = sums[place] - total_weight * log_length
+                if score > top - TIE and (score > top + TIE or photo < chosen):
+                    chosen, top = photo, score
+        best[query], scores[query] = chosen, top
+        for entry in entries:
+            for at in range(np.uint64(starts[entry]), np.uint64(ends[entry])):
+                place = np.uint64(photos[at] - first)
+                if place < size:
+                    sums[place] = 0
     return best, scores

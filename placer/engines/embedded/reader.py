@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from placer.contract import QUADTREE, TERMS, Floats
+from placer.core.geo.spots import SPOT
 from placer.core.parallel import ordered_map, worker_count
 from placer.core.store import Array, Table, keys, spans
 from placer.engines.embedded.folder import current, damaged
@@ -34,11 +35,17 @@ class EmbeddedEngine:
     def close(self) -> None:
         self._tables.clear()
 
-    def terms(self, terms: pl.Series, footprints: bool = False) -> pl.DataFrame:
+    def terms(self, terms: pl.Series) -> pl.DataFrame:
         table = self._tables["terms"]
         rows = table.find(keys(terms))
-        found = table.take(rows[rows >= 0], TERMS.names()[1 : None if footprints else -1])
+        found = table.take(rows[rows >= 0], TERMS.names()[1:-1])
         return found.insert_column(0, terms.filter(rows >= 0).alias("term"))
+
+    def footprints(self, terms: pl.Series) -> tuple[Array, Array]:
+        starts, ends = (edge // SPOT.itemsize for edge in self._spans(terms, "footprint"))
+        return ends - starts, self._tables["terms"]["footprint"].view(SPOT).take(
+            spans(starts, ends)
+        )
 
     def known_owners(self, users: pl.Series) -> pl.Series:
         return users.filter(self._tables["owners"].find(keys(users)) >= 0)

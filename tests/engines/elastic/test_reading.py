@@ -1,4 +1,5 @@
 from contextlib import closing
+from itertools import combinations, product
 
 import numpy as np
 import polars as pl
@@ -7,10 +8,13 @@ from polars.testing import assert_frame_equal
 
 from placer.contract import BAGS, QUADTREE
 from placer.engines.elastic import reader
+from placer.engines.embedded import writer
+from placer.engines.locations import open_engine
+from placer.engines.replacing import Replacing
 from placer.errors import PlacerError
 from tests.corpora import built
 from tests.engines.elastic.relay import error
-from tests.engines.elastic.support import ask, index_behind, load, served
+from tests.engines.elastic.support import WORDS, ask, corpus, index_behind, load, served
 
 pytestmark = pytest.mark.server
 
@@ -84,6 +88,26 @@ def test_a_thousand_weighted_terms_rank_alike_under_any_smoothing(engines, smoot
     agreed(engines, lambda e: e.rank_regions(bags, QUADTREE, smoothing, np.zeros(4), 4), True)
     in_region = bags.with_columns(region=pl.lit(1, pl.UInt32))
     assert agreed(engines, lambda e: e.rank_photos(in_region, smoothing)).height == 1
+
+
+@pytest.mark.parametrize("shards", [1, 3])
+def test_bags_that_share_a_search_each_get_their_own_photo(url, tmp_path, shards):
+    """Every pair of words is asked of every region, so some bags find no photo."""
+    pairs = list(combinations(enumerate(WORDS[:6], 1), 2))
+    with corpus(3, photos=1500) as tables:
+        load(url, tables, shards=shards)
+        regions = range(tables.manifest().partitions[QUADTREE])
+        writer.write(tmp_path, tables, Replacing())
+    rows = [
+        (query, word, 1.0 if number % 3 else 0.2, 0.1 * number, region)
+        for query, (region, pair) in enumerate(product(regions, pairs))
+        for number, word in pair
+    ]
+    bags = pl.DataFrame(rows, {**BAGS, "region": pl.UInt32}, orient="row")
+    with closing(open_engine(url)) as server, closing(open_engine(tmp_path)) as embedded:
+        found = agreed((server, embedded), lambda e: e.rank_photos(bags, 50.0), ordered=True)
+    assert len(regions) > 100
+    assert 0.5 < found.height / bags["query"].n_unique() < 1
 
 
 def test_users_text_stays_text(engines):
