@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 SMOOTHING = 10_000.0
 TANTIVY_HEAP_BYTES = 1 << 30
-WARM_PASSES = 4  # A server is warm once so many passes in a row have gained under 3%.
+WARM_PASSES = 6  # A server is warm once so many passes in a row have gained under 3%.
 
 app = typer.Typer(pretty_exceptions_enable=False)
 
@@ -103,13 +103,23 @@ def msearch(url: str, queries: Path) -> None:
 
 @app.command()
 def warm(url: str, queries: Path) -> None:
-    """Search until the server gets no quicker: Java compiles its hot code as it runs."""
-    from tools.benchmarks.server_peers import plain_msearch
+    """Search until the server has merged its segments, and gets no quicker for either rival.
 
-    bags, _ = _bags(url, queries)
-    times: list[float] = []
-    while len(times) <= WARM_PASSES or min(times[-WARM_PASSES:]) < 0.97 * min(times[:-WARM_PASSES]):
-        times.append(timeit(lambda: plain_msearch(url, bags, SMOOTHING), number=1))
+    Java compiles its hot code as it runs.
+    """
+    import placer
+    from tools.benchmarks.server_peers import is_merging, plain_msearch
+
+    while is_merging(url):
+        time.sleep(1)
+    (bags, _), photos = _bags(url, queries), _photos(queries)
+    for work in (
+        lambda: placer.place(photos, index=url, method="hauff"),
+        lambda: plain_msearch(url, bags, SMOOTHING),
+    ):
+        times = [timeit(work, number=1) for _ in range(WARM_PASSES + 1)]
+        while min(times[-WARM_PASSES:]) < 0.97 * min(times[:-WARM_PASSES]):
+            times.append(timeit(work, number=1))
 
 
 @app.command()
