@@ -1,7 +1,10 @@
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
-from placer.text import bags
+from placer.text import bags, phrases
 from placer.text import tokens as text
 
 
@@ -55,7 +58,29 @@ def test_equal_terms_and_only_those_share_a_number(count, hash_bits, monkeypatch
     """With few bits, unequal hashes often agree in all that the first sort sees."""
     terms = pl.Series([str(n * n % 1009) for n in range(count)], dtype=pl.String)
     if hash_bits < 64:
-        monkeypatch.setattr(pl.Series, "hash", lambda values: values.cast(pl.UInt64) * 16)
+        monkeypatch.setattr(bags, "hashed", lambda values: values.cast(pl.UInt64) * 16)
     distinct, numbers = bags.numbered(terms)
     assert distinct.gather(numbers).equals(terms)
     assert distinct.is_unique().all()
+
+
+PIECES = ["new", "York", "in", "a", "LA", "McCoy", "São", "www", "geolat", "2019", "x" * 210, ""]
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.lists(st.sampled_from(PIECES), min_size=1, max_size=6),
+            st.sampled_from([" ", " ", " ", "", ", ", ". ", "'s ", ":", "="]),
+            st.sampled_from(phrases.Field),
+        ),
+        min_size=1,
+    )
+)
+def test_the_shortcut_for_plain_words_changes_no_token(drawn):
+    rows = [(n, gap.join(words), int(field)) for n, (words, gap, field) in enumerate(drawn)]
+    table = pl.DataFrame(rows, ["row", "text", "field"], orient="row")
+    expected = phrases.tokenise(table)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(phrases, "_MANY_TEXTS", 0)
+        assert_frame_equal(phrases.tokenise(table), expected)

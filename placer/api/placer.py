@@ -32,7 +32,7 @@ from placer.readers.owners import Names, claimed, matched_names
 from placer.schemas import RESULTS, spread
 from placer.text.bags import with_unknown_tags_split
 
-PHOTOS_AT_ONCE = 25_000
+PHOTOS_AT_ONCE = 50_000
 
 _MATCHINGS_KEPT = 4  # Each holds all posts, prepared for one way of matching authors to owners.
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
+from placer.core.parallel import by_slices
 from placer.core.unreviewed import held, is_written
 from placer.gazetteer import open_gazetteer
 from placer.readers.pictures.fingerprint import fingerprints
@@ -60,8 +60,9 @@ def _names(positions: pl.DataFrame) -> pl.Series:
     if names.count() == positions["lat"].count():
         return names
     rows = (names.is_null() & positions["lat"].is_not_null()).arg_true()
-    lat, lon = positions["lat"][rows].to_numpy(), positions["lon"][rows].to_numpy()
-    described = open_gazetteer().describe(lat, lon, np.full(len(rows), _NAME_RADIUS_KM))
+    describe = open_gazetteer().describe
+    unnamed = positions["lat", "lon"][rows]
+    described = by_slices(lambda at: describe(at["lat"], at["lon"], _NAME_RADIUS_KM), unnamed)
     return names.scatter(rows, described)
 
 

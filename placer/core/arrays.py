@@ -38,17 +38,24 @@ def top_rows(groups: Rows, scores: Array, group_count: int, width: int) -> Rows:
 
 def padded(values: Array, rows: Rows, fill: float = 0) -> Array:
     """`values[rows]`, with `fill` where the row is -1."""
-    return np.concatenate([values, np.full((1, *values.shape[1:]), fill, values.dtype)])[rows]
+    filled = np.concatenate([values, np.full((1, *values.shape[1:]), fill, values.dtype)])
+    # Indexing keeps the layout of `rows`, and `take` is much quicker for whole rows of values.
+    return filled[rows] if values.ndim == 1 else filled.take(rows, axis=0)
 
 
 def first_axis_innermost(values: Array) -> Array:
-    """The same array, laid out so that NumPy's inner loops run along its long first axis."""
-    return np.moveaxis(np.ascontiguousarray(np.moveaxis(values, 0, -1)), -1, 0)
+    """The same array, laid out so that NumPy's inner loops run along its long first axis.
+
+    The other axes keep their order in memory, so a sum rounds alike for one row and for many.
+    """
+    others = range(values.ndim - 1)
+    by_others = np.ascontiguousarray(values.transpose(*(axis + 1 for axis in others), 0))
+    return by_others.transpose(-1, *others)
 
 
 def points_km(lat: Array, lon: Array) -> Array:
     """Positions as x, y and z along a new first axis. Chords then stand in for distances."""
-    phi, lam = np.radians(lat, dtype=np.float32), np.radians(lon, dtype=np.float32)
+    phi, lam = (np.multiply(each, np.pi / 180, dtype=np.float32) for each in (lat, lon))
     across = np.cos(phi) * EARTH_RADIUS_KM
     return np.stack([across * np.cos(lam), across * np.sin(lam), np.sin(phi) * EARTH_RADIUS_KM])
 
@@ -71,6 +78,22 @@ def sigmoid(logits: Array) -> Array:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
 
 
+def log_odds(chances: Array | float, surest: float) -> Array:
+    """The inverse of `sigmoid`. No chance counts as beyond `surest`, since 0 and 1 have no odds."""
+    chances = np.clip(chances, 1 - surest, surest)
+    return np.asarray(np.log(chances / (1 - chances)))
+
+
+def log1p(values: Array) -> Array:
+    """As NumPy's, in single precision and several times as fast. Tiny values round to 0."""
+    return np.asarray(np.log(np.add(values, 1, dtype=np.float32)))
+
+
+def arcsinh(values: Array) -> Array:
+    """A logarithm that keeps the sign. It stands to NumPy's as `log1p` does."""
+    return np.asarray(np.copysign(np.log(np.abs(values) + np.sqrt(values * values + 1)), values))
+
+
 def log_chance(chances: Array) -> Array:
     """Chances on a log scale that leaves 0 at 0, so that a network can tell small ones apart."""
-    return np.asarray(np.log1p(chances * 300))
+    return log1p(chances * 300)

@@ -10,13 +10,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 _work_done: defaultdict[Callable[..., Any], int] = defaultdict(int)
 
 
-def quickest(loop: F, work: int, most_interpreted: int) -> F:
+def quickest(loop: F, work: int, most_interpreted: int, meanwhile: F | None = None) -> F:
     """`loop`, compiled once the work of all its calls passes the limit.
 
-    It must give the same bits either way.
+    Until then it runs uncompiled, or `meanwhile` stands in. Each must give the same bits.
     """
     _work_done[loop] += work
-    chosen: F = _compiled(loop) if _work_done[loop] > most_interpreted else loop
+    chosen: F = _compiled(loop) if _work_done[loop] > most_interpreted else meanwhile or loop
     return chosen
 
 

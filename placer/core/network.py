@@ -2,16 +2,19 @@
 
 import math
 from base64 import b64decode, b64encode
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from placer.core.features import Features, Names
-from placer.core.store import Array
+from placer.core.store import Array, Rows
 
-_BLOCK_ROWS = 32  # Rows that are not a photo's candidates are multiplied in blocks of this size.
-_BLOCKS_AT_ONCE = 100  # Few enough to stay in the processor's cache.
+# Rows are multiplied in blocks of one size, so that rounding does not depend on the batch.
+_BLOCK_ROWS = 32
+_CELLS_AT_ONCE = 8192  # Few enough to stay in the processor's cache.
 _STEPS = 512  # Weights are stored as 16-bit multiples of 1 / _STEPS.
 
 
@@ -32,7 +35,7 @@ class Network:
 
     inputs: dict[str, tuple[float, float, float]]  # Low, high and scale, by name.
     members: list[list[Layer]]
-    _reduced: dict[Names, "_Reduced"] = field(default_factory=dict, init=False, compare=False)
+    _inputs: dict[Names, "_Inputs"] = field(default_factory=dict, init=False, compare=False)
 
     def logits(
         self, features: Features, shape: tuple[int, ...], valid: Array | None = None
@@ -42,29 +45,60 @@ class Network:
         `shape` is (rows,), or (photos, candidates) with `valid` marking the real candidates.
         Evidence that has nothing to say leaves its groups of features out, and they count as 0.
         """
-        reduced = self._reduced.get(tuple(features)) or self._reduce(tuple(features))
-        blocks = reduced.blocks(features, shape)
-        outputs = np.zeros((*blocks.shape[:2], len(self.members[0][-1].bias)), np.float32)
-        for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
-            part = slice(start, start + _BLOCKS_AT_ONCE)
-            for layers in reduced.members:
-                outputs[part] += _forward(
-                    blocks[part], layers, None if valid is None else valid[part]
-                )
-        rows = outputs.reshape(-1, outputs.shape[2])[: math.prod(shape)] / len(self.members)
-        return rows.reshape(*shape, outputs.shape[2])
+        return np.asarray(self.logits_by_stage([features], shape, valid)[0])
 
-    def _reduce(self, given: Names) -> "_Reduced":
+    def logits_by_stage(
+        self, stages: Sequence[Features], shape: tuple[int, ...], valid: Array | None = None
+    ) -> Array:
+        """`logits` for the first stage's features, then with each further stage's added to them.
+
+        The stages share the work of the first layer, which is most of it.
+        """
+        inputs = [self._inputs.get(tuple(each)) or self._reduce(tuple(each)) for each in stages]
+        size, others = len(self.members[0][-1].bias), shape[1:]
+        outputs = np.zeros((len(stages), size, *others, shape[0]), np.float32)
+        step = _CELLS_AT_ONCE // math.prod(others)
+        for start in range(0, shape[0], step):
+            rows, count = slice(start, start + step), min(step, shape[0] - start)
+            empty = None if valid is None else np.nonzero(~valid[rows])
+            blocks = [
+                given.blocks(features, rows, (count, *others))
+                for given, features in zip(inputs, stages, strict=True)
+            ]
+            for member, layers in enumerate(self._for_blocks):
+                before = layers[0].bias
+                for given, each, output in zip(inputs, blocks, outputs, strict=True):
+                    first = given.weights[member] @ each
+                    first += before
+                    last = _forward(first, layers, empty).transpose(2, 0, 1, 3)
+                    output[..., rows] += last.reshape(size, *others, -1)[..., :count]
+                    before = first
+        outputs /= len(self.members)
+        return outputs.transpose(0, *range(len(shape) + 1, 0, -1))  # The rows come first again.
+
+    @cached_property
+    def _for_blocks(self) -> list[list[Layer]]:
+        """The members as they apply to a block, whose rows run along the last axis."""
+        return [
+            [
+                Layer(
+                    layer.weights.T,
+                    layer.bias[:, None].repeat(_BLOCK_ROWS, axis=1),
+                    None if layer.pooled is None else layer.pooled.T,
+                )
+                for layer in layers
+            ]
+            for layers in self.members
+        ]
+
+    def _reduce(self, given: Names) -> "_Inputs":
         if unknown := set(given) - self.inputs.keys():
             raise KeyError(f"the network has no inputs {unknown}")
         used = np.isin(list(self.inputs), given)
         low, high, scale = np.array(list(self.inputs.values()), np.float32)[used].T[..., None]
-        members = [
-            [Layer(first.weights[used] / scale, first.bias), *later]
-            for first, *later in self.members
-        ]
+        weights = [(layers[0].weights[used] / scale).T for layers in self.members]
         names = np.array(list(self.inputs))[used].tolist()
-        return self._reduced.setdefault(given, _Reduced(names, low, high, members))
+        return self._inputs.setdefault(given, _Inputs(names, low, high, weights))
 
     def as_stored(self) -> Self:
         """The network with its weights rounded as in a file, as later fits must see it."""
@@ -92,35 +126,41 @@ class Network:
 
 
 @dataclass(frozen=True)
-class _Reduced:
-    """A network without the inputs that a call leaves out, and with the scales in its weights."""
+class _Inputs:
+    """The inputs that a call gives, and each member's weights for them, with the scales in."""
 
     names: list[str]
     low: Array
     high: Array
-    members: list[list[Layer]]
+    weights: list[Array]
 
-    def blocks(self, features: Features, shape: tuple[int, ...]) -> Array:
-        """The clipped inputs by block, row and input. A block is one photo's candidates.
+    def blocks(self, features: Features, rows: slice, shape: tuple[int, ...]) -> Array:
+        """The clipped inputs of some `rows` with this `shape`: by candidate, block, input, row."""
+        count, width = shape[0], math.prod(shape[1:])
+        padded_count = -(-count // _BLOCK_ROWS) * _BLOCK_ROWS
+        inputs = np.empty((len(self.names), *shape[1:], padded_count), np.float32)
+        inputs[..., count:] = 0
+        for column, name in zip(inputs[..., :count], self.names, strict=True):
+            values = features[name]
+            is_by_row = values.ndim == len(shape) and len(values) > 1
+            column.T[...] = values[rows] if is_by_row else values
+        inputs = inputs.reshape(len(self.names), -1)
+        inputs.clip(self.low, self.high, out=inputs)
+        return inputs.reshape(len(self.names), width, -1, _BLOCK_ROWS).transpose(1, 2, 0, 3)
 
-        Each block is multiplied by itself, so that rounding does not depend on the batch.
-        """
-        size, rows = math.prod(shape), shape[1] if len(shape) == 2 else _BLOCK_ROWS
-        columns = np.empty((len(self.names), -(-size // rows) * rows), np.float32)
-        columns[:, size:] = 0
-        for column, name in zip(columns, self.names, strict=True):
-            column[:size].reshape(shape)[...] = features[name]
-        columns.clip(self.low, self.high, out=columns)
-        return np.moveaxis(columns.reshape(len(self.names), -1, rows), 0, -1)
 
+def _forward(values: Array, layers: list[Layer], empty: tuple[Rows, ...] | None) -> Array:
+    """Runs a member on from its first layer's `values`, by candidate, block, unit and row.
 
-def _forward(values: Array, layers: list[Layer], valid: Array | None) -> Array:
-    for number, layer in enumerate(layers):
-        hidden = np.maximum(values, 0, out=values) if number else values
-        values = hidden @ layer.weights
-        if layer.pooled is not None and valid is not None:
-            hidden[~valid] = 0
-            values += hidden.max(axis=1, keepdims=True) @ layer.pooled + layer.bias
+    `empty` has the rows and the candidates that pooling leaves out.
+    """
+    for layer in layers[1:]:
+        hidden = values.clip(0, np.inf)
+        values = layer.weights @ hidden
+        if layer.pooled is not None and empty is not None:
+            block, row = np.divmod(empty[0], _BLOCK_ROWS)
+            hidden[empty[1], block, :, row] = 0
+            values += layer.pooled @ hidden.max(axis=0) + layer.bias
         else:
             values += layer.bias
     return values

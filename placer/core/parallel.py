@@ -3,15 +3,45 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import chain, islice
+from math import ceil
+from threading import RLock
 from typing import TypeVar
 
 import polars as pl
 
 T = TypeVar("T")
 R = TypeVar("R")
+Sliced = TypeVar("Sliced", pl.DataFrame, pl.Series)
 
 MAX_WORKERS = 8  # Each holds a batch in memory.
+_ROWS_A_THREAD = 5000  # Of work that takes about a microsecond a row.
+
+
+class _SerialBlas:
+    """Keeps BLAS to one thread while any pool runs: its own would spin on the same cores."""
+
+    def __init__(self) -> None:
+        self._lock = RLock()  # The garbage collector may end an abandoned pool at any point.
+        self._pools, self._limit = 0, ExitStack()
+
+    def __enter__(self) -> None:
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            if not self._pools:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._pools += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._pools -= 1
+            if not self._pools:
+                self._limit.close()
+
+
+_SERIAL_BLAS = _SerialBlas()
 
 
 def worker_count() -> int:
@@ -25,7 +55,7 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         yield from map(function, first)
         return
     pending: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(workers) as pool:
+    with _SERIAL_BLAS, ThreadPoolExecutor(workers) as pool:
         for item in chain(first, items):
             pending.append(pool.submit(function, item))
             if len(pending) > workers:
@@ -34,6 +64,15 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             yield pending.popleft().result()
 
 
-def slices(frame: pl.DataFrame, fewest: int, most: int) -> Iterator[pl.DataFrame]:
-    """An equal share of the rows for each worker, within these bounds."""
-    return frame.iter_slices(min(max(-(-frame.height // worker_count()), fewest), most))
+def slices(rows: Sliced, fewest: int, most: int) -> Iterator[Sliced]:
+    """Slices of one size within these bounds, and the same number of them for each worker."""
+    turns = max(ceil(len(rows) / (worker_count() * most)), 1)
+    size = max(ceil(len(rows) / (worker_count() * turns)), fewest)
+    return (rows.slice(start, size) for start in range(0, len(rows), size))
+
+
+def by_slices(function: Callable[[Sliced], pl.Series], rows: Sliced) -> pl.Series:
+    """What `function` gives for all `rows`, if it treats each by itself, worked out in parallel."""
+    if len(rows) < 2 * _ROWS_A_THREAD:
+        return function(rows)
+    return pl.concat(ordered_map(function, slices(rows, _ROWS_A_THREAD, len(rows))), rechunk=True)

@@ -5,6 +5,7 @@ values end to end, and the offset at which each row starts. There are no nulls.
 """
 
 import json
+import mmap
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,11 +16,15 @@ import numpy.typing as npt
 import polars as pl
 from xxhash import xxh3_64_intdigest
 
+from placer.core.loops import quickest
+
 Array = npt.NDArray[Any]
 Rows = npt.NDArray[np.integer[Any]]
 
 _LAYOUT = "layout.json"
 _CHECKED = 512
+_MOST_BISECTED = 200_000  # Keys. More repay the loading of numba.
+_GUESSES, _MISSED_BY = 4, 8  # So many guesses seldom miss a key by more rows.
 
 
 def keys(texts: pl.Series) -> pl.Series:
@@ -56,7 +61,7 @@ def save(folder: Path, batches: Iterable[pl.DataFrame]) -> None:
                 start = arrays.get(name, ("", 0))[1]
                 append(f"{name}.offsets", start + np.cumsum(lengths.to_numpy(), dtype=np.int64))
             append(name, values)
-    checksum = _checksum(_mapped(folder, arrays))
+    checksum = _checksum(_mapped(folder, arrays)[1])
     (folder / _LAYOUT).write_text(
         json.dumps({"kinds": kinds, "arrays": arrays, "checksum": checksum})
     )
@@ -77,13 +82,16 @@ def _flatten(column: pl.Series) -> tuple[str, Array, pl.Series | None]:
     return "number", column.to_numpy(), None
 
 
-def _mapped(folder: Path, arrays: dict[str, tuple[str, int]]) -> dict[str, Array]:
-    return {
-        name: np.asarray(np.memmap(folder / name, dtype, "r", shape=size))
-        if size
-        else np.empty(0, dtype)
-        for name, (dtype, size) in arrays.items()
-    }
+def _mapped(
+    folder: Path, arrays: dict[str, tuple[str, int]]
+) -> tuple[dict[str, mmap.mmap | bytes], dict[str, Array]]:
+    """The contents of each array's file, as bytes and as numbers."""
+    files: dict[str, mmap.mmap | bytes] = dict.fromkeys(arrays, b"")
+    for name, (_, size) in arrays.items():
+        if size:
+            with (folder / name).open("rb", buffering=0) as file:
+                files[name] = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return files, {name: np.frombuffer(files[name], *layout) for name, layout in arrays.items()}
 
 
 def _checksum(arrays: dict[str, Array]) -> int:
@@ -98,7 +106,7 @@ class Table:
     def __init__(self, folder: Path) -> None:
         layout = json.loads((folder / _LAYOUT).read_bytes())
         self._kinds: dict[str, str] = layout["kinds"]
-        self._arrays = _mapped(folder, layout["arrays"])
+        self._files, self._arrays = _mapped(folder, layout["arrays"])
         if _checksum(self._arrays) != layout["checksum"]:
             raise ValueError(f"{folder} has changed since it was saved")
 
@@ -125,20 +133,39 @@ class Table:
     def _column(self, name: str, rows: Rows) -> pl.Series:
         if self._kinds[name] == "number":
             return pl.Series(name, self[name][rows])
-        data, offsets = self[name].data, self.offsets(name)
+        data, offsets = self._files[name], self.offsets(name)
         bounds = zip(offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True)
-        values = pl.Series(name, [bytes(data[start:end]) for start, end in bounds], pl.Binary)
+        values = pl.Series(name, [data[start:end] for start, end in bounds], pl.Binary)
         return values.cast(pl.String) if self._kinds[name] == "text" else values
 
 
 def find(hashed: Array, *columns: Array) -> list[Rows]:
     """Give, for each ascending column of keys, the first row with each of `hashed`, or -1."""
-    order = np.argsort(hashed)  # Searching in order is several times quicker.
-    wanted, found = hashed[order], []
+    search = quickest(_interpolation_search, len(hashed), _MOST_BISECTED, np.searchsorted)
+    found = []
     for stored in columns:
-        rows = np.full(len(wanted), -1)
         if len(stored):
-            at = np.minimum(stored.searchsorted(wanted), len(stored) - 1)
-            rows[order] = np.where(stored[at] == wanted, at, -1)
-        found.append(rows)
+            at = np.minimum(search(stored, hashed), len(stored) - 1)
+            found.append(np.where(stored[at] == hashed, at, -1))
+        else:
+            found.append(np.full(len(hashed), -1))
     return found
+
+
+def _interpolation_search(stored: Array, wanted: Array) -> Rows:
+    """What `np.searchsorted` gives, three times as fast for keys that are evenly spread."""
+    rows, last, density = np.zeros(len(wanted), np.int64), len(stored) - 1, len(stored) / 2.0**64
+    # Each guess is a pass of its own, so that the reads from memory overlap.
+    for _ in range(_GUESSES):
+        for at, key in enumerate(wanted):
+            step = int((float(key) - float(stored[rows[at]])) * density)
+            rows[at] = min(max(rows[at] + step, 0), last)
+    for at, key in enumerate(wanted):
+        low, high = max(rows[at] - _MISSED_BY, 0), min(rows[at] + _MISSED_BY, last)
+        if stored[low] < key <= stored[high]:
+            rows[at] = low
+            for other in stored[low:high]:
+                rows[at] += other < key
+        else:
+            rows[at] = np.searchsorted(stored, key)
+    return rows

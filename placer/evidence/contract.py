@@ -1,7 +1,8 @@
 """The protocol of evidence. docs/architecture.md shows how to add a kind.
 
 Arrays run by photo, then by item, then by candidate. An item is one thing that was found, such
-as a place name or a post.
+as a place name or a post. In memory the photos of `Candidates` and `Slots` lie side by side, and
+NumPy keeps that layout: its loops are several times as fast along a long axis.
 """
 
 from abc import ABC, abstractmethod

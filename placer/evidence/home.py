@@ -41,7 +41,7 @@ class Home(Evidence):
         """
         gazetteer, distinct = self.resources.gazetteer, homes.drop_nulls().unique()
         mentions, toponyms = toponyms_in(distinct, Field.TAG, gazetteer)
-        chances = toponyms.chances(self.resources.networks["toponyms"])
+        (chances,) = toponyms.chances(self.resources.networks["toponyms"])
         text, term = mentions.photo[toponyms.mention], mentions.term.gather(toponyms.mention)
         table = SightingTable(
             named_sightings(text, term, toponyms.target, chances[:, -1], "home", gazetteer)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from placer.core.arrays import points_km
+from placer.core.arrays import log1p, points_km
 from placer.core.features import Features, feature_group
 from placer.core.store import Array, Rows
 from placer.evidence.contract import Proposals
@@ -32,9 +32,9 @@ def country_traits(country: Rows, gazetteer: Gazetteer) -> Features:
     population = (gazetteer.places["population"][country] * (country >= 0)).astype(np.float32)
     return {
         "country_towns": np.log(towns),
-        "country_town_size": np.log1p(population / towns),
+        "country_town_size": log1p(population / towns),
         "country_extent": np.log(gazetteer.places["extent_km"][country]) * (country >= 0),
-        "country_prior": np.log1p(gazetteer.of_country("prior", country)),
+        "country_prior": log1p(gazetteer.of_country("prior", country)),
         "country_english": gazetteer.of_country("languages", country) & 1,
     }
 
@@ -55,8 +55,8 @@ def language_fit(languages: Array, photo: Rows, country: Rows, gazetteer: Gazett
         axis=0,
     )
     return {
-        "language_lead": np.log1p(leads[photo, 0]),
-        "language_margin": np.log1p(leads[photo, 0] - leads[photo, 2]),
-        "language_fit": np.log1p(fit),
-        "language_misfit": np.log1p(leads[photo, 0] - fit),
+        "language_lead": log1p(leads[photo, 0]),
+        "language_margin": log1p(leads[photo, 0] - leads[photo, 2]),
+        "language_fit": log1p(fit),
+        "language_misfit": log1p(leads[photo, 0] - fit),
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from placer.core.arrays import squared_km
+from placer.core.arrays import log1p, squared_km
 from placer.core.features import Features, feature_group, taken
 from placer.core.store import Array, Rows
 from placer.evidence.contract import (
@@ -36,11 +36,11 @@ def surroundings(town: Rows, points: Array, gazetteer: Gazetteer) -> Features:
     """
     places, city = gazetteer.places, gazetteer.town_map["city"][town]
     return {
-        "town_distance": np.log1p(squared_km(points, place_points(town, gazetteer)) * 25),
-        "city_distance": np.log1p(squared_km(points, place_points(city, gazetteer))),
-        "town_population": np.log1p(places["population"][town]),
+        "town_distance": log1p(squared_km(points, place_points(town, gazetteer)) * 25),
+        "city_distance": log1p(squared_km(points, place_points(city, gazetteer))),
+        "town_population": log1p(places["population"][town]),
         "town_fame": np.log(places["fame"][town].astype(np.float32)),
-        "city_population": np.log1p(places["population"][city]),
+        "city_population": log1p(places["population"][city]),
         **{
             f"weight_{km}km": np.log(gazetteer.town_map[f"weight_{km}km"][town])
             for km in (10, 100, 1000)
@@ -51,7 +51,7 @@ def surroundings(town: Rows, points: Array, gazetteer: Gazetteer) -> Features:
 @feature_group("terms")
 def known_terms(mentions: Mentions) -> Features:
     """How many of each photo's terms the gazetteer or the index knows."""
-    return {"terms": np.log1p(np.bincount(mentions.photo, minlength=mentions.photo_count))[:, None]}
+    return {"terms": log1p(np.bincount(mentions.photo, minlength=mentions.photo_count))[:, None]}
 
 
 @dataclass(frozen=True)

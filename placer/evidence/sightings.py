@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from placer.core.arrays import closeness, points_km, squared_km
+from placer.core.arrays import closeness, log1p, points_km, squared_km
 from placer.core.features import Features, Names, feature_group, prefixed, prefixed_names
 from placer.core.store import Array, Rows
 from placer.evidence.contract import Assessment, Candidates, Findings, Proposals, Role, Support
@@ -78,7 +78,7 @@ def weight_around(squares: Array, spread: Array, weights: Array) -> Features:
         # A sighting as wide as a country says little of any one town in it.
         reach = np.hypot(spread * 2, np.float32(km))
         near = weights @ (closeness(squares, reach) * (km / reach))
-        features |= {f"{km}km": np.log1p(near * 10), f"{km}km_share": near / (totals + 0.1)}
+        features |= {f"{km}km": log1p(near * 10), f"{km}km_share": near / (totals + 0.1)}
     return features
 
 
@@ -111,7 +111,8 @@ class Sightings(Findings):
 
     def assess(self, candidates: Candidates) -> Assessment:
         points = points_km(self.table["lat"][self.rows], self.table["lon"][self.rows])
-        squares = squared_km(candidates.points[:, :, None], points[..., None])
+        by_photo = np.ascontiguousarray(candidates.points)  # Each photo is multiplied by itself.
+        squares = squared_km(by_photo[:, :, None], points[..., None])
         spread = self.table["spread_km"][self.rows][..., None]
         around = weight_around(squares, spread, np.stack(list(self.weights.values()), axis=1))
         features = {

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from placer.core.arrays import log_chance, padded, sigmoid, top_rows
+from placer.core.arrays import first_axis_innermost, log1p, log_chance, padded, sigmoid, top_rows
 from placer.core.features import Features
 from placer.core.network import Network
 from placer.core.store import Array, Rows
@@ -27,15 +27,16 @@ class Meanings:
     target: Rows  # A row of the gazetteer's places, or of the footprints' spots.
     features: Features
 
-    def chances(self, classifier: Network, more: Features | None = None) -> Array:
-        """Runs `classifier` on the features and any `more`, and gives a row for each meaning.
+    def chances(self, classifier: Network, *more: Features) -> Array:
+        """Runs `classifier` on the features, and again after adding each of `more` to them.
 
-        The columns are the chances of the photo lying within each of WITHIN_KM, then the chance
-        that the meaning is right.
+        The result runs by run, meaning and chance: those of the photo lying within each of
+        WITHIN_KM, then that of the meaning being right.
         """
+        stages = [self.features, *more]
         if not len(self.mention):
-            return np.empty((0, len(WITHIN_KM) + 1), np.float32)
-        return sigmoid(classifier.logits(self.features | (more or {}), (len(self.mention),)))
+            return np.empty((len(stages), 0, len(WITHIN_KM) + 1), np.float32)
+        return sigmoid(classifier.logits_by_stage(stages, (len(self.mention),)))
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Slots:
     mentions: Mentions
     mention: Rows
     target: Rows
-    chances: Array  # The first axis is that of `Meanings.chances`.
+    chances: Array  # The first axis is the last of `Meanings.chances`.
     alone: Array  # The chance of being right, judged without what other meanings add to it.
 
     @property
@@ -81,12 +82,12 @@ def strongest(
     rows = np.flatnonzero(among)
     strength = chances[rows].sum(axis=1) + 3 * alone[rows]
     top = top_rows(mentions.photo[meanings.mention[rows]], strength, mentions.photo_count, width)
-    top = padded(rows, top, -1)
+    top = first_axis_innermost(padded(rows, top, -1))
     return Slots(
         mentions,
         padded(meanings.mention, top, -1),
         padded(meanings.target, top),
-        np.ascontiguousarray(np.moveaxis(padded(chances, top), -1, 0)),
+        np.ascontiguousarray(padded(chances, top).T).swapaxes(1, 2),
         padded(alone, top),
     )
 
@@ -100,6 +101,6 @@ def pooled(name: str, backing: Array) -> Features:
     most = backing.max(axis=1)
     return {
         name: most,
-        f"{name}_log": log_chance(most) - np.log1p(-_SUREST * np.minimum(most, 1)),
+        f"{name}_log": log_chance(most) - log1p(-_SUREST * most.clip(0, 1)),
         f"{name}_more": log_chance(backing.sum(axis=1) - most),
     }

@@ -6,8 +6,10 @@ import numpy as np
 import polars as pl
 
 from placer.core.arrays import (
+    arcsinh,
     best_rows,
     first_axis_innermost,
+    log1p,
     log_chance,
     padded,
     squared_km,
@@ -25,6 +27,7 @@ from placer.methods.contract import Explanation
 
 _TERMS_PER_PHOTO = 10
 _SPOTS_PER_TERM = 10
+_PHOTOS_AT_ONCE = 500  # Their arrays by term and candidate stay in the processor's cache.
 _CHIEF_AMONG = 4  # A footprint's chief spot is one of its heaviest few.
 _WITHIN_OF_SCALE = (0, 0, 0, 1, 1, 2, 3)  # For each of SCALES_KM, the nearest of WITHIN_KM.
 _SCALES = "{0.15,0.5,1.1,4,15,120,800}km"
@@ -45,7 +48,7 @@ def footprint_shape(footprints: Footprints, shares: Array, background: Array) ->
     }
     for km, share, usual in zip(SCALES_KM, shares, background, strict=True):
         features[f"share_{km}km"] = share
-        features[f"owners_{km}km"] = np.log1p(share * footprints.owners)
+        features[f"owners_{km}km"] = log1p(share * footprints.owners)
         features[f"usual_{km}km"] = log_chance(usual)
     return features
 
@@ -57,9 +60,9 @@ def as_place_name(name: Rows, chief_points: Array, gazetteer: Gazetteer) -> Feat
     points = place_points(place, gazetteer)
     features = {
         "is_name": np.ones(len(name)),
-        "name_weight": np.log1p(places["weight"][place]),
-        "name_extent": np.log1p(places["extent_km"][place]),
-        "name_distance": np.log1p(squared_km(points, chief_points)),
+        "name_weight": log1p(places["weight"][place]),
+        "name_extent": log1p(places["extent_km"][place]),
+        "name_distance": log1p(squared_km(points, chief_points)),
     }
     return {label: values * (name >= 0) for label, values in features.items()}
 
@@ -76,16 +79,15 @@ def chief_spots(mentions: Mentions, gazetteer: Gazetteer) -> Meanings:
     footprints, term = mentions.footprints, mentions.footprint[mention]
     starts, ends = footprints.offsets[:-1, None], footprints.offsets[1:, None]
     terms, options = np.arange(len(starts)), np.minimum(starts + np.arange(_CHIEF_AMONG), ends - 1)
-    shares = footprints.shares(terms, footprints.points[:, options])
+    shares = footprints.shares(terms, footprints.points.take(options, axis=1))
     best = shares.sum(axis=0).argmax(axis=1)
     spot = options[terms, best]
-    background = mentions.index.background(
-        footprints.spots["lat"][spot], footprints.points[:, spot]
-    )
+    chief = footprints.points.take(spot, axis=1)
+    background = mentions.index.background(footprints.spots["lat"][spot], chief)
     features = (
         taken(mentions.features, mention)
         | taken(footprint_shape(footprints, shares[:, terms, best], background), term)
-        | as_place_name(mentions.name[mention], footprints.points[:, spot[term]], gazetteer)
+        | as_place_name(mentions.name[mention], chief.take(term, axis=1), gazetteer)
         | mentions.index.features
     )
     return Meanings(mention, spot[term], features)
@@ -115,13 +117,13 @@ def owners_around(shares: Shares) -> Features:
         share, surprise, owners = shares.of_term[scale], shares.surprise[scale], shares.owners
         features |= pooled(f"{km}km", shares.backing[scale]) | {
             f"{km}km_usual": log_chance(shares.background[scale]),
-            f"{km}km_surprise": np.arcsinh(surprise.sum(axis=1)),
-            f"{km}km_trusted_surprise": np.arcsinh((surprise * shares.trust).sum(axis=1)),
+            f"{km}km_surprise": arcsinh(surprise.sum(axis=1)),
+            f"{km}km_trusted_surprise": arcsinh((surprise * shares.trust).sum(axis=1)),
             f"{km}km_share": (share * _reliability(owners)).max(axis=1),
-            f"{km}km_owners": np.log1p((share * share * owners).sum(axis=1)),
+            f"{km}km_owners": log1p((share * share * owners).sum(axis=1)),
         }
         if km > 1:
-            features[f"{km}km_alone"] = np.arcsinh((surprise * shares.alone).sum(axis=1))
+            features[f"{km}km_alone"] = arcsinh((surprise * shares.alone).sum(axis=1))
     return features
 
 
@@ -136,17 +138,16 @@ def within_region(shares: Shares) -> Features:
     backing, owners, background = shares.backing[REGION], shares.owners, shares.background
     features = pooled("alone", backing * (shares.alone > 0))
     features["elsewhere"] = (shares.trust - backing).max(axis=1)
+    in_region = shares.of_term[REGION] * owners + 2
     for scale, km in enumerate(SCALES_KM[: REGION - 1]):
         usual = (background[scale] + 1e-4 * km)[:, None] / (background[REGION] + 1e-2)[:, None]
-        inside = (shares.of_term[scale] * owners + 2 * usual) / (
-            shares.of_term[REGION] * owners + 2
-        )
+        inside = (shares.of_term[scale] * owners + 2 * usual) / in_region
         lift = np.log(inside / usual)
         features |= {
-            f"{km}km_lift": np.arcsinh(lift.sum(axis=1)),
+            f"{km}km_lift": arcsinh(lift.sum(axis=1)),
             f"{km}km_most_lift": lift.max(axis=1),
             f"{km}km_inside": inside.max(axis=1),
-            f"{km}km_votes": np.log1p((inside * inside).sum(axis=1) * 10),
+            f"{km}km_votes": log1p((inside * inside).sum(axis=1) * 10),
         }
     return features
 
@@ -172,47 +173,52 @@ class UsedTerms(Findings):
         footprints = mentions.footprints
         if not len(footprints.spots):
             return []
-        term = padded(mentions.footprint, self.slots.mention)[..., None]
-        first, end = footprints.offsets[term], footprints.offsets[term + 1]
-        spot = first + np.arange(_SPOTS_PER_TERM)
-        spot, is_real = np.minimum(spot, end - 1), spot < end
-        sharpness = 1 / (1 + np.log1p(footprints.spots["spread_km"][spot].astype(np.float32)))
+        starts, ends = footprints.offsets[:-1, None], footprints.offsets[1:, None]
+        spot = starts + np.arange(_SPOTS_PER_TERM)
+        spot, is_real = np.minimum(spot, ends - 1), spot < ends
+        sharpness = 1 / (1 + log1p(footprints.spots["spread_km"][spot]))
+        weight = sharpness * is_real * footprints.share[spot] / footprints.share[starts]
+        term = padded(mentions.footprint, self.slots.mention)
+        lat, lon = (footprints.spots[axis][spot].take(term, 0) for axis in ("lat", "lon"))
         trust = self.slots.chances[:3].mean(axis=0)[..., None]
-        chance = trust * sharpness * is_real * footprints.share[spot] / footprints.share[first]
-        return [Proposals(footprints.spots["lat"][spot], footprints.spots["lon"][spot], chance / 2)]
+        return [Proposals(lat, lon, trust * weight.take(term, 0) / 2)]
 
     def assess(self, candidates: Candidates) -> Assessment:
-        shares = self._shares(candidates)
-        features = prefixed("usage", owners_around(shares) | within_region(shares))
-        support = shares.backing[REGION] * (shares.surprise[REGION] > 0)
+        index = self.slots.mentions.index
+        everyone = index.background(candidates.distinct_lat, candidates.distinct_points)
+        count, width = candidates.valid.shape  # The results are laid out as the candidates are.
+        columns = np.empty((len(Usage.features), width, count), np.float32).swapaxes(1, 2)
+        features = dict(zip(Usage.features, columns, strict=True))
+        support = np.empty((_TERMS_PER_PHOTO, width, count), np.float32).transpose(2, 0, 1)
+        for start in range(0, count, _PHOTOS_AT_ONCE):
+            photos = slice(start, start + _PHOTOS_AT_ONCE)
+            background = everyone.take(candidates.distinct[photos].T, axis=1).swapaxes(1, 2)
+            shares = self._shares(photos, candidates.points[:, photos], list(background))
+            found = prefixed("usage", owners_around(shares) | within_region(shares))
+            for name, values in found.items():
+                features[name][photos] = values
+            support[photos] = shares.backing[REGION] * (shares.surprise[REGION] > 0)
         return self.slots.assessment(features, support, Role.WORDS)
 
-    def _shares(self, candidates: Candidates) -> Shares:
-        """The share of each term's owners, and of all owners, around each candidate."""
-        slots, mentions, quick = self.slots, self.slots.mentions, first_axis_innermost
-        footprints = mentions.footprints
-        photo, slot = np.nonzero(slots.mention >= 0)
-        term = padded(mentions.footprint, slots.mention, -1)
-        # The chief spot goes after the candidates, so that one call serves both.
-        chief = footprints.points[:, slots.target[photo, slot], None]
-        found = footprints.shares(
-            term[photo, slot], np.concatenate([candidates.points[:, photo], chief], axis=2)
+    def _shares(self, photos: slice, candidates: Array, background: list[Array]) -> Shares:
+        """The `Shares` of some `photos`, from the points and the background of their candidates."""
+        slots, footprints = self.slots, self.slots.mentions.footprints
+        term = padded(slots.mentions.footprint, slots.mention[photos], -1)
+        spots = footprints.points if len(footprints.spots) else np.zeros((3, 1))
+        chief = spots.take(slots.target[photos, :, None], axis=1)
+        of_term, at_chief = (
+            list(map(first_axis_innermost, footprints.shares(term, points)))
+            for points in (candidates[:, :, None], chief)
         )
-        rows = np.full(term.shape, -1)
-        rows[photo, slot] = np.arange(len(photo))
-        everyone = mentions.index.background(candidates.distinct_lat, candidates.distinct_points)
-        background = [quick(each[candidates.distinct]) for each in everyone]
-        of_term = [quick(padded(each[:, :-1], rows)) for each in found]
-        owners = quick(padded(footprints.owners, term).astype(np.float32)[..., None])
-        chances = [quick(each[..., None]) for each in slots.chances]
+        owners = padded(footprints.owners, term).astype(np.float32)[..., None]
+        chances = slots.chances[:, photos, :, None]
         backing, surprise, reliability = [], [], _reliability(owners)
         for scale, km in enumerate(SCALES_KM):
-            at_chief = quick(padded(found[scale][:, -1:], rows, 1))
-            relative = np.minimum(of_term[scale] / (at_chief + 0.01), 1.2)
+            relative = (of_term[scale] / (at_chief[scale] + 0.01)).clip(0, 1.2)
             backing.append(chances[_WITHIN_OF_SCALE[scale]] * relative)
             expected = background[scale][:, None] + 1e-4 * km**0.5
             surprise.append(np.log(1 - reliability + reliability * of_term[scale] / expected))
-        trust, alone = chances[WITHIN_KM.index(100)], quick(slots.alone[..., None])
+        trust, alone = chances[WITHIN_KM.index(100)], slots.alone[photos, :, None]
         return Shares(of_term, backing, surprise, background, owners, trust, alone)
 
     def explain(self) -> Explanation:
@@ -241,7 +247,7 @@ class Usage(Evidence):
             return []
         gazetteer = self.resources.gazetteer
         meanings = chief_spots(mentions, gazetteer)
-        chances = meanings.chances(self.resources.networks["usage"])
+        (chances,) = meanings.chances(self.resources.networks["usage"])
         alone = chances[:, -1] * _leads_a_token(mentions, meanings.mention, chances.sum(axis=1))
         slots = strongest(mentions, meanings, chances, alone, np.ones(len(alone)), _TERMS_PER_PHOTO)
         return [UsedTerms(slots, gazetteer)]

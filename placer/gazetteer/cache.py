@@ -20,6 +20,7 @@ from placer.core.scratch import scratch_folder
 from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.gazetteer.downloads import downloaded_dumps
+from placer.gazetteer.keys import probe_keys
 from placer.gazetteer.lookup import Gazetteer
 from placer.gazetteer.packages import LANDMARKS, package_file
 
@@ -90,7 +91,7 @@ def _remove_stale(newest: Path) -> None:
 def _version() -> str:
     sizes = [package_file(*source).stat().st_size for source in _SOURCES.items()]
     lists = [xxh3_64_hexdigest(path.read_bytes()) for path in sorted(LANDMARKS.glob("*.tsv"))]
-    return _digest([FORMAT, sizes, lists])
+    return _digest([FORMAT, sizes, lists, probe_keys()])
 
 
 def _state(paths: Sequence[Path]) -> str:

@@ -7,7 +7,7 @@ seconds each to load, and its Russian one has few names, so regular endings stan
 import polars as pl
 from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 
-from placer.core.store import keys
+from placer.gazetteer.keys import keys
 from placer.gazetteer.kinds import LANGUAGES
 from placer.text.tokens import term
 

@@ -3,7 +3,7 @@
 import polars as pl
 from wordfreq import get_frequency_list
 
-from placer.core.store import keys
+from placer.gazetteer.keys import keys
 from placer.gazetteer.kinds import LANGUAGES
 from placer.text.tokens import fold, words
 

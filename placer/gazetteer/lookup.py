@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from placer.core.geo.distance import haversine_km, unit_vectors
 from placer.core.geo.quadtree import z_codes
 from placer.core.loops import quickest
-from placer.core.store import Array, Rows, Table, find, keys, spans
+from placer.core.store import Array, Rows, Table, find, spans
+from placer.gazetteer.keys import keys
 from placer.gazetteer.kinds import HUBS_PER_AREA, LANGUAGES, REMOTE_KM, Origin
 from placer.text.tokens import term
 
@@ -110,12 +111,16 @@ class Gazetteer:
         shown = np.column_stack(parts)
         code = town.astype(np.int64) << len(parts) | (shown >= 0) @ (1 << np.arange(len(parts)))
         _, firsts, number = np.unique(code, return_index=True, return_inverse=True)
-        lines = shown[firsts].tolist()
-        rows = np.array(list({row for line in lines for row in line} - {-1}), int)
-        names = dict(zip(rows.tolist(), self.places.take(rows, ["name"])["name"], strict=True))
-        # "Singapore, Singapore" says it once.
-        said = (dict.fromkeys(filter(None, map(names.get, line))) for line in lines)
-        return pl.Series("place", [", ".join(each) or None for each in said], pl.String)[number]
+        rows, at = np.unique(lines := shown[firsts].T, return_inverse=True)
+        names = self.places.take(rows.clip(0), ["name"])["name"]
+        spelt = np.where(lines >= 0, keys(names).to_numpy()[at], 0)
+        is_said = (lines >= 0) & (names != "").to_numpy()[at]
+        for part in range(1, len(parts)):  # "Singapore, Singapore" says it once.
+            is_said[part] &= (spelt[:part] != spelt[part]).all(axis=0)
+        said = pl.concat([names, names.clear(1)])[np.where(is_said, at, len(names)).ravel()]
+        columns = (said.slice(part * len(firsts), len(firsts)) for part in range(len(parts)))
+        joined = pl.select(place=pl.concat_str(columns, separator=", ", ignore_nulls=True))
+        return joined.to_series().scatter(np.flatnonzero(~is_said.any(axis=0)), None)[number]
 
 
 def _walk(

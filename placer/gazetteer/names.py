@@ -4,8 +4,8 @@ from difflib import get_close_matches
 
 import polars as pl
 
-from placer.core.store import keys
 from placer.gazetteer.fame import AREA_DISCOUNT
+from placer.gazetteer.keys import keys
 from placer.gazetteer.kinds import Form, Kind, Origin
 from placer.text.tokens import words
 

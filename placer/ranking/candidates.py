@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from placer.core.arrays import best_rows, points_km, top_rows
+from placer.core.arrays import best_rows, first_axis_innermost, points_km, top_rows
 from placer.evidence.contract import Candidates, Proposals
 from placer.gazetteer import Gazetteer
 
@@ -20,7 +20,7 @@ def choose_candidates(proposals: list[Proposals], count: int, gazetteer: Gazette
     lat, lon, chance = (np.concatenate(parts, axis=1) for parts in zip(*shaped, strict=True))
     photo, slot = np.nonzero(chance > _LEAST_CHANCE)
     lat, lon, chance = lat[photo, slot], lon[photo, slot], chance[photo, slot]
-    row, column = (((degrees + 180) // _SAME_DEGREES).astype(int) for degrees in (lat, lon))
+    row, column = (((degrees + 180) / _SAME_DEGREES).astype(int) for degrees in (lat, lon))
     cells, cell = np.unique(photo << 36 | row << 18 | column, return_inverse=True)
     leaders = best_rows(np.arange(len(cell)), cell, chance, len(cells))
     top = top_rows(photo[leaders], np.bincount(cell, chance), count, CANDIDATES_PER_PHOTO)
@@ -29,6 +29,6 @@ def choose_candidates(proposals: list[Proposals], count: int, gazetteer: Gazette
     positions, distinct = np.unique(lat + 1j * lon, return_inverse=True)
     points = points_km(positions.real, positions.imag)
     towns = gazetteer.nearest_towns(positions.real, positions.imag)
-    return Candidates(
-        lat, lon, top >= 0, points[:, distinct], distinct, positions.real, points, towns
-    )
+    distinct = first_axis_innermost(distinct)
+    by_photo = points.take(distinct.T, axis=1).swapaxes(1, 2)
+    return Candidates(lat, lon, top >= 0, by_photo, distinct, positions.real, points, towns)

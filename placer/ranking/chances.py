@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from placer.core.arrays import sigmoid
+from placer.core.arrays import log_odds, sigmoid
 from placer.core.store import Array
 
 # A ranking network gives a logit for each of these, and then a score to order the candidates by.
 ERRORS_KM = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
 RADIUS_CHANCE = 0.8
 
-_SUREST = 0.999  # A chance of 0 or 1 has no odds.
+_SUREST = 0.999
 _LOG_KM = np.log([0.02, *ERRORS_KM, 20_000])
 
 
@@ -26,11 +26,6 @@ def radius_km(curves: Array) -> Array:
     count = len(curves)
     curves = np.column_stack([np.zeros(count), curves, np.ones(count)])
     rows, above = np.arange(count), (curves >= RADIUS_CHANCE).argmax(axis=1)
-    low, high = _log_odds(curves[rows, above - 1]), _log_odds(curves[rows, above])
-    step = (_log_odds(RADIUS_CHANCE) - low) / (high - low)
+    low, high = log_odds(curves[rows, [above - 1, above]], _SUREST)
+    step = (log_odds(RADIUS_CHANCE, _SUREST) - low) / (high - low)
     return np.asarray(np.exp(_LOG_KM[above - 1] + step * np.diff(_LOG_KM)[above - 1]))
-
-
-def _log_odds(chances: Array | float) -> Array:
-    chances = np.clip(chances, 1 - _SUREST, _SUREST)
-    return np.asarray(np.log(chances / (1 - chances)))

@@ -70,14 +70,14 @@ def _shown(reasons: pl.DataFrame) -> pl.DataFrame:
     photo, support, is_nested = (reasons[n].to_numpy() for n in ("photo", "support", "is_nested"))
     is_strong = support >= np.maximum(support[photo.searchsorted(photo)] * _LEAST_SHARE, _FAINTEST)
     has_whole = np.bincount(photo, is_strong & ~is_nested)[photo] > 0
-    return reasons.filter(is_strong & ~(is_nested & has_whole))
+    return reasons[np.flatnonzero(is_strong & ~(is_nested & has_whole))]
 
 
 def decide(ranked: Ranked, gazetteer: Gazetteer, min_chance: float, top: int) -> pl.DataFrame:
     """ANSWERS, one for each photo, with up to `top` alternatives."""
     choice = choose(ranked, min_chance)
     is_first = ranks(choice.reasons["photo"].to_numpy()) < _REASONS_SHOWN
-    evidence = choice.reasons["photo", "term", "source"].filter(is_first)
+    evidence = choice.reasons["photo", "term", "source"][np.flatnonzero(is_first)]
     answers = estimates(
         choice.lat, choice.lon, choice.curves, gazetteer, _named(choice, gazetteer)
     ).hstack(

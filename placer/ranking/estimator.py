@@ -20,7 +20,7 @@ from placer.ranking.ranked import Ranked
 from placer.ranking.scoring import Scorer
 from placer.schemas import ANSWERS, spread
 
-_PHOTOS_A_THREAD = 200, 2500  # The fewest that repay a thread, and the most that stay in cache.
+_PHOTOS_A_THREAD = 200, 4500  # The fewest that repay a thread. More cost memory, and gain little.
 _BLIND_CHANCE = 0.1  # With less chance of being within 100 km, an index has told nothing.
 
 
@@ -39,9 +39,12 @@ class BestEstimator:
 
     def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
         """ANSWERS for PHOTOS, each by itself, with up to `top` alternatives."""
+        if photos.is_empty():
+            return ANSWERS.to_frame()
         distinct, number = self._scorer.distinct(photos)
         answers = ordered_map(lambda part: self._decide(self._score(part), top), _parts(distinct))
-        return pl.concat(answers)[number] if len(number) else ANSWERS.to_frame()
+        found = pl.concat(answers)
+        return found[number] if distinct.height < photos.height else found
 
     def place_library(
         self, library: Library, top: int = 0, tally: Tally | None = None

@@ -45,14 +45,15 @@ class Scorer:
     def distinct(self, photos: pl.DataFrame) -> tuple[pl.DataFrame, Rows]:
         """Drops the photos that repeat another in all the columns that evidence reads.
 
-        It gives the remaining photos, and for each of `photos` its row among them.
+        It gives the remaining photos in order, and for each of `photos` its row among them.
         """
         photos = photos[self._columns]
         if photos.height < 2:
             return photos, np.arange(photos.height)
         hashes = photos.hash_rows().to_numpy()
         _, firsts, number = np.unique(hashes, return_index=True, return_inverse=True)
-        return photos[firsts], number
+        is_first = np.bincount(firsts, minlength=photos.height) > 0
+        return photos.filter(is_first), (is_first.cumsum() - 1)[firsts[number]]
 
     def gather(self, photos: pl.DataFrame, index: IndexFootprints) -> Gathered:
         """Asks every kind of evidence for its findings, their proposals and their assessments."""

@@ -23,9 +23,14 @@ class _Words:
     photos: pl.DataFrame = field(compare=False)
 
 
+def hashed(values: pl.Series) -> pl.Series:
+    """A 64-bit hash of each value. `Series.hash` takes six times as long to start."""
+    return values.to_frame().hash_rows(0)
+
+
 def numbered(values: pl.Series) -> tuple[pl.Series, Rows]:
     """The distinct values, and each value's place among them. Hashes sort faster than text."""
-    hashes, low = values.hash().to_numpy(), np.uint64(2 ** len(values).bit_length() - 1)
+    hashes, low = hashed(values).to_numpy(), np.uint64(2 ** len(values).bit_length() - 1)
     # With each row in its hash's low bits a plain sort, much the quickest, leaves little to mend.
     order = (np.sort(hashes & ~low | np.arange(len(values), dtype=np.uint64)) & low).view(np.int64)
     ordered, is_first = hashes[order], np.ones(len(values), bool)

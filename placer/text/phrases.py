@@ -1,5 +1,6 @@
 """The texts of photos as phrases, and those as tokens. A phrase is one tag, title or album name."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 
 import numpy as np
@@ -67,17 +68,18 @@ _TOKENS = (
     .str.replace_all(r"([a-z]{4})\. ", "${1};")
     .str.extract_all(_TOKEN)
 )
+_MAY_BE_NAME = pl.when(pl.col("is_whole") | _TEXT.str.contains(_LONG_NAME)).then(_TEXT)
 _SPLIT = (
     _TOKENS.alias("tokens"),
-    text.term(pl.when(pl.col("is_whole") | _TEXT.str.contains(_LONG_NAME)).then(_TEXT))
-    .str.head(bags.MAX_TERM_CHARACTERS)
-    .alias("tag"),
+    text.term(_MAY_BE_NAME).str.head(bags.MAX_TERM_CHARACTERS).alias("tag"),
     _TEXT.str.contains(":.*=").alias("is_machine_tag"),
 )
-_TRAITS = (
+_WORD = (
     pl.when(~_TOKEN_TEXT.str.contains(rf"^(?:\d{{4}}|{_MARK})"))
     .then(text.words(_TOKEN_TEXT).list.join(""))
-    .alias("word"),
+    .alias("word")
+)
+_TRAITS = (
     _TOKEN_TEXT.str.contains(r"^\d").alias("is_number"),
     _TOKEN_TEXT.str.contains(r"^\p{Lu}").alias("capital"),
     _TOKEN_TEXT.str.contains(r"^[A-Z]{2,}$").alias("upper"),
@@ -85,22 +87,34 @@ _TRAITS = (
     .replace_strict(_CUE_OF_WORD, default=0, return_dtype=pl.UInt8)
     .alias("cue"),
 )
+# Most texts are plain words between spaces. For those, these give the same several times as fast.
+_PLAIN = "^[A-Z]?[a-z]+(?: [A-Z]?[a-z]+)*$"
+_PLAIN_SPLIT = (
+    _TEXT.str.split(" ").alias("tokens"),
+    _MAY_BE_NAME.str.to_lowercase()
+    .str.replace_all(" ", "", literal=True)
+    .str.head(bags.MAX_TERM_CHARACTERS)
+    .alias("tag"),
+    _TEXT.is_null().alias("is_machine_tag"),
+)
+_PLAIN_WORD = _TOKEN_TEXT.str.to_lowercase().alias("word")
+_MANY_TEXTS = 500  # Fewer do not repay sorting out the plain ones.
 
 
 def photo_phrases(photos: pl.DataFrame) -> pl.DataFrame:
     """Row, text, field: the phrases of each photo, with its albums last."""
-    is_photo = ~photos["is_screenshot"].fill_null(False).to_numpy()
     found: list[tuple[Rows, pl.Series, Array]] = []
     for name, field in _FIELDS.items():
         texts, row = photos[name], np.arange(photos.height)
-        if isinstance(texts.dtype, pl.List):
-            row = row.repeat(np.nan_to_num(texts.list.len().to_numpy()).astype(int))
+        if is_list := isinstance(texts.dtype, pl.List):
             texts = texts.explode(empty_as_null=False, keep_nulls=False)
         if found and not texts.count():
             continue
+        if is_list:
+            row = row.repeat(np.nan_to_num(photos[name].list.len().to_numpy()).astype(int))
         is_read = texts.is_not_null().to_numpy() & (ranks(row) < MAX_TAGS)
         if name in ("file_words", "albums"):  # A screenshot in a trip's folder is not of the trip.
-            is_read &= is_photo[row]
+            is_read &= ~photos["is_screenshot"].fill_null(False).to_numpy()[row]
         found.append((row[is_read], texts.filter(is_read), np.full(is_read.sum(), field)))
     rows, parts, fields = zip(*found, strict=True)
     row = np.concatenate(rows).astype(np.uint32)
@@ -123,7 +137,7 @@ def tokenise(phrases: pl.DataFrame) -> pl.DataFrame:
     texts, number = bags.numbered(phrases["text"].str.head(MAX_CHARACTERS))
     is_tag = phrases["field"].to_numpy() == Field.TAG
     is_whole = np.bincount(number, is_tag, len(texts)) > 0
-    split = pl.DataFrame({"text": texts, "is_whole": is_whole}).select(_SPLIT)
+    split = _selected(pl.DataFrame({"text": texts, "is_whole": is_whole}), _SPLIT, _PLAIN_SPLIT)
     kept = np.flatnonzero(split["tag"].is_not_null().to_numpy()[number] | ~is_tag)
     number, is_tag = number[kept], is_tag[kept]
     lengths = split["tokens"].list.len().to_numpy().astype(np.int64)
@@ -131,7 +145,9 @@ def tokenise(phrases: pl.DataFrame) -> pl.DataFrame:
     phrase = np.arange(len(kept)).repeat(length)
     # Each distinct text is cut once, and each distinct token folded once.
     distinct, token = bags.numbered(split["tokens"].explode(empty_as_null=False))
-    traits = distinct.to_frame("token").with_columns(_TRAITS)[token[spans(ends - length, ends)]]
+    every = _TOKEN_TEXT, *_TRAITS
+    traits = _selected(distinct.to_frame("token"), (*every, _WORD), (*every, _PLAIN_WORD))
+    traits = traits[token[spans(ends - length, ends)]]
     is_machine = is_tag & split["is_machine_tag"].to_numpy()[number]
     opens_tag = (is_tag | (length > MAX_RUN_WORDS))[phrase] & (np.diff(phrase, prepend=-1) != 0)
     columns = {
@@ -143,3 +159,15 @@ def tokenise(phrases: pl.DataFrame) -> pl.DataFrame:
         "word": traits.drop_in_place("word").scatter(np.flatnonzero(is_machine[phrase]), None),
     }
     return traits.hstack(pl.DataFrame(columns))
+
+
+def _selected(
+    frame: pl.DataFrame, columns: Sequence[pl.Expr], for_plain: Sequence[pl.Expr]
+) -> pl.DataFrame:
+    """Selects `columns`, or `for_plain` in the rows whose first column is plain words."""
+    if frame.height < _MANY_TEXTS:
+        return frame.select(columns)
+    is_plain = frame.to_series().str.contains(_PLAIN)
+    both = [frame.filter(~is_plain).select(columns), frame.filter(is_plain).select(for_plain)]
+    order = np.argsort(is_plain.to_numpy(), kind="stable")
+    return pl.concat(both, rechunk=True)[np.argsort(order)]

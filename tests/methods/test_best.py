@@ -299,12 +299,26 @@ def test_a_photo_alone_gets_the_answer_that_it_gets_in_a_batch(
         )
 
 
+@pytest.mark.slow
+def test_the_size_of_the_parts_changes_no_answer(example_index, example_photos, monkeypatch):
+    options = {"index": example_index, "always": True, "top": 2}
+    expected = placer.place(example_photos, **options)
+    monkeypatch.setattr("placer.core.network._CELLS_AT_ONCE", 7 * 16)
+    monkeypatch.setattr("placer.evidence.usage._PHOTOS_AT_ONCE", 9)
+    assert_frame_equal(placer.place(example_photos, **options), expected, check_exact=True)
+
+
+def test_one_tag_makes_no_name_with_itself():
+    results = placer.place(["baden, spa", "bora, sedan", "walla", "aviv, tel"])
+    assert results["status"].to_list() == ["unknown"] * 3 + ["placed"]
+
+
 def test_the_footprint_loop_gives_the_same_bits_compiled_or_not():
     random = np.random.default_rng(0)
     points = points_km(*random.normal(40, 10.0 ** random.integers(-3, 2, 90), (2, 90)))
     spots = np.vstack([points[:, :60], random.random((2, 60), np.float32) + 0.01])
-    arguments = spots, np.array([[0, 25], [25, 60]]), points[:, 60:].reshape(3, 2, -1).copy()
-    plain, compiled = np.zeros((2, len(nearness.SCALES_KM), 2, 15), np.float32)
+    arguments = spots, np.array([[0, 25], [25, 60]]), points[:, 60:].reshape(3, -1, 2).copy()
+    plain, compiled = np.zeros((2, len(nearness.SCALES_KM), 15, 2), np.float32)
     nearness._add_shares(plain, *arguments)
     quickest(nearness._add_shares, 1, 0)(compiled, *arguments)
     assert plain.any(axis=(1, 2)).all()

@@ -350,10 +350,15 @@ def test_a_frame_is_read_like_a_file(saved, photos, samples, tally):
     assert photos_from_frame(frame.clear(), Reading(), tally).is_empty()
 
 
+def test_a_posts_radius_may_have_its_unit(saved, posts):
+    path = saved("time,text,lat,lon,radius_km\n2019-05-11,Hello,41.15,-8.61,2.5 km\n")
+    assert posts(path)["radius_km"].to_list() == [2.5]
+
+
 def test_a_table_of_posts(saved, posts, tally):
     path = saved(
         "Author;Created At;Text\na;2019-05-11T10:00:00+02:00;Hello\na;2019-05-12;Later\n"
-        "a;;Undated\na;2019-05-13;RT @b: Snow\n"
+        "a;;Undated\na;someday;RT @b: Snow\n"
     )
     table = posts(path)
     assert table.select("user", "time", "precision", "text").rows() == [

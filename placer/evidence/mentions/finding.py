@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from placer.core.arrays import padded
+from placer.core.arrays import log1p, padded
 from placer.core.features import Features, feature_group, taken
 from placer.core.store import Array, Rows
 from placer.evidence.footprints import Footprints, IndexFootprints
@@ -16,7 +16,7 @@ from placer.evidence.mentions.occurrences import (
     is_nested,
     without_people,
 )
-from placer.evidence.mentions.wording import commonness, language_leads, spelling
+from placer.evidence.mentions.wording import commonness, language_leads, shape, spelling
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import Form
 from placer.text.bags import numbered
@@ -75,7 +75,10 @@ def find_mentions(
     terms, term = numbered(found.term)
     names, lexemes = gazetteer.find(terms)
     footprints, footprint_of = index.look_up(terms)
-    languages = language_leads(found, photo[found.start], lexemes[term], photo_count, gazetteer)
+    shapes = shape(terms)
+    languages = language_leads(
+        found, photo[found.start], lexemes[term], taken(shapes, term), photo_count, gazetteer
+    )
     known = np.flatnonzero(((names >= 0) | (footprint_of >= 0))[term])
     found, term = found[known], term[known]
 
@@ -86,7 +89,7 @@ def find_mentions(
     firsts, features = _merged(photo[found.start] << 32 | term, written)
     found, term = found[firsts], term[firsts]
 
-    features |= commonness(found.term, lexemes[term], gazetteer)
+    features |= commonness(lexemes[term], gazetteer) | taken(shapes, term)
     where = photo[found.start], field[found.start], phrase[found.start], found.start, found.end
     what = found.term, names[term], footprint_of[term], features
     return Mentions(*where, *what, photo_count, footprints, index, languages)
@@ -104,7 +107,7 @@ def setting(found: Occurrences, photo: Rows, is_name: Array, is_shared: Array) -
         "inside_name": inside_name,
         "inside_term": is_nested(found, is_shared, len(photo)),
         "stands_free": ~inside_name & ~found.is_part,
-        "photo_words": np.log1p(np.bincount(photo))[photo[found.start]],
+        "photo_words": log1p(np.bincount(photo))[photo[found.start]],
     }
 
 
@@ -119,7 +122,9 @@ def word_sense(found: Occurrences, words: pl.DataFrame, is_name: Array, senses: 
     return features
 
 
-MENTION_FEATURES = spelling.names + setting.names + word_sense.names + commonness.names
+MENTION_FEATURES = (
+    spelling.names + setting.names + word_sense.names + commonness.names + shape.names
+)
 
 
 def _looked_up(words: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:

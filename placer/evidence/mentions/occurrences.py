@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from placer.core.arrays import ranks
-from placer.core.store import Array, Rows, keys, spans
+from placer.core.store import Array, Rows, spans
 from placer.evidence.mentions.parts import find_parts
 from placer.gazetteer import Gazetteer
+from placer.gazetteer.keys import keys
 from placer.text import bags
 from placer.text import tokens as text
 from placer.text.phrases import MAX_RUN_WORDS, Field
@@ -76,7 +77,7 @@ def find_occurrences(words: pl.DataFrame, gazetteer: Gazetteer) -> Occurrences:
 def _pairs(words: pl.DataFrame, tags: Rows, gazetteer: Gazetteer) -> tuple[pl.Series, Rows]:
     """The names that two one-word `tags` of a photo make, once at each of the two tokens.
 
-    Flickr splits "tel aviv" into two tags, and sorts them apart.
+    Flickr splits "tel aviv" into two tags, and sorts them apart. One "baden" is no Baden-Baden.
     """
     photo = words["row"].to_numpy()
     first = tags[words["opens_names"].to_numpy()[tags]]
@@ -85,7 +86,7 @@ def _pairs(words: pl.DataFrame, tags: Rows, gazetteer: Gazetteer) -> tuple[pl.Se
     first, second = first.repeat(ends - starts), tags[spans(starts, ends)]
     terms = words["tag"][first] + words["tag"][second]
     names = gazetteer.names.find(keys(terms))
-    kept = np.flatnonzero((names >= 0) & (gazetteer.names["words"][names] > 1))
+    kept = np.flatnonzero((names >= 0) & (gazetteer.names["words"][names] > 1) & (first != second))
     return terms[np.tile(kept, 2)], np.concatenate([first[kept], second[kept]])
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from placer.core.arrays import padded
+from placer.core.arrays import log1p, padded
 from placer.core.features import Features, feature_group, taken
 from placer.core.store import Array, Rows
 from placer.evidence.mentions.occurrences import Occurrences
@@ -14,6 +14,7 @@ from placer.text.phrases import CUES, MAX_RUN_WORDS, Field
 _UNLISTED_ZIPF = 2.0  # In English, for a word that its list lacks.
 _COMMONEST_ZIPF = 8.0
 _LEAST_LEAD = 0.5  # Zipf units. A smaller difference between two lists is noise.
+_TWO_LETTERS = np.log(2.5)  # As `shape` gives a size. So short a word is in every language.
 _TERM = pl.col("term")
 _SHAPE = (
     _TERM.str.len_bytes(),
@@ -67,11 +68,15 @@ def spelling(found: Occurrences, words: pl.DataFrame) -> Features:
     return {name: np.array(values) for name, values in features.items()}
 
 
-@feature_group(
-    "english foreign{,_third,_tenth} languages plural possessive participle",
-    "letters has_digit not_latin",
-)
-def commonness(terms: pl.Series, lexemes: Rows, gazetteer: Gazetteer) -> Features:
+@feature_group("letters has_digit not_latin")
+def shape(terms: pl.Series) -> Features:
+    """Each term's size in bytes as a logarithm, and whether it has a digit or is beyond ASCII."""
+    size, has_digit, not_latin = (each.to_numpy() for each in terms.to_frame("term").select(_SHAPE))
+    return {"letters": np.log(size), "has_digit": has_digit, "not_latin": not_latin}
+
+
+@feature_group("english foreign{,_third,_tenth} languages plural possessive participle")
+def commonness(lexemes: Rows, gazetteer: Gazetteer) -> Features:
     """How common each term is as a word, in English, its inflections and other languages.
 
     A name is about as common in every language, and a word is not.
@@ -84,38 +89,35 @@ def commonness(terms: pl.Series, lexemes: Rows, gazetteer: Gazetteer) -> Feature
         "foreign": others[:, -1],
         "foreign_third": others[:, -3],
         "foreign_tenth": others[:, -10],
-        "languages": np.log1p(np.count_nonzero(zipfs, axis=1)),
+        "languages": log1p(np.count_nonzero(zipfs, axis=1)),
     }
     for ending in ("plural", "possessive", "participle"):
         inflected = np.where(distinct >= 0, gazetteer.words[ending][distinct] / 10, 0)
         features[ending] = np.where(inflected > 0, np.maximum(inflected - english + 4, 0), 0)
-    size, has_digit, not_latin = _shapes(terms)
-    shape = {"letters": np.log(size), "has_digit": has_digit, "not_latin": not_latin}
-    return taken(features, number) | shape
+    return taken(features, number)
 
 
 def language_leads(
-    found: Occurrences, photo: Rows, lexemes: Rows, photo_count: int, gazetteer: Gazetteer
+    found: Occurrences,
+    photo: Rows,
+    lexemes: Rows,
+    shapes: Features,
+    photo_count: int,
+    gazetteer: Gazetteer,
 ) -> Array:
     """Sums, by photo and language, how much higher the words' Zipf is there than in English.
 
-    `photo` and `lexemes` (rows of the gazetteer's words, or -1) run by occurrence. A word that is
-    rarer in a language counts for nothing, since many people tag in two languages.
+    `photo`, `lexemes` (rows of the gazetteer's words, or -1) and `shapes` run by occurrence. A word
+    that is rarer in a language counts for nothing, since many people tag in two languages.
     """
-    used = np.flatnonzero((found.end - found.start == 1) & (lexemes >= 0))
-    size, _, not_latin = _shapes(found.term[used])
-    used = used[(~found.is_part[used] | not_latin) & (size > 2)]
+    is_word = (found.end - found.start == 1) & (lexemes >= 0) & (shapes["letters"] > _TWO_LETTERS)
+    used = np.flatnonzero(is_word & (~found.is_part | shapes["not_latin"]))
     pairs = np.sort(photo[used] << 32 | lexemes[used])
     photo, lexeme = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], 1 << 32)
     distinct, number = np.unique(lexeme, return_inverse=True)
     zipfs = gazetteer.zipfs(distinct)
-    leads = (zipfs - np.maximum(zipfs[:, :1], _UNLISTED_ZIPF) - _LEAST_LEAD)[number]
+    leads = (zipfs - np.maximum(zipfs[:, :1], _UNLISTED_ZIPF) - _LEAST_LEAD).take(number, 0)
     word, language = np.nonzero(leads > 0)
     cells = photo[word] * len(LANGUAGES) + language
     sums = np.bincount(cells, leads[word, language], photo_count * len(LANGUAGES))
     return sums.reshape(photo_count, len(LANGUAGES)).astype(np.float32)
-
-
-def _shapes(terms: pl.Series) -> list[Array]:
-    """For each term: its size in bytes, whether it has a digit, and whether it is beyond ASCII."""
-    return [each.to_numpy() for each in terms.to_frame("term").select(_SHAPE)]

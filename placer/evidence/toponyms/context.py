@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from placer.core.arrays import best_rows, closeness, padded, squared_km, top_rows
+from placer.core.arrays import best_rows, closeness, log1p, padded, squared_km, top_rows
 from placer.core.features import Features, feature_group
 from placer.core.store import Array, Rows
 from placer.evidence.mentions.finding import Mentions
@@ -57,7 +57,7 @@ def named_areas(
         )
         features["holds_town"] += is_area * features[f"{level}_shared"]
         features["follows_town"] += is_area & (shared >= 0) & _is_next(start - end[shared])
-    weighted = belief * np.log1p(gazetteer.places["weight"][place])
+    weighted = belief * log1p(gazetteer.places["weight"][place])
     rival = best_elsewhere(photo, start, weighted, is_town & may_rival)
     area_at = np.zeros(end.max(initial=0) + 1, np.float32)
     np.maximum.at(area_at, start[kind >= Kind.STATE], belief[kind >= Kind.STATE])
@@ -84,13 +84,13 @@ def named_nearby(
     points, extent = place_points(place, gazetteer), gazetteer.places["extent_km"][place]
     towns = np.flatnonzero(gazetteer.places["kind"][place] <= Kind.LANDMARK)
     top = top_rows(photo[towns], belief[towns], mentions.photo_count, _ANCHORS)
-    anchor = padded(towns, top, -1).T[:, photo]
+    anchor = padded(towns, top, -1).T.take(photo, axis=1)
     is_part = mentions.features["is_part"][mention] > 0
     is_other = (start[anchor] >= end) | (end[anchor] <= start)
     is_longer = (start[anchor] <= start) & (end[anchor] >= end) & ~is_part[anchor]
     is_longer &= mention[anchor] != mention
     anchored = padded(belief, anchor).astype(np.float32)
-    squares, reach = squared_km(points[:, anchor], points[:, None]), extent[anchor] + extent
+    squares, reach = squared_km(points.take(anchor, 1), points[:, None]), extent[anchor] + extent
     theirs, is_far = anchored * is_other, 1 - closeness(squares, 100 + 2 * reach)
     # An album gives way to clear words of the photo or of a subfolder, which come before it.
     may_rival = mentions.field[mention[anchor]] != Field.ALBUM

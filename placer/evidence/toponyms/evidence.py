@@ -1,6 +1,7 @@
 """Place names as evidence. Towns and landmarks point to a position; areas hold it."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -161,7 +162,7 @@ class NamedAreas(_Named):
             level: gazetteer.places[level][town][:, None] == areas.target[..., None]
             for level in AREAS
         }
-        support = areas.right[..., None] * np.any(list(is_inside.values()), axis=0)
+        support = areas.right[..., None] * reduce(np.logical_or, is_inside.values())
         features = enclosing_areas(areas, is_inside, gazetteer)
         features |= position_in_areas(areas, support, town, candidates.points, gazetteer)
         return areas.assessment(prefixed("areas", features), support, Role.AREA)
@@ -180,9 +181,9 @@ class Toponyms(Evidence):
         gazetteer, classifier = self.resources.gazetteer, self.resources.networks["toponyms"]
         toponyms = find_toponyms(mentions, gazetteer)
         # A narrow index can talk the classifier out of a plain name, so it also runs without.
-        plain = chances = toponyms.chances(classifier)
-        if of_index := index_features(mentions, toponyms, gazetteer):
-            chances = toponyms.chances(classifier, of_index)
+        of_index = index_features(mentions, toponyms, gazetteer)
+        runs = toponyms.chances(classifier, *[of_index] if of_index else [])
+        plain, chances = runs[0], runs[-1]
         is_town = gazetteer.places["kind"][toponyms.target] <= Kind.LANDMARK
         kept = _area_discount(mentions, toponyms, is_town)
         kept *= _rival_discount(mentions, toponyms, plain[:, -1] * is_town)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from placer.core.arrays import best_first, log_chance, padded, ranks, sigmoid
+from placer.core.arrays import best_first, log1p, log_chance, padded, ranks, sigmoid
 from placer.core.features import Features, feature_group, taken
 from placer.core.store import Array, Rows
 from placer.evidence.footprints import NO_INDEX, REGION, index_traits
@@ -172,7 +172,7 @@ def place_traits(place: Rows, gazetteer: Gazetteer) -> Features:
     return {
         **{f"is_{each.name.lower()}": kind == each for each in Kind if each != Kind.TOWN},
         **{f"is_{each.name.lower()}": category == each for each in Category if each},
-        "population": np.log1p(population.astype(np.float32)),
+        "population": log1p(population),
         "fame": np.log(fame),
         # The places in a user's own table were chosen one by one, as the built-in ones were.
         "rank": np.where(origin == Origin.TABLE, FAMOUS_RANK, rank),
@@ -192,13 +192,13 @@ def usage_at_place(mentions: Mentions, toponyms: Meanings, gazetteer: Gazetteer)
     shares = np.zeros((len(SCALES_KM), len(term)), np.float32)
     shares[:, used] = footprints.shares(term[used], points[:, number[used], None])[..., 0]
     owners = padded(footprints.owners, term)
-    features = {"owners": np.log1p(owners), "share_15km": shares[REGION - 1]}
+    features = {"owners": log1p(owners), "share_15km": shares[REGION - 1]}
     background = mentions.index.regional_background(points)[:, number]
     for km, share, usual in zip(SCALES_KM[REGION:], shares[REGION:], background, strict=True):
         features[f"share_{km}km"] = share
         features[f"usual_{km}km"] = log_chance(usual)
-        features[f"owners_within_{km}km"] = np.log1p(owners * share)
-        features[f"owners_beyond_{km}km"] = np.log1p(owners * np.maximum(1 - share, 0))
+        features[f"owners_within_{km}km"] = log1p(owners * share)
+        features[f"owners_beyond_{km}km"] = log1p(owners * np.maximum(1 - share, 0))
     return features
 
 

@@ -20,7 +20,8 @@ from placer.schemas import ANSWERS, conform
 EVIDENCE_TERMS = 8
 EXPLAINED_REGIONS = 5
 
-_PHOTOS_A_THREAD = 2000, 25_000  # The fewest and the most.
+# The fewest and the most. Posts bring each photo many terms, which take memory.
+_PHOTOS_A_THREAD, _WITH_POSTS_A_THREAD = (2000, 25_000), (2000, 12_500)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,7 @@ class _Estimator:
     ) -> None:
         self._engine, self._parameters = engine, parameters
         self._queries = Queries(engine, posts, parameters)
+        self._sizes = _WITH_POSTS_A_THREAD if posts.height else _PHOTOS_A_THREAD
         is_linear = parameters.mix == "linear" and posts.height
         self._mix = (LinearMix if is_linear else LogMix)(engine, parameters)
         self._log_priors = {0: np.zeros(engine.manifest.partitions[QUADTREE])}
@@ -53,7 +55,7 @@ class _Estimator:
             )
 
     def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
-        answers = ordered_map(partial(self._answers, top=top), slices(photos, *_PHOTOS_A_THREAD))
+        answers = ordered_map(partial(self._answers, top=top), slices(photos, *self._sizes))
         return pl.concat([ANSWERS.to_frame(), *answers])
 
     def _answers(self, photos: pl.DataFrame, top: int) -> pl.DataFrame:

@@ -89,9 +89,13 @@ class Queries:
         return terms.join(ordered, on="term")
 
     def _capped(self, terms: pl.DataFrame, bag: list[str]) -> pl.DataFrame:
+        terms, most = terms.sort(*bag, "order"), self._parameters.max_terms
+        # Counting within each bag is slow, and few are full.
+        if not (terms.group_by(bag).len()["len"] > most).any():
+            return terms
         is_kept = pl.col("verdict") == KEPT
-        is_extra = is_kept & (is_kept.cum_sum().over(bag) > self._parameters.max_terms)
-        return terms.sort(*bag, "order").with_columns(
+        is_extra = is_kept & (is_kept.cum_sum().over(bag) > most)
+        return terms.with_columns(
             verdict=pl.when(is_extra).then(pl.lit("bag is full", _VERDICT)).otherwise("verdict")
         )
 

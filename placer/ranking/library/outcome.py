@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from placer.core.arrays import log_odds
 from placer.core.store import Array, Rows
 from placer.evidence.contract import Role
 from placer.gazetteer import Gazetteer
@@ -122,9 +123,8 @@ def with_pins(ranked: Ranked, table: pl.DataFrame, pins: Pins, is_new: Array, ro
         place=-1,
     )
     added = added.filter(pins.is_placed & (pins.term != "")).with_columns(total="support")
-    curves = pins.curves.clip(1 - _SUREST, _SUREST)
     reasons = pl.concat([kept, conform(added, REASONS)])
-    return ranked.with_winners(photos, pins.lat, pins.lon, np.log(curves / (1 - curves)), reasons)
+    return ranked.with_winners(photos, pins.lat, pins.lon, log_odds(pins.curves, _SUREST), reasons)
 
 
 def _named(pins: Pins, gazetteer: Gazetteer) -> pl.Series:

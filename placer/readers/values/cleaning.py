@@ -1,7 +1,10 @@
 """From raw fields to the photo and post tables. Every reader's rows pass through here."""
 
+from functools import partial
+
 import polars as pl
 
+from placer.core.parallel import by_slices
 from placer.core.tally import Tally
 from placer.readers.options import Reading
 from placer.readers.values import dates, numbers, texts
@@ -23,9 +26,10 @@ def clean_photos(raw: pl.DataFrame, label: str, reading: Reading, tally: Tally) 
         clean[name] = texts.without_boilerplate(_text(raw[name], origin))
     for name in _present(raw, "tags", "location_tags", "people", "albums"):
         separator = "\x1f" if name == "albums" else reading.tag_separator
-        clean[name] = texts.tag_lists(_without_errors(raw[name], origin), separator)
+        split = partial(texts.tag_lists, separator=separator)
+        clean[name] = by_slices(split, _without_errors(raw[name], origin))
     for name in _present(raw, "is_video", "is_screenshot", "is_received", "is_scan"):
-        clean[name] = raw[name].cast(pl.String).str.contains(r"(?i)^\s*(?:true|yes|y|1)\s*$")
+        clean[name] = _flags(raw[name])
     for name in _present(raw, "camera", "file_words", *_NAMED_PLACES):
         clean[name] = _text(raw[name], origin)
     clean |= {name: raw[name] for name in _present(raw, "in_file")}
@@ -38,7 +42,7 @@ def clean_photos(raw: pl.DataFrame, label: str, reading: Reading, tally: Tally) 
     clean |= _photo_times(raw, reading, origin)
     photos = pl.DataFrame({ROW: raw[ROW], **clean})
     if places := _present(raw, *_NAMED_PLACES):
-        tags = [pl.col("tags").fill_null([])] if "tags" in raw else []
+        tags = [pl.col("tags").fill_null([])] if "tags" in clean else []
         photos = photos.with_columns(tags=pl.concat_list(*tags, *places).list.drop_nulls())
     return conform(photos, PHOTOS).with_columns(
         accuracy=pl.when(pl.col("lat").is_not_null()).then("accuracy")
@@ -47,22 +51,25 @@ def clean_photos(raw: pl.DataFrame, label: str, reading: Reading, tally: Tally) 
 
 def clean_posts(raw: pl.DataFrame, label: str, reading: Reading, tally: Tally) -> pl.DataFrame:
     """POSTS from ROW, `time`, `text` and any other field. Posts of no use are left out."""
+    raw = raw.with_columns(text=_text(raw["text"], Origin(label, raw[ROW], tally)))
+    is_repost = raw["text"].str.contains(r"^RT @\w+:").fill_null(False)
+    Origin(label, raw[ROW], tally).skip("repost", is_repost)
+    raw = raw.filter(~is_repost)  # So that it is not counted again for another fault.
     origin = Origin(label, raw[ROW], tally)
     times = dates.read_times(raw["time"], reading.date_order, origin)
     clean = _shared_fields(raw, origin) | {
         "time": dates.in_utc(times),
         "precision": _precision(raw, times),
-        "text": _text(raw["text"], origin),
+        "text": raw["text"],
     }
-    if "radius_km" in raw:
-        clean["radius_km"] = numbers.to_number(raw["radius_km"]).abs()
+    if "radius_km" in raw and "lat" in clean:
+        lats = raw.get_column("lat", default=clean["lat"])
+        clean["radius_km"] = numbers.to_amount(raw["radius_km"], lats, "km").abs()
     posts = conform(pl.DataFrame(clean), POSTS)
-    is_repost = posts["text"].str.contains(r"^RT @\w+:").fill_null(False)
     is_empty = posts["text"].is_null() & posts["lat"].is_null()
-    origin.skip("repost", is_repost)
     origin.skip("post with no text or position", is_empty)
-    origin.skip("post with no time", ~numbers.is_given(raw["time"]) & ~is_repost & ~is_empty)
-    return posts.filter(~is_repost & ~is_empty & posts["time"].is_not_null()).with_columns(
+    origin.skip("post with no time", ~numbers.is_given(raw["time"]) & ~is_empty)
+    return posts.filter(~is_empty & posts["time"].is_not_null()).with_columns(
         pl.col("text").fill_null("")
     )
 
@@ -111,6 +118,12 @@ def _precision(raw: pl.DataFrame, times: pl.DataFrame) -> pl.Series:
     return only(times["time"].is_not_null(), stated.fill_null(times["precision"]))
 
 
+def _flags(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.Boolean:
+        return values
+    return values.cast(pl.String).str.contains(r"(?i)^\s*(?:true|yes|y|1)\s*$")
+
+
 def _identifiers(values: pl.Series, origin: Origin) -> pl.Series:
     if values.dtype.is_float() and (values.fill_nan(None) % 1 == 0).all():
         values = values.cast(pl.Int64, strict=False)
@@ -139,4 +152,9 @@ def _without_errors(values: pl.Series, origin: Origin) -> pl.Series:
 
 
 def _present(raw: pl.DataFrame, *names: str) -> list[str]:
-    return [name for name in names if name in raw]
+    """Those of the columns that hold anything. Exports have many that are empty."""
+
+    def holds_any(column: pl.Series) -> bool:
+        return bool(column.list.len().sum() if column.dtype == pl.List else column.count())
+
+    return [name for name in names if name in raw and holds_any(raw[name])]
