@@ -70,6 +70,9 @@ def index(
         is_kept = replacing.keeps(old, new)
         fate = "`placer rollback` brings it back" if is_kept else "no earlier generation is kept"
         tally.note(f"Replaced an index of {counted(old.photos, 'photo')}: {fate}")
+        for name in sorted(old.settings.keys() & new.settings.keys()):
+            if (was := old.settings[name]) != (now := new.settings[name]):
+                tally.note(f"The setting {name} was {was}, and is now {now}: a build inherits none")
     return new
 
 

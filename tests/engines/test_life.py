@@ -58,6 +58,14 @@ def test_an_index_of_under_half_the_size_needs_replace(location):
     assert "Replaced an index of 5 photos: `placer rollback` brings it back" in tally.notes
 
 
+def test_a_rebuild_names_the_settings_that_change(location):
+    placer.index(photos(ann=3), location, settings=placer.IndexSettings(split=50))
+    placer.index(photos(ann=3), location, tally=(tally := placer.Tally()))
+    assert [note for note in tally.notes if "setting" in note] == [
+        "The setting split was 50, and is now 5000: a build inherits none"
+    ]
+
+
 def test_a_rollback_serves_the_previous_generation_and_can_be_undone(location):
     with pytest.raises(placer.PlacerError, match="no index"):
         placer.rollback(location)

@@ -36,6 +36,11 @@ def test_only_this_machines_names_are_answered(client, host, status):
     assert client.post("/place", json=ONE, headers={"host": host}).status_code == status
 
 
+def test_broken_json_is_named_with_its_place(client):
+    answer = client.post("/place", content='{"photos": [x', headers=JSON)
+    assert answer.json() == {"detail": "the body is not JSON: see character 12"}
+
+
 def test_a_form_that_a_web_page_could_send_is_refused(client):
     headers = {"content-type": "text/plain"}
     assert client.post("/place", content=json.dumps(ONE), headers=headers).status_code == 422
@@ -109,7 +114,7 @@ FAULTS = {
     "photos.0.title": {"photos": [{"title": "x" * 10_001}]},
     "photos.0.caption": {"photos": [{"caption": "\ud800"}]},
     "photos.0": {"photos": [{"\ud800": 1}]},
-    "photos.0.taken": {"photos": [{"taken": "03/04/2020"}]},
+    "photos.0.taken: give a time in ISO 8601": {"photos": [{"taken": "03/04/2020"}]},
     "photos.0.lat": {"photos": [{"lat": float("nan"), "lon": 0}]},
     "whose the posts are": {
         "photos": [{"user": "ann"}, {"user": "bob"}],
