@@ -249,7 +249,8 @@ class Usage(Evidence):
         meanings = chief_spots(mentions, gazetteer)
         (chances,) = meanings.chances(self.resources.networks["usage"])
         alone = chances[:, -1] * _leads_a_token(mentions, meanings.mention, chances.sum(axis=1))
-        slots = strongest(mentions, meanings, chances, alone, np.ones(len(alone)), _TERMS_PER_PHOTO)
+        is_clear = mentions.is_clear[meanings.mention]  # An index cannot dispel those doubts.
+        slots = strongest(mentions, meanings, chances, alone, is_clear, _TERMS_PER_PHOTO)
         return [UsedTerms(slots, gazetteer)]
 
 

@@ -117,7 +117,7 @@ def sense_features(
     - `in_compound`: 1 inside a known compound that is no place, or beside a word for a replica.
     - `unexplained`: how far the neighbours bring `sense` below `sense_alone`.
     - `rival_words`: log count of words in the photo's other phrases that suit another sense.
-    - `filter_words`, `team_words`: the same for words of photo filters and sport, for any name.
+    - `filter_words`, `team_words`, `replica_words`: the same for those topics, for any name.
     """
     senses = senses or load_senses()
     found = Surroundings(words, start, end, terms, senses.words)
@@ -138,6 +138,7 @@ def sense_features(
         "rival_words": np.log1p(counts[np.arange(len(counts)), rivals]),
         "filter_words": np.log1p(counts[:, Topic.FILTER]),
         "team_words": np.log1p(counts[:, Topic.TEAM]),
+        "replica_words": np.log1p(counts[:, Topic.REPLICA]),
     }
     return {name: values.astype(np.float32) for name, values in features.items()}
 

@@ -313,6 +313,25 @@ def test_one_tag_makes_no_name_with_itself():
     assert results["status"].to_list() == ["unknown"] * 3 + ["placed"]
 
 
+@pytest.mark.parametrize(
+    ("words", "backing"),
+    [
+        ("farm, house, porch, white", "washington dc"),
+        ("flamingo, lake, salt", "utah"),
+        ("jigsaw, eiffel tower", "paris"),
+        ("bedroom, colosseum, poster", "rome"),
+    ],
+)
+def test_a_name_by_chance_or_of_a_copy_is_written_only_with_backing(words, backing, example_index):
+    for index in None, example_index:
+        assert not answer(words, index=index)["write"]
+    assert answer(f"{words}, {backing}")["p_100km"] > answer(words, always=True)["p_100km"]
+
+
+def test_a_split_name_and_a_town_beside_a_toy_are_written():
+    assert placer.place(["angeles, los", "aviv, tel", "billund, lego"])["write"].all()
+
+
 def test_the_footprint_loop_gives_the_same_bits_compiled_or_not():
     random = np.random.default_rng(0)
     points = points_km(*random.normal(40, 10.0 ** random.integers(-3, 2, 90), (2, 90)))

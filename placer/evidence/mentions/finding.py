@@ -8,7 +8,7 @@ import polars as pl
 
 from placer.core.arrays import log1p, padded
 from placer.core.features import Features, feature_group, taken
-from placer.core.store import Array, Rows
+from placer.core.store import Array, Rows, spans
 from placer.evidence.footprints import Footprints, IndexFootprints
 from placer.evidence.mentions.occurrences import (
     Occurrences,
@@ -16,9 +16,15 @@ from placer.evidence.mentions.occurrences import (
     is_nested,
     without_people,
 )
-from placer.evidence.mentions.wording import commonness, language_leads, shape, spelling
+from placer.evidence.mentions.wording import (
+    commonness,
+    is_ordinary,
+    language_leads,
+    shape,
+    spelling,
+)
 from placer.gazetteer import Gazetteer
-from placer.gazetteer.kinds import Form
+from placer.gazetteer.kinds import Form, Kind
 from placer.text.bags import numbered
 from placer.text.phrases import Field, tokenise
 from placer.text.senses import Senses, sense_features
@@ -40,6 +46,7 @@ class Mentions:
     name: Rows  # The term's first row in the gazetteer's names, or -1.
     footprint: Rows  # The term's row in `footprints`, or -1.
     features: Features  # MENTION_FEATURES.
+    is_clear: Array  # As `_is_clear` gives it.
     photo_count: int
     footprints: Footprints
     index: IndexFootprints
@@ -86,12 +93,15 @@ def find_mentions(
     is_shared = padded(footprints.owners, footprint_of) > 1.5
     written = spelling(found, words) | setting(found, photo, is_name[term], is_shared[term])
     written |= word_sense(found, words, names[term] >= 0, senses)
+    kind = gazetteer.places["kind"][gazetteer.names["place"][names]]
+    is_landmark = (names >= 0) & (kind == Kind.LANDMARK)
+    written["is_clear"] = _is_clear(found, words, is_landmark[term], written.pop("replica_words"))
     firsts, features = _merged(photo[found.start] << 32 | term, written)
     found, term = found[firsts], term[firsts]
 
     features |= commonness(lexemes[term], gazetteer) | taken(shapes, term)
     where = photo[found.start], field[found.start], phrase[found.start], found.start, found.end
-    what = found.term, names[term], footprint_of[term], features
+    what = found.term, names[term], footprint_of[term], features, features.pop("is_clear")
     return Mentions(*where, *what, photo_count, footprints, index, languages)
 
 
@@ -111,7 +121,7 @@ def setting(found: Occurrences, photo: Rows, is_name: Array, is_shared: Array) -
     }
 
 
-@feature_group("sense sense_alone in_compound unexplained {rival,filter,team}_words")
+@feature_group("sense sense_alone in_compound unexplained {rival,filter,team,replica}_words")
 def word_sense(found: Occurrences, words: pl.DataFrame, is_name: Array, senses: Senses) -> Features:
     """Whether each place name means the place in its phrase. Other terms have zeros."""
     names = found[rows := np.flatnonzero(is_name)]
@@ -122,18 +132,37 @@ def word_sense(found: Occurrences, words: pl.DataFrame, is_name: Array, senses: 
     return features
 
 
-MENTION_FEATURES = (
-    spelling.names + setting.names + word_sense.names + commonness.names + shape.names
+MENTION_FEATURES = tuple(
+    name
+    for group in (spelling, setting, word_sense, commonness, shape)
+    for name in group.names
+    if name != "replica_words"
 )
 
 
+def _is_clear(
+    found: Occurrences, words: pl.DataFrame, is_landmark: Array, replica_words: Array
+) -> Array:
+    """Marks the occurrences that are free of two doubts, which training photos seldom show.
+
+    Two ordinary words may spell a name by chance, as the tags "white" and "house" do. A landmark
+    may be only a copy, if another tag says "lego" or the like.
+    """
+    by_chance = found.is_pair & words["is_ordinary"].to_numpy()[found.start]
+    copies = np.flatnonzero(is_landmark & (replica_words > 0))
+    in_copy = np.isin(found.start, spans(found.start[copies], found.end[copies]))
+    return np.asarray(~by_chance & ~in_copy)
+
+
 def _looked_up(words: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
-    """Adds each token's frequency in English, and whether it may hold or open a name."""
+    """Adds each token's frequency in English, and if it is ordinary or may hold or open a name."""
     distinct, number = numbered(words["word"].fill_null(""))
     names, lexemes = gazetteer.find(distinct)
-    english = gazetteer.zipfs(lexemes)[:, 0]
+    zipfs = gazetteer.zipfs(lexemes)
+    english = zipfs[:, 0]
     traits = {
         "english": english,
+        "is_ordinary": is_ordinary(zipfs),
         # "Landscape" says nothing of a Cape, nor "Manchester" of Chester.
         "may_hold_names": np.where(
             names >= 0, gazetteer.names["words"][names] > 1, english < _ORDINARY_ZIPF

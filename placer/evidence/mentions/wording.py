@@ -12,7 +12,8 @@ from placer.gazetteer.kinds import LANGUAGES
 from placer.text.phrases import CUES, MAX_RUN_WORDS, Field
 
 _UNLISTED_ZIPF = 2.0  # In English, for a word that its list lacks.
-_COMMONEST_ZIPF = 8.0
+_COMMON_ZIPF, _COMMONEST_ZIPF = 4.0, 8.0  # The first takes in some 7,000 words.
+_ZIPF_STEP = 0.1  # The gazetteer rounds to this.
 _LEAST_LEAD = 0.5  # Zipf units. A smaller difference between two lists is noise.
 _TWO_LETTERS = np.log(2.5)  # As `shape` gives a size. So short a word is in every language.
 _TERM = pl.col("term")
@@ -95,6 +96,16 @@ def commonness(lexemes: Rows, gazetteer: Gazetteer) -> Features:
         inflected = np.where(distinct >= 0, gazetteer.words[ending][distinct] / 10, 0)
         features[ending] = np.where(inflected > 0, np.maximum(inflected - english + 4, 0), 0)
     return taken(features, number)
+
+
+def is_ordinary(zipfs: Array) -> Array:
+    """Marks the common words of English, from their Zipf frequencies by word and language.
+
+    A name is about as common in ten other languages.
+    """
+    english = zipfs[:, :1]
+    rivals = np.count_nonzero(zipfs[:, 1:] > english - _LEAST_LEAD + _ZIPF_STEP / 2, axis=1)
+    return np.asarray((english[:, 0] >= _COMMON_ZIPF) & (rivals < 10))
 
 
 def language_leads(

@@ -20,6 +20,7 @@ from placer.methods.contract import Explanation
 
 _TOWNS_PER_PHOTO, _AREAS_PER_PHOTO = 7, 5
 _HUB_SHARES = np.array([0.4, 0.15, 0.1, 0.3])  # Of an area's photos, at each of its hubs.
+_DOUBTED_SHARE = 0.6  # Of the chances of a mention that is not clear: too little to be written.
 _CLEAR_CHANCE = 0.45  # A place that is named so clearly outdoes its rivals.
 
 
@@ -187,6 +188,7 @@ class Toponyms(Evidence):
         is_town = gazetteer.places["kind"][toponyms.target] <= Kind.LANDMARK
         kept = _area_discount(mentions, toponyms, is_town)
         kept *= _rival_discount(mentions, toponyms, plain[:, -1] * is_town)
+        kept[~mentions.is_clear[toponyms.mention]] *= _DOUBTED_SHARE
         judged = mentions, toponyms, chances * kept[:, None], plain[:, -1] * kept
         return [
             NamedTowns(strongest(*judged, is_town, _TOWNS_PER_PHOTO), gazetteer),
