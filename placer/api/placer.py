@@ -230,6 +230,8 @@ class Placer:
 
 def answers(estimator: Estimator, photos: pl.DataFrame, top: int) -> pl.DataFrame:
     """ANSWERS for PHOTOS, each by itself. A photo that has a position gets an empty row."""
+    if not photos["lat"].count():
+        return estimator.place(photos, top)
     is_asked = photos["lat"].is_null()
     return spread(estimator.place(photos.filter(is_asked), top), is_asked)
 

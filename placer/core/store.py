@@ -141,7 +141,7 @@ class Table:
 
 def find(hashed: Array, *columns: Array) -> list[Rows]:
     """Give, for each ascending column of keys, the first row with each of `hashed`, or -1."""
-    search = quickest(_interpolation_search, len(hashed), _MOST_BISECTED, np.searchsorted)
+    search = quickest(_interpolation_search, len(hashed), _MOST_BISECTED, _binary_search)
     found = []
     for stored in columns:
         if len(stored):
@@ -152,8 +152,15 @@ def find(hashed: Array, *columns: Array) -> list[Rows]:
     return found
 
 
+def _binary_search(stored: Array, wanted: Array) -> Rows:
+    """What `np.searchsorted` gives. Searching in order is several times quicker."""
+    order, rows = wanted.argsort(), np.empty(len(wanted), np.int64)
+    rows[order] = stored.searchsorted(wanted[order])
+    return rows
+
+
 def _interpolation_search(stored: Array, wanted: Array) -> Rows:
-    """What `np.searchsorted` gives, three times as fast for keys that are evenly spread."""
+    """The same, and quicker still for keys that are evenly spread."""
     rows, last, density = np.zeros(len(wanted), np.int64), len(stored) - 1, len(stored) / 2.0**64
     # Each guess is a pass of its own, so that the reads from memory overlap.
     for _ in range(_GUESSES):

@@ -117,10 +117,9 @@ class Gazetteer:
         is_said = (lines >= 0) & (names != "").to_numpy()[at]
         for part in range(1, len(parts)):  # "Singapore, Singapore" says it once.
             is_said[part] &= (spelt[:part] != spelt[part]).all(axis=0)
-        said = pl.concat([names, names.clear(1)])[np.where(is_said, at, len(names)).ravel()]
-        columns = (said.slice(part * len(firsts), len(firsts)) for part in range(len(parts)))
-        joined = pl.select(place=pl.concat_str(columns, separator=", ", ignore_nulls=True))
-        return joined.to_series().scatter(np.flatnonzero(~is_said.any(axis=0)), None)[number]
+        said = names[at.T.ravel()].scatter(np.flatnonzero(~is_said.T), None)
+        joined = said.reshape((len(firsts), len(parts))).arr.join(", ").alias("place")
+        return joined.scatter(np.flatnonzero(~is_said.any(axis=0)), None)[number]
 
 
 def _walk(

@@ -128,8 +128,8 @@ def reasons_of(supports: Sequence[Support]) -> pl.DataFrame:
         strength, total = support.strength[photo, item, slot], support.strength.sum(axis=1)
         numbers.append((photo, slot, strength, total[photo, slot], *traits))
         labels.append(support.labels[support.rows[photo, item]])
-    columns = map(np.concatenate, zip(*numbers, strict=True))
     found = [
-        pl.Series(name, each, REASONS[name]) for name, each in zip(REASONS, columns, strict=False)
+        pl.Series(name, np.concatenate(parts, dtype=REASONS[name].to_python(), casting="unsafe"))
+        for name, parts in zip(REASONS, zip(*numbers, strict=True), strict=False)
     ]
     return pl.concat(labels).hstack(found)[REASONS.names()]

@@ -149,9 +149,9 @@ def _is_clear(
     may be only a copy, if another tag says "lego" or the like.
     """
     by_chance = found.is_pair & words["is_ordinary"].to_numpy()[found.start]
-    copies = np.flatnonzero(is_landmark & (replica_words > 0))
-    in_copy = np.isin(found.start, spans(found.start[copies], found.end[copies]))
-    return np.asarray(~by_chance & ~in_copy)
+    copies, in_copy = is_landmark & (replica_words > 0), np.zeros(words.height, bool)
+    in_copy[spans(found.start[copies], found.end[copies])] = True
+    return np.asarray(~by_chance & ~in_copy[found.start])
 
 
 def _looked_up(words: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:

@@ -28,6 +28,7 @@ _TERMS = (
         for length in range(2, MAX_RUN_WORDS + 1)
     ),
 )
+_IS_TERM = pl.all().is_not_null()
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,13 @@ class Occurrences:
 
 def find_occurrences(words: pl.DataFrame, gazetteer: Gazetteer) -> Occurrences:
     """The occurrences in a table of tokens, in the order of the text."""
-    terms, tokens = words.select(_TERMS).get_columns(), np.arange(words.height)
+    terms, tokens = words.select(_TERMS), np.arange(words.height)
+    flags = terms.select(_IS_TERM)
     lengths = words["length"].to_numpy(), *range(1, MAX_RUN_WORDS + 1)
     found: list[tuple[pl.Series, Rows, Rows, bool, Array | float, Array | bool]] = []
-    for term, length in zip(terms, lengths, strict=True):
+    for term, is_term, length in zip(terms, flags, lengths, strict=True):
         if len(found) < 2 or term.count():
-            start = term.is_not_null().to_numpy().nonzero()[0]
+            start = is_term.to_numpy().nonzero()[0]
             found.append((term[start], start, (tokens + length)[start], False, 0.0, False))
     (_, tags, ends, *_), (_, singles, *_) = found[:2]
 

@@ -78,4 +78,6 @@ def _anywhere(words: pl.Series, letters: Rows, among: Rows, gazetteer: Gazetteer
 
 def _cut(words: pl.Series, word: Rows, start: Rows, end: Rows) -> pl.Series:
     """The characters of each `word` from its `start` up to its `end`."""
+    if not len(word):  # As for many a single photo, whose time is mostly polars' cost per call.
+        return words.clear()
     return words[word].str.slice(pl.Series(start), pl.Series(end - start))
