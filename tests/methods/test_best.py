@@ -308,6 +308,10 @@ def test_the_size_of_the_parts_changes_no_answer(example_index, example_photos, 
     assert_frame_equal(placer.place(example_photos, **options), expected, check_exact=True)
 
 
+def test_words_that_fold_to_nothing_are_passed_over():
+    assert km_from(answer({"title": "ʻ ʻ Oslo"}), OSLO) < 10
+
+
 def test_one_tag_makes_no_name_with_itself():
     results = placer.place(["baden, spa", "bora, sedan", "walla", "aviv, tel"])
     assert results["status"].to_list() == ["unknown"] * 3 + ["placed"]

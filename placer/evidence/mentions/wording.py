@@ -73,7 +73,8 @@ def spelling(found: Occurrences, words: pl.DataFrame) -> Features:
 def shape(terms: pl.Series) -> Features:
     """Each term's size in bytes as a logarithm, and whether it has a digit or is beyond ASCII."""
     size, has_digit, not_latin = (each.to_numpy() for each in terms.to_frame("term").select(_SHAPE))
-    return {"letters": np.log(size), "has_digit": has_digit, "not_latin": not_latin}
+    letters = np.log(size.clip(1))  # Marks such as the ʻokina fold to nothing.
+    return {"letters": letters, "has_digit": has_digit, "not_latin": not_latin}
 
 
 @feature_group("english foreign{,_third,_tenth} languages plural possessive participle")
