@@ -20,8 +20,7 @@ from placer.schemas import ANSWERS, conform
 EVIDENCE_TERMS = 8
 EXPLAINED_REGIONS = 5
 
-# The fewest and the most. Posts bring each photo many terms, which take memory.
-_PHOTOS_A_THREAD, _WITH_POSTS_A_THREAD = (2000, 25_000), (2000, 12_500)
+_PHOTOS_A_THREAD = 2000, 25_000  # The fewest and the most.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +39,7 @@ class _Estimator:
     ) -> None:
         self._engine, self._parameters = engine, parameters
         self._queries = Queries(engine, posts, parameters)
-        self._sizes = _WITH_POSTS_A_THREAD if posts.height else _PHOTOS_A_THREAD
+        self._has_posts = bool(posts.height)
         is_linear = parameters.mix == "linear" and posts.height
         self._mix = (LinearMix if is_linear else LogMix)(engine, parameters)
         self._log_priors = {0: np.zeros(engine.manifest.partitions[QUADTREE])}
@@ -55,7 +54,10 @@ class _Estimator:
             )
 
     def place(self, photos: pl.DataFrame, top: int = 0) -> pl.DataFrame:
-        answers = ordered_map(partial(self._answers, top=top), slices(photos, *self._sizes))
+        fewest, most = _PHOTOS_A_THREAD
+        # Posts bring each photo many terms, which take memory.
+        parts = slices(photos, fewest, most // 2 if self._has_posts else most)
+        answers = ordered_map(partial(self._answers, top=top), parts)
         return pl.concat([ANSWERS.to_frame(), *answers])
 
     def _answers(self, photos: pl.DataFrame, top: int) -> pl.DataFrame:
