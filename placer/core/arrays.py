@@ -48,9 +48,7 @@ def first_axis_innermost(values: Array) -> Array:
 
     The other axes keep their order in memory, so a sum rounds alike for one row and for many.
     """
-    others = range(values.ndim - 1)
-    by_others = np.ascontiguousarray(values.transpose(*(axis + 1 for axis in others), 0))
-    return by_others.transpose(-1, *others)
+    return np.moveaxis(np.ascontiguousarray(np.moveaxis(values, 0, -1)), -1, 0)
 
 
 def points_km(lat: Array, lon: Array) -> Array:

@@ -43,9 +43,8 @@ class EmbeddedEngine:
 
     def footprints(self, terms: pl.Series) -> tuple[Array, Array]:
         starts, ends = (edge // SPOT.itemsize for edge in self._spans(terms, "footprint"))
-        return ends - starts, self._tables["terms"]["footprint"].view(SPOT).take(
-            spans(starts, ends)
-        )
+        spots = self._tables["terms"]["footprint"].view(SPOT)
+        return ends - starts, spots.take(spans(starts, ends))
 
     def known_owners(self, users: pl.Series) -> pl.Series:
         return users.filter(self._tables["owners"].find(keys(users)) >= 0)

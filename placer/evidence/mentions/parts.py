@@ -55,6 +55,7 @@ def _at_ends(words: pl.Series, letters: Rows, among: Rows, gazetteer: Gazetteer)
     for is_wanted in is_name & (rest_known | (length > _MIN_LETTERS)), is_word & rest_known:
         rows = np.flatnonzero(is_wanted & (length >= _MIN_LETTERS))
         longest.append(best_rows(rows, group[rows], length[rows], 2 * len(words)))
+    # The distinct rows but -1, which `np.setdiff1d` is slow to find.
     part = np.flatnonzero(np.bincount(np.concatenate(longest) + 1)[1:])
     return word[part], start[part], end[part], rest_known[part]
 

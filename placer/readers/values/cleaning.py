@@ -51,9 +51,10 @@ def clean_photos(raw: pl.DataFrame, label: str, reading: Reading, tally: Tally) 
 
 def clean_posts(raw: pl.DataFrame, label: str, reading: Reading, tally: Tally) -> pl.DataFrame:
     """POSTS from ROW, `time`, `text` and any other field. Posts of no use are left out."""
-    raw = raw.with_columns(text=_text(raw["text"], Origin(label, raw[ROW], tally)))
+    origin = Origin(label, raw[ROW], tally)
+    raw = raw.with_columns(text=_text(raw["text"], origin))
     is_repost = raw["text"].str.contains(r"^RT @\w+:").fill_null(False)
-    Origin(label, raw[ROW], tally).skip("repost", is_repost)
+    origin.skip("repost", is_repost)
     raw = raw.filter(~is_repost)  # So that it is not counted again for another fault.
     origin = Origin(label, raw[ROW], tally)
     times = dates.read_times(raw["time"], reading.date_order, origin)
