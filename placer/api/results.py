@@ -18,7 +18,6 @@ from placer.readers.values.rows import mend
 from placer.schemas import CHANCE_KM, HELD, NAMES, RESULTS, absent, assembled, conform, with_rows
 from placer.text.bags import items
 
-_NAME_RADIUS_KM = 5.0  # For naming a position that has no radius.
 _GUESS = ["lat", "lon", "place", "radius_km", *(f"p_{km}km" for km in CHANCE_KM), "alternatives"]
 _DOUBTED = {"contradicted", "rejected"}
 _HELD = held()
@@ -87,7 +86,7 @@ def _names(place: pl.Series, lat: pl.Series, lon: pl.Series) -> pl.Series:
     rows = (place.is_null() & lat.is_not_null()).arg_true()
     describe = open_gazetteer().describe
     unnamed = pl.DataFrame([lat, lon])[rows]
-    described = by_slices(lambda at: describe(at["lat"], at["lon"], _NAME_RADIUS_KM), unnamed)
+    described = by_slices(lambda at: describe(at["lat"], at["lon"]), unnamed)
     return place.clone().scatter(rows, described)
 
 

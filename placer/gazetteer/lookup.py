@@ -19,6 +19,7 @@ from placer.text.tokens import term
 _MOST_INTERPRETED = 2000  # Positions. More repay the loading of numba.
 DISTRICT_KM = 3  # Up to this radius, a name says which part of a city.
 TOWN_KM = 40  # Up to this radius, a name says which town.
+NAMING_KM = 5  # The radius for naming a position by its town, and by no district of it.
 
 
 class Gazetteer:
@@ -91,7 +92,11 @@ class Gazetteer:
         return np.where(country[city] == country[towns], city, towns)
 
     def describe(
-        self, lat: ArrayLike, lon: ArrayLike, radius_km: ArrayLike, town: Rows | None = None
+        self,
+        lat: ArrayLike,
+        lon: ArrayLike,
+        radius_km: ArrayLike = NAMING_KM,
+        town: Rows | None = None,
     ) -> pl.Series:
         """What `lines` gives, as the column `place`."""
         return text_series(self.lines(lat, lon, radius_km, town), "place")
@@ -107,7 +112,7 @@ class Gazetteer:
         lat, lon, radius = np.broadcast_arrays(
             *(np.atleast_1d(np.asarray(values, float)) for values in (lat, lon, radius_km))
         )
-        places, radius = self.places, np.where(np.isnan(radius), DISTRICT_KM + 1, radius)
+        places, radius = self.places, np.where(np.isnan(radius), NAMING_KM, radius)
         if town is None:
             town = self.nearest_towns(np.nan_to_num(lat), np.nan_to_num(lon))
         away_km = haversine_km(lat, lon, places["lat"][town], places["lon"][town])

@@ -8,10 +8,10 @@ import polars as pl
 from placer.core.columns import as_frame
 from placer.evidence.contract import Findings
 from placer.gazetteer import Gazetteer
+from placer.gazetteer.lookup import NAMING_KM
 from placer.methods.contract import Explanation
 from placer.ranking.chances import error_curves
 from placer.ranking.decide import estimates
-from placer.ranking.library.survey import TOWN_KM
 from placer.ranking.ranked import Ranked
 
 _CANDIDATES_SHOWN = 8
@@ -31,7 +31,7 @@ def explanation(
     reasons = as_frame(ranked.reasons_for(slots[:1])).select("term", "source", "support")
     best_first = as_frame(estimates(lat, lon, error_curves(logits), gazetteer))
     # Doubtful candidates have wide radii, by which all of them would be named for their country.
-    radius_km = best_first["radius_km"].clip(upper_bound=TOWN_KM)
+    radius_km = best_first["radius_km"].clip(upper_bound=NAMING_KM)
     best_first = best_first.with_columns(gazetteer.describe(lat, lon, radius_km))
     estimate = pl.col("place", "lat", "lon", "radius_km")
     rival = pl.col("alternatives").list.first().struct.field("place").alias("other place")

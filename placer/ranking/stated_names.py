@@ -9,7 +9,6 @@ from placer.ranking.library.anchors import curves_of
 from placer.ranking.names import Levels, name_columns
 
 _RECEIVER_KM = 0.02  # The radius of a position that states none.
-_LINE_KM = 5.0  # `place` names the town, and no district of it.
 
 
 def stated_names(spots: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
@@ -21,7 +20,7 @@ def stated_names(spots: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
     radius = spots["radius_km"].fill_null(0).to_numpy().clip(_RECEIVER_KM)
     vouched = _vouched(spots["place"], gazetteer) if spots["place"].count() else None
     levels = Levels.of(lat, lon, curves_of(radius, slope=2), gazetteer, vouched)
-    place = spots["place"].fill_null(gazetteer.describe(lat, lon, _LINE_KM, levels.town))
+    place = spots["place"].fill_null(gazetteer.describe(lat, lon, town=levels.town))
     return as_frame(name_columns(levels.sure(), gazetteer)).with_columns(place)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from placer.gazetteer import Gazetteer
 from placer.ranking.library.homes import OwnersHome
-from placer.ranking.library.survey import TOWN_KM, Survey
+from placer.ranking.library.survey import Survey
 from placer.readers.library_editing import Statement, as_document
 from placer.readers.library_file import Camera, Home, OwnPlace
 
@@ -28,7 +28,7 @@ def _concluded(survey: Survey, gazetteer: Gazetteer) -> Iterator[tuple[str, Stat
         elif not any(_spans(each, home) for each in stated):
             # The survey's numbers are NumPy's, which JSON does not take.
             lat, lon = (round(float(degrees or 0), 6) for degrees in (home.lat, home.lon))
-            town = gazetteer.describe(lat, lon, TOWN_KM)[0]
+            town = gazetteer.describe(lat, lon)[0]
             words = f"By GPS, your home was {town} from {home.start:%Y-%m} to {home.end:%Y-%m}."
             yield words, Home(place=town, lat=lat, lon=lon, start=home.start, end=home.end)
     for clock in survey.clocks:

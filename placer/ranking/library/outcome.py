@@ -23,7 +23,7 @@ from placer.ranking.library.company.routes import travel_hours
 from placer.ranking.library.devices import NEAR_HOURS
 from placer.ranking.library.features import SUREST, Context
 from placer.ranking.library.model import GAINS, library_curves
-from placer.ranking.library.survey import TOWN_KM, Survey
+from placer.ranking.library.survey import Survey
 from placer.ranking.ranked import Ranked, joined_reasons
 from placer.schemas import ANSWERS, conform
 
@@ -89,7 +89,7 @@ class Outcome:
 
         def towns(spots: pl.DataFrame) -> pl.Series:
             # A doubtful pin has a wide radius, but a review needs to know which town is meant.
-            names = gazetteer.describe(spots["lat"][rows], spots["lon"][rows], TOWN_KM)
+            names = gazetteer.describe(spots["lat"][rows], spots["lon"][rows])
             return names.clear(spots.height).scatter(rows, names)
 
         rival = doubts.select("lat", "lon", towns(doubts), "probability").to_struct()

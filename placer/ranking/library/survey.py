@@ -24,7 +24,6 @@ from placer.ranking.library.stated import located, with_own_places
 from placer.ranking.ranked import Ranked, Score
 from placer.readers.library_file import Home
 
-TOWN_KM = 5  # The radius for which a gazetteer names a town.
 _MOST_NOTED = 5
 _HOME = pl.coalesce("home", home_at(pl.col("home_lat"), pl.col("home_lon")))
 
@@ -73,7 +72,7 @@ class Survey:
         """What the user should know was concluded: homes, people's names, and clocks."""
         notes = []
         for home in self.lived[:_MOST_NOTED]:
-            town = gazetteer.describe(home.lat or 0, home.lon or 0, TOWN_KM)[0]
+            town = gazetteer.describe(home.lat or 0, home.lon or 0)[0]
             if isinstance(home, OwnersHome):
                 notes.append(f"Home, by GPS: {town}, {home.start:%Y-%m} to {home.end:%Y-%m}")
             elif home.place:
