@@ -14,7 +14,7 @@ from placer.applying.store import now_ms
 from placer.core.tally import Tally
 from placer.core.unreviewed import WIDER_KM, held, is_written
 from placer.errors import PlacerError
-from placer.readers.tables.cells import read_cells
+from placer.readers.tables.cells import read_cells, respelt
 from placer.readers.values import dates, numbers
 from placer.readers.values.rows import ROW, Origin, numbered
 from placer.schemas import CHANCE_KM, HELD, NAMES, RESULTS
@@ -46,7 +46,8 @@ def read_rows(results: str | Path | pl.DataFrame, widest_km: float, tally: Tally
     if isinstance(results, pl.DataFrame):
         label, cells, saved_ms = "the table", numbered(results, 1), now_ms()
     else:
-        label, cells = str(results), read_cells(Path(results), _NEEDED + _OPTIONAL, tally)
+        names = _NEEDED + _OPTIONAL
+        label, cells = str(results), respelt(read_cells(Path(results), names, tally), names)
         saved_ms = Path(results).stat().st_mtime_ns // 10**6
     for name in _NEEDED:
         if name not in cells:

@@ -12,8 +12,7 @@ from placer.evaluation.measures import score
 from placer.evaluation.result_columns import NAMES, ResultColumns
 from placer.gazetteer import open_gazetteer
 from placer.gazetteer.geocoding import geocode
-from placer.readers.files.opening import File
-from placer.readers.tables.cells import cell_batches, header_key, read_cells
+from placer.readers.tables.cells import read_cells
 from placer.readers.values import numbers
 from placer.readers.values.rows import ROW, Origin, numbered
 from placer.schemas import ANSWERS, CHANCE_KM, conform
@@ -35,10 +34,12 @@ def read_answers(
 
     `named` has entries of FIELD=HEADER. The answers also have any `confidence` that is given.
     """
-    label = f"the results of {name}" if isinstance(source, pl.DataFrame) else str(source)
     notes: list[str] = []
     columns, ids = ResultColumns(named), truth["id"]
-    cells = _cells(source, columns, tally)
+    if isinstance(source, pl.DataFrame):
+        label, cells = f"the results of {name}", numbered(source, 1)
+    else:
+        label, cells = str(source), read_cells(source, columns.known_keys, tally)
     headers = columns.match(cells.drop(ROW).columns, label, notes)
     fields = {field: pl.nth(cells.columns.index(header)) for field, header in headers.items()}
     given = _answers(cells.select(ROW, **fields), label, notes, tally)
@@ -69,19 +70,6 @@ def read_answers(
         notes.append(f"left out {counted(extra, 'answer')} for no tested photo")
     answers = conform(answers, ANSWERS).with_columns(answers.select("^confidence$"))
     return answers, [f"{name}: {note}" for note in notes]
-
-
-def _cells(source: Path | pl.DataFrame, columns: ResultColumns, tally: Tally) -> pl.DataFrame:
-    if isinstance(source, pl.DataFrame):
-        return numbered(source, 1)
-    cells = read_cells(source, columns.known_keys, tally)
-    if not source.is_file():  # A pipe cannot be read again.
-        return cells
-    # `read_cells` respells the headers that it knows, and messages must show the file's own.
-    written = next(cell_batches(File.at(source), columns.known_keys, Tally())).columns
-    return cells.rename(
-        {header_key(each): each for each in written if each not in cells}, strict=False
-    )
 
 
 def _is_copy(answers: pl.DataFrame, truth: pl.DataFrame) -> bool:

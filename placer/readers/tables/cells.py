@@ -31,20 +31,24 @@ def header_key(header: str) -> str:
 def read_cells(path: Path, expected: Collection[str], tally: Tally) -> pl.DataFrame:
     """A whole table as trimmed text, null where empty, with each row's number in ROW.
 
-    The header is the row with most of the `expected` names. Those columns take that spelling,
-    whatever their case and spacing in the file. Numbers stay as written: see `numbers.to_number`.
+    The header is the row with most of the `expected` names, in any case and spacing. Headers and
+    numbers stay as written: see `respelt` and `numbers.to_number`.
     """
-    spelling = {header_key(name): name for name in expected}
+    keys = set(map(header_key, expected))
     with nullcontext() if path.is_file() else scratch_folder() as scratch:
         file = File.of_pipe(path, scratch / "table") if scratch else File.at(path)
-        cells = pl.concat(cell_batches(file, spelling, tally), how="diagonal_relaxed")
-    headers = {header_key(header): header for header in reversed(cells.drop(ROW).columns)}
-    wanted = {key: name for key, name in spelling.items() if key in headers and name not in cells}
-    cells = cells.rename({headers[key]: name for key, name in wanted.items()})
+        cells = pl.concat(cell_batches(file, keys, tally), how="diagonal_relaxed")
     flat = [name for name, dtype in cells.drop(ROW).schema.items() if not dtype.is_nested()]
     return cells.with_columns(
         pl.col(name).cast(pl.String).str.strip_chars().replace("", None) for name in flat
     )
+
+
+def respelt(cells: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
+    """The table, with those headers that match one of `names` spelt as it is."""
+    headers = {header_key(header): header for header in reversed(cells.drop(ROW).columns)}
+    lacking = {header_key(name): name for name in names if name not in cells}
+    return cells.rename({headers[key]: name for key, name in lacking.items() if key in headers})
 
 
 def cell_batches(
