@@ -75,7 +75,8 @@ class Placer:
         self.close()
 
     def close(self) -> None:
-        """Close the index, unless the caller opened it."""
+        """Let go of the model, and close the index unless the caller opened it."""
+        self._prepared.cache_clear()
         if self.engine and self._owns_engine:
             self.engine.close()
 

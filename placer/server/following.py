@@ -1,6 +1,5 @@
 """Keeps a Placer open on the generation that serves, through rebuilds and rollbacks."""
 
-import gc
 import logging
 import weakref
 from collections.abc import Callable
@@ -75,8 +74,6 @@ class Follower:
             try:
                 if not self._opened or self._opened.generation != self._generation():
                     self._opened = self._open(Tally())
-                    # A closed Placer is in a reference cycle, with its model and open files.
-                    gc.collect()
                 self._trouble = ""
             except Exception as failure:  # noqa: BLE001 (The next look may fare better.)
                 if isinstance(failure, NoIndexError):
