@@ -1,3 +1,4 @@
+import re
 import string
 
 import polars as pl
@@ -85,10 +86,16 @@ GAPS = [" ", " ", " ", "", ", ", ". ", "'s ", "://", *string.punctuation, *"\0\t
 def test_sparing_plain_words_a_step_changes_no_token(drawn):
     rows = [(n, gap.join(words), int(field)) for n, (words, gap, field) in enumerate(drawn)]
     table = as_columns(pl.DataFrame(rows, ["row", "text", "field"], orient="row"))
-    expected = as_frame(phrases.tokenise(table))
+
+    def tokens():
+        # Only which tokens share a number matters.
+        first = pl.when(pl.col("spelling") >= 0).then(pl.col("index").first().over("spelling"))
+        return as_frame(phrases.tokenise(table)).with_row_index().with_columns(spelling=first)
+
+    expected = tokens()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(phrases, "_IS_PLAIN", pl.col("text").is_null())
-        assert_frame_equal(as_frame(phrases.tokenise(table)), expected)
+        patch.setattr(phrases, "_PLAIN", re.compile("(?!)"))
+        assert_frame_equal(tokens(), expected)
     words = expected.drop_nulls("word").select("word", folded=text.joined(pl.col("token")))
     assert words["word"].to_list() == words["folded"].to_list()
 

@@ -13,10 +13,8 @@ from placer.core.columns import (
     Columns,
     as_frame,
     distinct_texts,
-    gathered,
     is_given,
     marked,
-    rows_of,
     text_array,
 )
 from placer.core.features import taken
@@ -113,13 +111,9 @@ _CUT = {
 }
 _FOLDED = text.joined(_TEXT)
 # Most texts are one word of a to z and digits, which is its own term.
-_BARE = _TEXT.str.strip_chars(" ")
-_IS_PLAIN = ~_BARE.str.contains(f"[^a-z0-9]|^$|.{{41}}|{text.COORDINATE_TERM}")
-_PLAIN_CUT = {
-    "tokens": _TEXT.str.extract_all("[a-z]+|[0-9]+"),
-    "tag": pl.when("is_tag").then(_BARE),
-    "is_machine": pl.lit(False),
-}
+_PLAIN = re.compile(f"(?!{text.COORDINATE_TERM})[a-z0-9]{{1,40}}")
+_PLAIN_TOKEN = re.compile("[a-z]+|[0-9]+| ")
+_NOT_PLAIN = re.compile("[^a-z]")
 _NO_WORD = re.compile(rf"\d{{4}}|{_MARK}")
 _UPPER = re.compile("[A-Z]{2,}")
 
@@ -166,15 +160,14 @@ def tokenise(phrases: Columns) -> Columns:
     is_tag = phrases["field"] == Field.TAG
     texts = text_array([each[:MAX_CHARACTERS] for each in texts])
     is_any_tag = np.bincount(number, is_tag, len(texts)) > 0
-    cut = _cut(as_frame({"text": texts, "is_tag": is_any_tag}))
-    tags, lengths = cut["tag"].to_numpy(), cut["tokens"].list.len().to_numpy().astype(int)
-    distinct, token = bags.numbered(cut["tokens"].explode(empty_as_null=False))
-    traits = _traits(distinct)
+    tokens, cut = _cut(texts, is_any_tag)
+    distinct, token = distinct_texts(tokens)
+    traits, tags = _traits(distinct), cut["tag"]
     kept = np.flatnonzero(is_given(tags)[number] | ~is_tag)
     number, is_tag = number[kept], is_tag[kept]
-    ends, length = lengths.cumsum()[number], lengths[number]
-    phrase, token = np.arange(len(kept)).repeat(length), token[spans(ends - length, ends)]
-    found, is_machine = taken(traits, token), is_tag & cut["is_machine"].to_numpy()[number]
+    start, length = cut["start"][number], cut["length"][number]
+    phrase, token = np.arange(len(kept)).repeat(length), token[spans(start, start + length)]
+    found, is_machine = taken(traits, token), is_tag & cut["is_machine"][number]
     has_word = is_given(traits["word"])[token] & ~is_machine[phrase]
     found["word"][~has_word] = None
     opens_tag = (is_tag | (length > MAX_RUN_WORDS))[phrase] & is_first(phrase)
@@ -184,7 +177,7 @@ def tokenise(phrases: Columns) -> Columns:
         "row": phrases["row"][kept[phrase]],
         "field": phrases["field"][kept[phrase]],
         "phrase": part,
-        "spelling": np.where(has_word, token.astype(int), -1),
+        "spelling": np.where(has_word, token, -1),
         "length": np.bincount(part)[part],
         "tag": padded(tags, np.where(opens_tag, number[phrase], -1), None),
     }
@@ -196,22 +189,33 @@ def follows_at(words: Columns) -> Array:
     return np.asarray((at[1:-1] == words["phrase"]) | (at[:-2] == words["phrase"]))
 
 
-def _cut(texts: pl.DataFrame) -> pl.DataFrame:
-    """Selects the columns of _CUT, but spares plain texts the steps that would change nothing."""
-    is_plain = texts.select_seq(_IS_PLAIN).to_series().to_numpy()
-    if is_plain.all():
-        return texts.select_seq(**_PLAIN_CUT)
-    order = is_plain.argsort(kind="stable")
-    texts, others = rows_of(texts, order), len(order) - is_plain.sum()
-    both = [texts[:others].select_seq(**_CUT), texts[others:].select_seq(**_PLAIN_CUT)]
-    return rows_of(pl.concat(both, rechunk=True), order.argsort(kind="stable"))
+def _cut(texts: Array, is_tag: Array) -> tuple[Array, Columns]:
+    """The tokens of all `texts`, and each text's `start` and `length` in them, and rest of _CUT.
+
+    Plain texts are spared the steps that would change nothing.
+    """
+    tags = text_array([each.strip(" ") for each in texts])
+    is_plain = marked(_PLAIN.fullmatch, tags)
+    plain, others = np.flatnonzero(is_plain), np.flatnonzero(~is_plain)
+    # One search of all spares the garbage collector a list for each text.
+    tokens = text_array(_PLAIN_TOKEN.findall(" ".join([*tags[plain], ""])))
+    (start, length), is_machine = np.zeros((2, len(texts)), int), np.zeros(len(texts), bool)
+    length[plain] = np.diff(np.flatnonzero(tokens == " "), prepend=-1) - 1
+    tokens, tags[~is_tag] = tokens[tokens != " "], None
+    if len(others):
+        cut = as_frame({"text": texts[others], "is_tag": is_tag[others]}).select_seq(**_CUT)
+        tokens = np.append(tokens, cut["tokens"].explode(empty_as_null=False).to_numpy())
+        length[others] = cut["tokens"].list.len().to_numpy()
+        tags[others], is_machine[others] = cut["tag"].to_numpy(), cut["is_machine"].to_numpy()
+    order = np.append(plain, others)
+    start[order] = length[order].cumsum() - length[order]
+    return tokens, {"start": start, "length": length, "tag": tags, "is_machine": is_machine}
 
 
-def _traits(distinct: pl.Series) -> Columns:
+def _traits(tokens: Array) -> Columns:
     """The columns of `tokenise` that depend on the token alone."""
-    tokens = distinct.to_numpy()
     words, (is_number, capital, upper) = tokens.copy(), np.zeros((3, len(tokens)), bool)
-    rows = np.flatnonzero(distinct.str.contains("[^a-z]").to_numpy())  # The others are plain.
+    rows = np.flatnonzero(marked(_NOT_PLAIN.search, tokens))
     others = tokens[rows]
     initials = text_array([unicodedata.category(each[0]) for each in others])
     is_number[rows], capital[rows] = initials == "Nd", initials == "Lu"
@@ -225,6 +229,6 @@ def _traits(distinct: pl.Series) -> Columns:
     # Lower case is all the folding that the letters and digits of ASCII need.
     is_folded = marked(str.isascii, others) & marked(str.isalnum, others)
     if len(rest := rows[is_word & ~is_folded]):
-        words[rest] = gathered(distinct, rest).to_frame("text").select_seq(_FOLDED)[:, 0].to_numpy()
+        words[rest] = as_frame({"text": tokens[rest]}).select_seq(_FOLDED)[:, 0].to_numpy()
     marks = {"is_number": is_number, "capital": capital, "upper": upper}
     return {"token": tokens, "word": words, **marks, **kinds}
