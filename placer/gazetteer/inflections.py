@@ -88,6 +88,9 @@ _FORM_LEAD, _ENGLISH_ZIPF = 3, 30
 _HOME_LEAD = 20
 # Among a town's many other names, those of so few letters are mostly words by chance.
 _SHORT_NAME = 5
+# Russian says "в Греции" more often than "Греция". Streets and parks are named in other cases.
+_LOCATIVE, _LOCATIVE_LEAD, _RAREST_ZIPF = "(?:е|ии)$", 6, 35
+_is_known = pl.col("fame") >= 40  # A lesser place's name is as often a person's.
 _is_famous = pl.col("fame") >= 60  # Other languages have their own names for such places.
 
 
@@ -122,10 +125,12 @@ def _one_word_forms(named: pl.DataFrame, lexicon: pl.DataFrame) -> pl.DataFrame:
     zipf, name_zipf, name_english = pl.col("zipf"), pl.col("name_zipf"), pl.col("name_english")
     is_sure = _is_famous & pl.col("is_main") & (pl.col("name").str.len_chars() >= _MIN_LETTERS)
     # Where texts use a form, it has to be plain that they use it for the name.
+    is_native = pl.col("languages").str.split(" ").list.contains(pl.col("language"))
+    is_native &= pl.col("english") < _ENGLISH_ZIPF
+    is_locative = pl.col("is_only_name") & _is_known & pl.col("form").str.contains(_LOCATIVE)
+    is_locative &= zipf <= name_zipf.clip(_RAREST_ZIPF) + _LOCATIVE_LEAD
     is_no_word = (
-        pl.col("languages").str.split(" ").list.contains(pl.col("language"))
-        & (pl.col("english") < _ENGLISH_ZIPF)
-        & (
+        (
             (pl.col("name").str.len_chars() > _SHORT_NAME)
             | pl.col("is_main")
             | _is_famous & pl.col("is_listed")
@@ -134,21 +139,25 @@ def _one_word_forms(named: pl.DataFrame, lexicon: pl.DataFrame) -> pl.DataFrame:
         & (is_sure | pl.col("is_listed") | (name_english > 0))
         & ~(pl.col("is_genitive") & (name_zipf > name_english + _HOME_LEAD))
     )
-    return forms.filter((zipf == 0) | is_no_word).select("place", name="form")
+    forms = forms.filter((zipf == 0) | is_native & (is_locative | is_no_word))
+    return forms.select("place", name="form")
 
 
 def _listed_forms(named: pl.DataFrame) -> pl.DataFrame:
-    """Look the names up. A form that is also listed in lower case is that of an ordinary word."""
+    """Look the names up, but for those that are also listed in lower case, as ordinary words.
+
+    A form that `is_only_name` belongs to no other word either.
+    """
     wanted, rows = set(named["name"]), []
     for dictionary, languages in _DICTIONARIES.items():
         lemmas = DefaultDictionaryFactory(cache_max_size=0).get_dictionary(dictionary)
         rows += [
-            (name, form, languages)
+            (name, form, languages, form.lower() not in lemmas)
             for form in lemmas
             if form[0].isupper() and (name := lemmas[form]) in wanted
             if len(form) >= _MIN_LETTERS and lemmas.get(form.lower()) != name.lower()
         ]
-    forms = pl.DataFrame(rows, ["name", "form", "languages"], orient="row")
+    forms = pl.DataFrame(rows, ["name", "form", "languages", "is_only_name"], orient="row")
     return named.join(forms, on="name").with_columns(is_listed=True, is_genitive=False)
 
 

@@ -165,6 +165,7 @@ def test_a_name_of_one_word_is_not_searched_for_others():
     ("title", "spot"),
     [
         ("Зима в Москве", (55.75, 37.62)),
+        ("Осень в Пскове", (57.82, 28.33)),
         ("Víkend v Praze", (50.09, 14.42)),
         ("Вечер в Великом Новгороде", (58.52, 31.27)),
         ("Spacer po Zielonej Górze", (51.94, 15.51)),
