@@ -60,6 +60,7 @@ def test_a_first_name_alone_is_doubtful_until_its_phrase_says_otherwise():
 def test_an_unknown_word_is_read_by_its_ending():
     assert features("Rostock Quallenurlaub", "Rostock") == features("Rostock Urlaub", "Rostock")
     assert features("Rostock Quallenxqzvwk", "Rostock") != features("Rostock Urlaub", "Rostock")
+    assert features("杭州魑魅游", "杭州") == features("杭州游", "杭州")
 
 
 @pytest.mark.parametrize(

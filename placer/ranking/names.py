@@ -26,15 +26,15 @@ from placer.ranking.chances import ERRORS_KM, chance_within
 LEVELS = ("country", "state", "city", "location")
 # Each level is named from this chance. Most countries and states lie far above their bar, and most
 # cities and locations close to theirs.
-SURE = np.array([0.9, 0.9, 0.95, 0.9])
+SURE = np.array([0.9, 0.9, 0.96, 0.93])
 # By level. For staying inside: a constant; the logs of the room and of the extent, each over the
 # ring's radius; naming the place; naming a place in it. Last: either naming, at the position.
 WEIGHTS = np.array(
     [
-        [2.15, 1.14, 0.0, 0.9, 0.48, 0.29],  # country
-        [1.15, 1.41, 0.2, 0.0, 1.24, 0.59],  # state
-        [6.77, 0.0, 3.05, 0.29, 0.0, 5.57],  # city
-        [3.55, 2.15, 2.05, 0.07, 0.06, 0.3],  # location
+        [2.25, 1.56, 0.0, 1.29, 0.14, 0.88],  # country
+        [1.15, 1.64, 0.25, 0.0, 0.9, 0.61],  # state
+        [6.51, 0.0, 2.97, 0.0, 0.0, 5.49],  # city
+        [3.08, 2.37, 3.18, 1.3, 0.26, 0.09],  # location
     ]
 )
 

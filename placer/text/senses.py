@@ -26,8 +26,9 @@ COMPOUND_LOGIT = -5.0  # The most that a name inside a known compound can score.
 
 _MULTIPLIER = 0x9E3779B97F4A7C15  # Odd, so it has an inverse modulo 2**64.
 _INVERSE = pow(_MULTIPLIER, -1, 2**64)
-# An unknown word is read by its ending: Bade|urlaub, Bus|reise, or two Japanese characters.
-_ENDING_BYTES = (6, 5)
+# An unknown word is read by its ending: Bade|urlaub, Bus|reise, or the last characters of 周边游.
+_ENDING_BYTES = (6, 5, 3)
+_WIDE_BYTES, _WIDE_LEAD = 3, 0xE0  # Of one such character in UTF-8.
 _SHORTEST_HEAD = 3  # Bytes before such an ending.
 _YEAR_DIGITS = 4
 _BESIDE = slice(1, 2 + REACH)  # In `Surroundings.rows`: the words before a name, and one after.
@@ -250,6 +251,8 @@ class Surroundings:
         rows = self._known(self._letters.keys(first, last))
         for size in _ENDING_BYTES:
             long = np.flatnonzero((rows == _UNKNOWN) & (last - first >= size + _SHORTEST_HEAD))
+            if size == _WIDE_BYTES:
+                long = long[self._letters.bytes[last[long] - size] >= _WIDE_LEAD]
             if len(long):
                 rows[long] = self._known(self._letters.keys(last[long] - size, last[long]))
         initial = self._letters.bytes[first]

@@ -25,6 +25,7 @@ Weights = list[dict[str, jax.Array]]  # The fields of each `Layer`.
 
 _WARM_UP_STEPS = 100
 _NOISE_ROWS = 4096  # Drawn once, since new noise for each step would take most of the time.
+_STEADINESS = 0.01  # The weight of the loss on what optional inputs change.
 _SAMPLE_ROWS = 60_000  # Of each group of examples, for the inputs' ranges.
 # Candidates are compared by expected accuracy, with these weights by distance. Others count 0.3.
 _ACCURACY_WEIGHTS = {0.1: 0.2, 1: 2.2, 10: 1.2, 100: 1.4, 1000: 1.2}
@@ -47,6 +48,16 @@ def ranking_loss(outputs: jax.Array, labels: jax.Array, valid: jax.Array) -> jax
     return listwise - (picks * gains).sum(1) + cross_entropy(outputs[..., :-1], labels, care)
 
 
+def _change_loss(outputs: jax.Array, plain: jax.Array, valid: jax.Array) -> jax.Array:
+    """How far the chosen candidate's logits lie from the `plain` ones, for `ranking_loss`.
+
+    The logarithm suppresses small changes, which are mostly noise, and spares large ones.
+    """
+    picks = jax.nn.softmax(jnp.where(valid, outputs[..., -1], -1e9))
+    changes = jnp.abs(outputs - jax.lax.stop_gradient(plain))[..., :-1]
+    return jnp.sum(jnp.log1p(2 * changes) * jax.lax.stop_gradient(picks)[..., None], (1, 2))
+
+
 @dataclass(frozen=True)
 class Recipe:
     """The shape of a network, and how it is fitted."""
@@ -62,6 +73,7 @@ class Recipe:
     noise: float = 0.0  # Added to the scaled inputs, lest their exact values identify a place.
     pools: bool = False  # Whether hidden layers also see the maximum over a photo's candidates.
     loss: Loss = cross_entropy
+    optional: Names = ()  # Inputs that are to leave the chances alone, unless they say much.
 
     def scaled(self, effort: float) -> Self:
         """The same with `effort` times the steps."""
@@ -89,7 +101,8 @@ def train(
     # Every batch takes a fixed number of cases from each group, so that JAX compiles one shape.
     counts = np.ceil(recipe.batch * shares / shares.sum()).astype(int)
     data = [jax.device_put((g.inputs, g.labels, g.valid)) for g in groups]
-    descend = jax.jit(partial(_descend, recipe, columns, (low, high, scale, mean)))
+    is_optional = np.isin(names, recipe.optional)
+    descend = jax.jit(partial(_descend, recipe, columns, is_optional, (low, high, scale, mean)))
 
     def member(folds: Sequence[int], rng: np.random.Generator) -> list[Layer]:
         weights = [group.weights * ~np.isin(group.folds, folds) for group in groups]
@@ -143,9 +156,20 @@ def _initial(inputs: int, recipe: Recipe, rng: np.random.Generator) -> list[dict
     return layers
 
 
+def _forward(layers: Weights, values: jax.Array, valid: jax.Array) -> jax.Array:
+    """The outputs, from the first layer's `values` by case, candidate and unit."""
+    for layer in layers[1:]:
+        hidden = jax.nn.relu(values) * valid[..., None]
+        values = hidden @ layer["weights"] + layer["bias"]
+        if "pooled" in layer:
+            values += hidden.max(axis=1, keepdims=True) @ layer["pooled"]
+    return values
+
+
 def _descend(
     recipe: Recipe,
     columns: list[Array],
+    is_optional: Array,
     statistics: tuple[Array, Array, Array, Array],
     start: Weights,
     data: list[tuple[jax.Array, ...]],
@@ -157,27 +181,30 @@ def _descend(
     low, high, scale, mean = statistics
     key, noise_key = jax.random.split(key)
     noises = recipe.noise * jax.random.normal(noise_key, (_NOISE_ROWS, len(low)))
+    # The cases of a batch that have optional inputs.
+    counts = [each.shape[1] for each in draws]
+    having = np.flatnonzero(np.repeat([is_optional[used].any() for used in columns], counts))
 
     def loss(layers: Weights, cases: list[jax.Array], key: jax.Array) -> jax.Array:
         first, (dropout_key, *keys) = layers[0], jax.random.split(key, len(data) + 1)
-        sums = []
+        plain, added = list[jax.Array](), list[jax.Array]()
         for (inputs, *_), used, drawn, key in zip(data, columns, cases, keys, strict=True):
             noise = noises[jax.random.randint(key, drawn.shape, 0, _NOISE_ROWS), None, : len(used)]
             scaled = inputs[drawn].astype(jnp.float32).clip(low[used], high[used]) / scale[used]
-            sums.append((scaled + noise) @ first["weights"][used])
-        values = jnp.concatenate(sums) + first["bias"] - mean / scale @ first["weights"]
+            for sums, part in (plain, ~is_optional[used]), (added, is_optional[used]):
+                sums.append((scaled + noise)[..., part] @ first["weights"][used[part]])
+        values = jnp.concatenate(plain) + first["bias"] - mean / scale @ first["weights"]
         kept = jax.random.bernoulli(dropout_key, 1 - recipe.dropout, values[:, :1].shape)
-        values *= kept / (1 - recipe.dropout)
+        kept /= 1 - recipe.dropout
         labels, valid = (
             jnp.concatenate([each[part][drawn] for each, drawn in zip(data, cases, strict=True)])
             for part in (1, 2)
         )
-        for layer in layers[1:]:
-            hidden = jax.nn.relu(values) * valid[..., None]
-            values = hidden @ layer["weights"] + layer["bias"]
-            if "pooled" in layer:
-                values += hidden.max(axis=1, keepdims=True) @ layer["pooled"]
-        return recipe.loss(values, labels.astype(jnp.float32), valid) @ factors
+        outputs = _forward(layers, (values + jnp.concatenate(added)) * kept, valid)
+        without = _forward(layers, (values * kept)[having], valid[having])
+        changes = _change_loss(outputs[having], without, valid[having]) @ factors[having]
+        losses = recipe.loss(outputs, labels.astype(jnp.float32), valid)
+        return losses @ factors + _STEADINESS * changes
 
     optimiser = optax.adamw(
         lambda step: recipe.rate * jnp.minimum(step / _WARM_UP_STEPS, 1 - step / recipe.steps),

@@ -12,7 +12,9 @@ from placer.core.network import Layer, Network
 from placer.core.parallel import ordered_map
 from placer.errors import PlacerError
 from placer.evidence.contract import Evidence
+from placer.evidence.footprints import index_traits
 from placer.evidence.slots import WITHIN_KM
+from placer.evidence.usage import Usage
 from placer.ranking.chances import ERRORS_KM
 from placer.ranking.model import Model, declared_inputs
 from placer.training.calibration import HeldOut, fit_calibration
@@ -34,11 +36,12 @@ CANDIDATES = Recipe(
     steps=10_000,
     batch=256,
     members=2,
-    decay=0.3,
+    decay=0.2,
     dropout=0.1,
-    noise=0.3,
+    noise=0.2,
     pools=True,
     loss=ranking_loss,
+    optional=Usage.features + index_traits.names,
 )
 
 # Member i of the toponym classifier never meets the owners of fold i.

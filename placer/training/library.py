@@ -24,6 +24,7 @@ from placer.ranking.ranked import Score
 from placer.training.descent import Recipe, cross_entropy
 from placer.training.examples import Examples
 from placer.training.staging.libraries import staged
+from placer.training.staging.positions import with_day_trips
 from placer.training.staging.words import with_names
 
 _STAGED = 10_000  # Libraries, at an effort of 1.
@@ -78,7 +79,8 @@ def library_examples(
     `fold_of` gives the fold of each owner's name, or -1, for fits that leave some out.
     """
     for number, photos in enumerate(tables, 1):
-        owners = with_names(_movement(photos), gazetteer, score).partition_by("user")
+        moving = with_day_trips(_movement(photos), rng)
+        owners = with_names(moving, gazetteer, score).partition_by("user")
         sizes = np.minimum([each["lat"].count() for each in owners], _ENOUGH_PHOTOS) ** 0.7
         count = max(round(_STAGED * effort / 2**number), 20)
         for library in staged(owners, rng.choice(len(owners), count, p=sizes / sizes.sum()), rng):

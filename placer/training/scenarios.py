@@ -121,9 +121,11 @@ class ScenarioMaker:
         yield self._scenario("few", self._varied(self._some(strangers, 3000)), 2, self.indexed(few))
         yield self._scenario("invented", self._invented(110_000), 70)
         yield self._scenario("written", self._written(6), 8)
+        # Each sort of photo has about the same share with an index as without. Else the mere
+        # presence of an index would tell the networks which sort they see.
         engine = self.indexed(broad)
-        yield self._scenario("invented, broad", self._invented(35_000), 22, engine)
-        yield self._scenario("written, broad", self._written(3), 3, engine)
+        yield self._scenario("invented, broad", self._invented(50_000), 50, engine)
+        yield self._scenario("written, broad", self._written(4), 5, engine)
         yield from self._of_homes(asked, engine)
         for gazetteer in larger:
             venues = venue_photos(
@@ -162,6 +164,9 @@ class ScenarioMaker:
         inside = self._queries(narrow.filter(pl.col("tags").list.len() > 0), 10)
         yield from self._folded("narrow", narrow, inside, 6, 24, thinned=0.04)
         yield self._scenario("none, narrow photos", self._varied(self._some(inside, 6000)), 3)
+        engine = self.indexed(broad.join(narrow.select("user"), on="user", how="anti"))
+        visited = self._varied(self._some(inside, 8000))
+        yield self._scenario("broad, narrow photos", visited, 6, engine)
         others = narrow.join(broad.select("user"), on="user", how="anti")
         engine = self.indexed(others)
         yield self._scenario("narrow, broad photos", self._varied(asked), 13, engine)

@@ -227,3 +227,10 @@ def test_half_of_each_owners_days_are_dealt_to_each_round():
     photos = photo_table(rows)
     dealt = photos.select("user", pl.col("taken").dt.date(), round=day_rounds(photos, 0)).unique()
     assert dealt.group_by("user", "round").len()["len"].to_list() == [3] * 4
+
+
+def test_a_day_with_no_gps_amid_a_weeks_stay_may_be_a_day_trip():
+    stay = [photo(f"day {day}", 24 * day, **PORTO) for day in range(-3, 4) if day]
+    result = asked(*stay, photo("?", 0))
+    assert is_at(result, PORTO)
+    assert not result["write"]

@@ -27,7 +27,7 @@ from placer.schemas import POSTS
 from placer.training.descent import train
 from placer.training.library import LIBRARY, library_examples
 
-TABLES = "libraries/libraries.tsv.gz", "world/train.tsv.gz", "local/train.tsv.gz"
+TABLES = "libraries/libraries", "local/train", "world/train"
 FOLDS = 4
 FEWEST_HIDDEN = 20  # An owner with fewer hidden positions is left out of a scene.
 CLOCK_ERRORS_MINUTES = 0, 0, 4, -11, -60, 60, 360, -480
@@ -122,7 +122,9 @@ def measures(results: pl.DataFrame) -> pl.DataFrame:
 
 def main(data: Path, keep: Path | None = None) -> None:
     """--keep names a folder for each fold's model, and for the list of its owners."""
-    tables = [pl.concat(photo_batches(data / name, Reading(), Tally())) for name in TABLES]
+    tables = [
+        pl.concat(photo_batches(data / f"{name}.tsv.gz", Reading(), Tally())) for name in TABLES
+    ]
     albums = pl.col("albums").list.join("/").str.split("/").list.filter(pl.element() != "")
     photos = tables[0].with_columns(albums, pl.col("camera").fill_null("Phone"))
     owners, results = photos["user"].unique().sort(), list[pl.DataFrame]()

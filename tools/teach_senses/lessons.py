@@ -20,7 +20,7 @@ from tools.teach_senses.vocabulary import WORDS
 
 LEFT, RIGHT = 1, 1 + REACH  # The columns of a name's nearest neighbours.
 _MANY = 30_000  # Examples of each generated kind.
-_SYNONYMS, _SYNONYM_COSINE = 30, 0.68
+_SYNONYMS, _SYNONYM_COSINE = 200, 0.68
 _PERSON_OR_PLACE = 0.1  # The chance of a place in "Sofia in the snow".
 _MOST_PHOTOGRAPHED = 250  # Of the towns with such names. The others are never sure anyway.
 _UNKNOWN_NAMES = 0.15  # Most villages and landmarks have no word vector.

@@ -35,6 +35,12 @@ def templates() -> pl.DataFrame:
         )
         for pattern, without in (("X {}", "before"), ("{} X", "after"))
     ]
+    pairs += [
+        each.filter(pl.col("language").is_in(["ja", "zh"])).with_columns(
+            pl.col("template").str.replace(" ", "")
+        )
+        for each in pairs
+    ]
     labels = pl.concat([read(Path(__file__).with_name("templates.tsv")), *pairs])
     worded = wordings().with_columns(kind=pl.lit("wording"))
     labels = labels.join(worded, on="template", how="anti", maintain_order="left")

@@ -8,7 +8,7 @@ from placer.text.tokens import term
 # How many words of each language are known. German joins words, and Russian inflects them.
 WORDS = {
     "en": 45_000, "de": 22_000, "fr": 13_000, "es": 13_000, "it": 12_000, "nl": 10_000,
-    "pt": 10_000, "ru": 14_000, "ja": 8_000, "zh": 9_000, "pl": 8_000, "sv": 10_000,
+    "pt": 10_000, "ru": 20_000, "ja": 14_000, "zh": 25_000, "pl": 14_000, "sv": 16_000,
     "cs": 6_000, "da": 2_000, "nb": 2_000, "fi": 2_000, "tr": 2_000, "ko": 1_500,
 }  # fmt: skip
 

@@ -89,15 +89,18 @@ def find_mentions(
     names, lexemes, footprint_of = names[is_listed], lexemes[is_listed], footprint_of[is_listed]
     spelt, found = terms.filter(is_listed).to_numpy(), found.of_terms(is_listed)
     shapes, term = shape(spelt), found.term
-    languages = language_leads(
-        found, photo[found.start], lexemes[term], taken(shapes, term), photo_count, gazetteer
-    )
-    found = found[np.flatnonzero(((names >= 0) | (footprint_of >= 0))[term])]
-    term = found.term
-
     is_name = (names >= 0) & (gazetteer.names["form"][names] != Form.CODE)
+    inside_name = is_nested(found, is_name[term], len(photo))
+    # The words of "Los Angeles" do not make a text Spanish.
+    free = np.where(inside_name & ~found.is_part, -1, lexemes[term])
+    languages = language_leads(
+        found, photo[found.start], free, taken(shapes, term), photo_count, gazetteer
+    )
+    known = np.flatnonzero(((names >= 0) | (footprint_of >= 0))[term])
+    found, term = found[known], term[known]
+
     is_shared = padded(footprints.owners, footprint_of) > 1.5
-    written = spelling(found, words) | setting(found, photo, is_name[term], is_shared[term])
+    written = spelling(found, words) | setting(found, photo, inside_name[known], is_shared[term])
     written |= word_sense(found, spelt[term], words, names[term] >= 0, senses) | tone(found, words)
     firsts, features = _merged(photo[found.start] << 32 | term, written)
     found, term = found[firsts], term[firsts]
@@ -109,13 +112,12 @@ def find_mentions(
 
 
 @feature_group("inside_name inside_term stands_free photo_words")
-def setting(found: Occurrences, photo: Rows, is_name: Array, is_shared: Array) -> Features:
+def setting(found: Occurrences, photo: Rows, inside_name: Array, is_shared: Array) -> Features:
     """Marks the occurrences inside a longer place name, or a longer term of several owners.
 
-    It also gives the photo's number of words, on a log scale. `photo` runs by token; `is_name` and
-    `is_shared` by occurrence.
+    It also gives the photo's number of words, on a log scale. `photo` runs by token;
+    `inside_name` and `is_shared` by occurrence.
     """
-    inside_name = is_nested(found, is_name, len(photo))
     return {
         "inside_name": inside_name,
         "inside_term": is_nested(found, is_shared, len(photo)),

@@ -53,21 +53,24 @@ def find_toponyms(mentions: Mentions, gazetteer: Gazetteer) -> Meanings:
     place, share = gazetteer.names["place"][name], gazetteer.names["share"][name]
     of_name = name_traits(mentions, mention, name, gazetteer)
     belief = of_name["plausible"] * np.sqrt(share)
-    around = named_areas(mentions, mention, place, belief, gazetteer)
-    around |= named_nearby(mentions, mention, place, belief, gazetteer)
-    backing = 1 + sum(factor * around[name] for name, factor in _BACKING.items())
     as_place = sigmoid(mentions.features["sense"])[mention] + 0.1
+    # A word that is not meant as a town, such as "Sunrise", casts little doubt on other names.
+    is_town = gazetteer.places["kind"][place] <= Kind.LANDMARK
+    is_word = mentions.features["sense_alone"][mention] < 0
+    heard = belief * np.where(is_town & is_word, as_place.clip(max=1), 1)
+    around = named_areas(mentions, mention, place, heard, gazetteer)
+    around |= named_nearby(mentions, mention, place, heard, gazetteer)
+    backing = 1 + sum(factor * around[name] for name, factor in _BACKING.items())
     rows = np.flatnonzero(belief * backing * as_place >= _LEAST_BELIEF)
     order = rows[best_first(mention[rows], (share * backing)[rows])]
     kept = order[ranks(mention[order]) < PLACES_PER_MENTION]
     mention, name, place = mention[kept], name[kept], place[kept]
     country, around = gazetteer.places["country"][place], taken(around, kept)
-    is_town = gazetteer.places["kind"][place] <= Kind.LANDMARK
     features = (
         taken(mentions.features, mention)
         | taken(of_name, kept)
         | around
-        | rival_readings(mentions, mention, belief[kept], is_town, around)
+        | rival_readings(mentions, mention, belief[kept], is_town[kept], around)
         | name_form(mentions.features["words"][mention], name, gazetteer)
         | place_traits(place, gazetteer)
         | country_traits(country, gazetteer)

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 import polars as pl
+from wordfreq import top_n_list
 
 from placer.core.store import keys
 
-_HELD_OUT_ONE_IN = 6
+_HELD_OUT_ONE_IN = 5
+_COMMON_WORDS = 8000  # Of a language. A word that a list lacks is seldom among them.
 
 
 def occasions() -> pl.DataFrame:
@@ -15,7 +17,9 @@ def occasions() -> pl.DataFrame:
     The scorer of word senses never sees the held-out ones, so the ranker learns its errors.
     """
     words = _read("occasions")
-    return words.with_columns(held_out=keys(words["word"]) % _HELD_OUT_ONE_IN == 0)
+    common = [w for each in words["language"].unique() for w in top_n_list(each, _COMMON_WORDS)]
+    is_rare = ~words["word"].str.to_lowercase().is_in(common)
+    return words.with_columns(held_out=is_rare & (keys(words["word"]) % _HELD_OUT_ONE_IN == 0))
 
 
 def wordings() -> pl.DataFrame:

@@ -62,9 +62,9 @@ def _add(stage: Stage, owner: int, *, is_tracked: bool) -> None:
 
 
 def _left_home(stage: Stage, photos: pl.DataFrame) -> list[Home]:
-    """A distant home, for some owners whose photos show none and are all in outings."""
+    """A distant home, for owners whose photos show none and are all in outings."""
     known = photos.drop_nulls("lat")
-    if known.is_empty() or not photos.select(IN_OUTING.all()).item() or not stage.draws(0.5):
+    if known.is_empty() or not photos.select(IN_OUTING.all()).item():
         return []
     km, turn = np.array([stage.between(300, 4000)]), stage.rng.uniform(0, 2 * np.pi)
     home = moved(known[0], km * np.cos(turn), km * np.sin(turn))
