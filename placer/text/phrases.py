@@ -190,7 +190,7 @@ def follows_at(words: Columns) -> Array:
 
 
 def _cut(texts: Array, is_tag: Array) -> tuple[Array, Columns]:
-    """The tokens of all `texts`, and each text's `start` and `length` in them, and rest of _CUT.
+    """The tokens of all `texts`; and each text's start and length in them, tag and is_machine.
 
     Plain texts are spared the steps that would change nothing.
     """

@@ -182,8 +182,8 @@ class Surroundings:
         first, last = offsets[start], offsets[end]
         sizes = names.offsets[1:] - names.offsets[:-1]
         longer = np.flatnonzero(last - first > sizes)
-        pairs = zip(texts[start[longer]], terms[longer], strict=True)
-        places = np.array([token.encode().find(name.encode()) for token, name in pairs], int)
+        tokens, parts = (map(str.encode, each) for each in (texts[start[longer]], terms[longer]))
+        places = np.fromiter(map(bytes.find, tokens, parts), int)
         inside = longer[places >= 0]
         first[inside] += places[places >= 0]
         last[inside] = first[inside] + sizes[inside]

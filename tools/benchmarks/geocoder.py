@@ -45,7 +45,10 @@ def towns(gazetteer: Gazetteer, count: int, seed: int) -> pl.DataFrame:
     area = gazetteer.places.take(np.where(by_state, drawn["state"], drawn["country"]), ["name"])
     has_namesake = np.where(by_state, drawn["twice_in_state"], drawn["twice_in_country"])
     return drawn.select(
-        "name", "lat", "lon", "extent_km", area=area["name"], has_namesake=has_namesake
+        *("name", "lat", "lon", "extent_km"),
+        area=area["name"],
+        by_state=by_state,
+        has_namesake=has_namesake,
     )
 
 
@@ -86,6 +89,7 @@ def main(count: int = 5000, seed: int = 2) -> None:
     sets = {"Landmarks": landmarks(gazetteer), "Towns": towns(gazetteer, count, seed)}
     sets |= {f"{name}, one letter wrong": misspelt(each, seed) for name, each in sets.items()}
     results = {name: scored(places, gazetteer) for name, places in sets.items()}
+    results["Towns typed with their state"] = results["Towns"].filter("by_state")
     results["Towns with no namesake in that area"] = results["Towns"].remove("has_namesake")
     for name, each in results.items():
         right, sure, ms = (each[column].to_numpy() for column in ("is_right", "is_sure", "ms"))
