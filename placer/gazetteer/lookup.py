@@ -87,9 +87,11 @@ class Gazetteer:
         return at
 
     def cities(self, towns: Rows) -> Rows:
-        """Each built-in town itself, or the city in its country of which it is a district."""
-        city, country = self.town_map["city"][towns], self.places["country"]
-        return np.where(country[city] == country[towns], city, towns)
+        """Each built-in town itself, or the city in its state of which it is a district."""
+        city = self.town_map["city"][towns]
+        state, country = self.places["state"], self.places["country"]
+        is_beside = (state[city] == state[towns]) & (country[city] == country[towns])
+        return np.where(is_beside, city, towns)
 
     def describe(
         self,

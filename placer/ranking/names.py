@@ -136,11 +136,12 @@ class Levels:
     def sure(self) -> Rows:
         """The rows, with -1 where a level is not sure.
 
-        A state brings its country, a city needs it, and a location is no wider than its city.
+        A state brings its country, and a location is no wider than its city. A city needs its
+        country, and its state too unless the words name it.
         """
         is_sure = self.chances() >= SURE[:, None]
         is_sure[0] |= is_sure[1]
-        is_sure[2] &= is_sure[0]
+        is_sure[2] &= is_sure[0] & (is_sure[1] | (self.rows[1] < 0) | (self.named_town >= 0))
         is_sure[3] &= ~is_sure[2] | (self.extent_km[3] < reach_km(self.extent_km[2]))
         return np.where(is_sure, self.rows, -1)
 

@@ -82,6 +82,7 @@ def test_real_positions_are_named_up_to_the_border_and_not_at_sea(opened):
     ("spot", "names"),
     [
         ((41.899, 12.473), ("Lazio", "Rome")),  # The Vatican is nearer than the city's centre.
+        ((40.718, -74.033), (None, None)),  # Jersey City's shore is nearer to Manhattan's towns.
         ((46.051, 14.506), ("Ljubljana", "Ljubljana")),
         ((-4.055, 39.664), ("Mombasa County", "Mombasa")),
     ],
@@ -91,6 +92,11 @@ def test_a_city_takes_no_name_from_across_a_border(opened, spot, names):
         opened.place(pl.DataFrame([spot], ["lat", "lon"], orient="row"))["state", "city"].row(0)
         == names
     )
+
+
+def test_a_town_is_no_district_of_a_city_in_another_state(opened):
+    gatineau = pl.DataFrame({"lat": [45.43], "lon": [-75.709]})
+    assert opened.place(gatineau)["place"].item() == "Hull, Quebec, Canada"
 
 
 def test_a_rough_real_position_has_no_city(opened):
