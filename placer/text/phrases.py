@@ -110,9 +110,8 @@ _CUT = {
     "is_machine": _TEXT.str.contains(":.*="),
 }
 _FOLDED = text.joined(_TEXT)
-# Most texts are one word of a to z and digits, which is its own term.
-_PLAIN = re.compile(f"(?!{text.COORDINATE_TERM})[a-z0-9]{{1,40}}")
-_PLAIN_TOKEN = re.compile("[a-z]+|[0-9]+| ")
+# Most texts are one word of a to z or one number, which is its own token and term.
+_PLAIN = re.compile("[a-z]{1,40}|[0-9]{1,40}")
 _NOT_PLAIN = re.compile("[^a-z]")
 _NO_WORD = re.compile(rf"\d{{4}}|{_MARK}")
 _UPPER = re.compile("[A-Z]{2,}")
@@ -194,21 +193,17 @@ def _cut(texts: Array, is_tag: Array) -> tuple[Array, Columns]:
 
     Plain texts are spared the steps that would change nothing.
     """
-    tags = text_array([each.strip(" ") for each in texts])
-    is_plain = marked(_PLAIN.fullmatch, tags)
-    plain, others = np.flatnonzero(is_plain), np.flatnonzero(~is_plain)
-    # One search of all spares the garbage collector a list for each text.
-    tokens = text_array(_PLAIN_TOKEN.findall(" ".join([*tags[plain], ""])))
-    (start, length), is_machine = np.zeros((2, len(texts)), int), np.zeros(len(texts), bool)
-    length[plain] = np.diff(np.flatnonzero(tokens == " "), prepend=-1) - 1
-    tokens, tags[~is_tag] = tokens[tokens != " "], None
-    if len(others):
+    tokens = text_array([each.strip(" ") for each in texts])
+    start, length = np.arange(len(texts)), np.ones(len(texts), int)
+    tags, is_machine = tokens.copy(), np.zeros(len(texts), bool)
+    tags[~is_tag], is_plain = None, marked(_PLAIN.fullmatch, tokens)
+    if len(others := np.flatnonzero(~is_plain)):
         cut = as_frame({"text": texts[others], "is_tag": is_tag[others]}).select_seq(**_CUT)
-        tokens = np.append(tokens, cut["tokens"].explode(empty_as_null=False).to_numpy())
         length[others] = cut["tokens"].list.len().to_numpy()
+        start[is_plain] = np.arange(count := len(texts) - len(others))
+        start[others] = count + length[others].cumsum() - length[others]
+        tokens = np.append(tokens[is_plain], cut["tokens"].explode(empty_as_null=False).to_numpy())
         tags[others], is_machine[others] = cut["tag"].to_numpy(), cut["is_machine"].to_numpy()
-    order = np.append(plain, others)
-    start[order] = length[order].cumsum() - length[order]
     return tokens, {"start": start, "length": length, "tag": tags, "is_machine": is_machine}
 
 
