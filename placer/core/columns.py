@@ -53,12 +53,6 @@ def gathered(values: pl.Series, rows: Rows) -> pl.Series:
     return values[pl.Series(rows.astype(np.uint32))]
 
 
-def rows_of(frame: pl.DataFrame, rows: Rows) -> pl.DataFrame:
-    """`frame[rows]`, likewise. polars itself would wake a thread for each column."""
-    index = pl.Series(rows.astype(np.uint32))
-    return pl.DataFrame([column[index] for column in frame.get_columns()])
-
-
 def as_series(columns: Columns) -> dict[str, pl.Series]:
     """The same columns in polars."""
     return {

@@ -13,7 +13,7 @@ import polars as pl
 from babel import Locale
 from wordfreq import top_n_list
 
-from placer.training.patterns import occasions, wordings
+from placer.training.patterns import UNSPACED, occasions, wordings
 from tools.teach_senses.people import people
 from tools.teach_senses.phrases import read
 from tools.teach_senses.places import places
@@ -36,7 +36,7 @@ def templates() -> pl.DataFrame:
         for pattern, without in (("X {}", "before"), ("{} X", "after"))
     ]
     pairs += [
-        each.filter(pl.col("language").is_in(["ja", "zh"])).with_columns(
+        each.filter(pl.col("language").is_in(UNSPACED)).with_columns(
             pl.col("template").str.replace(" ", "")
         )
         for each in pairs

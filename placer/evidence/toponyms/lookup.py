@@ -57,9 +57,9 @@ def find_toponyms(mentions: Mentions, gazetteer: Gazetteer) -> Meanings:
     # A word that is not meant as a town, such as "Sunrise", casts little doubt on other names.
     is_town = gazetteer.places["kind"][place] <= Kind.LANDMARK
     is_word = mentions.features["sense_alone"][mention] < 0
-    heard = belief * np.where(is_town & is_word, as_place.clip(max=1), 1)
-    around = named_areas(mentions, mention, place, heard, gazetteer)
-    around |= named_nearby(mentions, mention, place, heard, gazetteer)
+    as_context = belief * np.where(is_town & is_word, as_place.clip(max=1), 1)
+    around = named_areas(mentions, mention, place, as_context, gazetteer)
+    around |= named_nearby(mentions, mention, place, as_context, gazetteer)
     backing = 1 + sum(factor * around[name] for name, factor in _BACKING.items())
     rows = np.flatnonzero(belief * backing * as_place >= _LEAST_BELIEF)
     order = rows[best_first(mention[rows], (share * backing)[rows])]

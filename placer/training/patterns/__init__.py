@@ -7,6 +7,8 @@ from wordfreq import top_n_list
 
 from placer.core.store import keys
 
+UNSPACED = ("ja", "zh")  # These languages put no space between a name and a word.
+
 _HELD_OUT_ONE_IN = 5
 _COMMON_WORDS = 8000  # Of a language. A word that a list lacks is seldom among them.
 

@@ -8,7 +8,6 @@ import re
 import numpy as np
 import polars as pl
 
-from placer.core.columns import rows_of
 from placer.core.geo.distance import haversine_km
 from placer.core.unreviewed import WIDEST_KM
 from placer.evidence.toponyms.lookup import toponyms_in
@@ -59,7 +58,7 @@ def _naming_one_place(photos: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFram
     is_only = is_clear & ~is_area & (np.bincount(photo, is_clear)[photo] == 1)
     # A venue that seems far away is a namesake, and says nothing of wording.
     is_only &= ~texts.str.contains(f"@ |{PIN}").fill_null(False).to_numpy()[photo]
-    place, found = toponyms.target[is_only], rows_of(photos, photo[is_only])
+    place, found = toponyms.target[is_only], photos[pl.Series(photo[is_only])]
     there = places["sight_lat"][place], places["sight_lon"][place]
     km = haversine_km(found["lat"].to_numpy(), found["lon"].to_numpy(), *there)
     terms = mentions.term[toponyms.mention[is_only]]

@@ -13,7 +13,7 @@ from placer.core.store import Array
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import Kind
 from placer.text.phrases import PIN
-from placer.training.patterns import occasions, wordings
+from placer.training.patterns import UNSPACED, occasions, wordings
 from placer.training.typed.names import SPEAKERS
 
 PHRASES = Path(__file__).parents[1] / "phrases"
@@ -24,7 +24,6 @@ _IN_PHRASE, _WITH_OCCASION, _IN_WORDING, _PINNED = np.cumsum([0.22, 0.18, 0.1, 0
 _CHATTER = 1500  # A caption is mostly made of so many of a language's commonest words.
 _WITH_YEAR = 0.2  # As albums are named.
 Row = tuple[Any, ...]
-_UNSPACED = ("ja", "zh")
 _SLOT = re.compile("(?<![A-Za-z])[XP](?![A-Za-z])")
 
 
@@ -61,7 +60,7 @@ class Writer:
             return Text(self.pinned(names, language), has_cue=True)
         if draw < _WITH_OCCASION:
             pair = [self._one(self._occasions, language)[0], names][:: rng.choice([1, -1])]
-            text, has_cue = (" " * (language not in _UNSPACED)).join(pair), True
+            text, has_cue = (" " * (language not in UNSPACED)).join(pair), True
         else:
             count = rng.choice([0, 0, 1, 2]) if names else rng.integers(1, 4)
             filler = " ".join(rng.choice(self._words[language], count))
