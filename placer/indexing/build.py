@@ -61,15 +61,12 @@ class _Tables:
         self._settings, self._tally, self._new_spill = settings, tally, new_spill
         spills = Spills(new_spill(), new_spill(), new_spill())
         self._terms, self._source, self._ids = spills.terms, spills.source, new_spill()
-        intake = take_in(batches, settings, spills, tally)
+        self._places, kept, self._owners = take_in(batches, settings, spills, tally)
         self._erased_owners = sorted(erased_owners)  # Reading the batches may have added to them.
         tally.on_progress("Cutting the earth into regions")
-        self._places, self._owners = intake.places, intake.owners
         quadtree = cut_quadtree(self._places, settings)
-        order, self._photo_of_row = order_photos(
-            spills.ids, intake.kept, quadtree, new_spill(), self._ids
-        )
-        self._places.keep(order)
+        order, self._photo_of_row = order_photos(spills.ids, kept, quadtree, new_spill(), self._ids)
+        self._places = self._places.take(order)
         self._partitions = {QUADTREE: Partition(quadtree.regions, quadtree.of_photo[order])}
         for size_km in sorted(set(settings.grids)):
             self._partitions[grid_partition(size_km)] = cut_grid(self._places, Grid(size_km))
@@ -85,7 +82,7 @@ class _Tables:
         places = self._places
         digest = xxh3_64(seed=self._terms_checksum % 2**64)
         for values in (places.lat, places.lon, places.owner, places.length):
-            digest.update(values.data)
+            digest.update(np.ascontiguousarray(values).data)
         return Manifest(
             FORMAT,
             asdict(self._settings) | {"grids": sorted(set(self._settings.grids))},
@@ -145,9 +142,9 @@ class _Tables:
 
     def _term_table(self, buckets: list[int]) -> pl.DataFrame:
         vocabulary, holders, is_modelled = self._holders(buckets)
-        modelled = holders.where(is_modelled)
+        modelled, places = holders.where(is_modelled), self._places.take(holders.values)
         columns = {
-            "footprint": footprints(holders, self._places, vocabulary["term"]),
+            "footprint": footprints(holders.offsets(), places, vocabulary["term"]),
             "photos": modelled.lists(modelled.values),
         }
         for name, partition in self._partitions.items():
@@ -155,7 +152,8 @@ class _Tables:
             regions, counts = Postings.sort(modelled.terms, of_photo, vocabulary.height).counted()
             columns[f"{name}_regions"] = regions.lists(regions.values)
             columns[f"{name}_counts"] = regions.lists(counts)
-        return vocabulary.hstack(term_statistics(modelled, self._places)).with_columns(**columns)
+        statistics = term_statistics(modelled.offsets(), places.take(np.flatnonzero(is_modelled)))
+        return vocabulary.hstack(statistics).with_columns(**columns)
 
     def _holders(self, buckets: list[int]) -> tuple[pl.DataFrame, Postings, Array]:
         """The terms in key order, their photos by number, and which of those model the term."""

@@ -1,5 +1,7 @@
 """What `best` needs to know of each term: where its owners took their photos."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 from numba import njit
@@ -8,7 +10,7 @@ from placer.core.geo import spots
 from placer.core.geo.spots import BACKGROUND
 from placer.core.store import Array
 from placer.indexing.places import Places
-from placer.indexing.postings import Postings
+from placer.indexing.spill import run_starts
 from placer.text import bags
 from placer.text import tokens as text
 
@@ -51,21 +53,25 @@ def _word_runs(phrases: pl.DataFrame) -> pl.DataFrame:
     return phrases.select("row", phrase=numbers).join(terms, on="phrase").drop("phrase")
 
 
-def footprints(holders: Postings, places: Places, names: pl.Series) -> pl.Series:
-    """Each term's packed spots. `holders.values` index the arrays of `places`."""
-    runs = (_packed(run, places, names[terms]) for terms, run in holders.runs(_HOLDERS_AT_ONCE))
+def footprints(offsets: Array, places: Places, names: pl.Series) -> pl.Series:
+    """Each term's packed spots. Term i is held by the `places` from `offsets[i]` to the next."""
+    firsts = run_starts(np.diff(offsets), _HOLDERS_AT_ONCE).tolist()
+    runs = (
+        _packed(offsets[first : end + 1], places, names[first:end])
+        for first, end in pairwise([*firsts, len(names)])
+    )
     return pl.concat([pl.Series(dtype=pl.Binary), *runs])
 
 
-def _packed(holders: Postings, places: Places, names: pl.Series) -> pl.Series:
-    photos, terms = holders.values, holders.terms
-    weights = _owner_shares(holders.offsets(), places.owner[photos], places.owner_count)
-    owners = np.bincount(terms, weights, holders.term_count)
+def _packed(offsets: Array, places: Places, names: pl.Series) -> pl.Series:
+    rows, terms = slice(offsets[0], offsets[-1]), np.arange(len(names)).repeat(np.diff(offsets))
+    weights = _owner_shares(offsets - offsets[0], places.owner[rows], places.owner_count)
+    owners = np.bincount(terms, weights, len(names))
     is_background = (names == BACKGROUND).to_numpy()
     share = np.where(is_background, _LEAST_BACKGROUND_SHARE, _LEAST_SHARE)
     least = np.maximum(owners * share, _LEAST_OWNERS)
-    found = spots.summarise(terms, places.lat[photos], places.lon[photos], weights, least)
-    return spots.pack(*found, holders.term_count)
+    found = spots.summarise(terms, places.lat[rows], places.lon[rows], weights, least)
+    return spots.pack(*found, len(names))
 
 
 @njit(cache=True, nogil=True)

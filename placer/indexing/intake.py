@@ -1,7 +1,6 @@
 """The one pass over the input: numbers stay in memory, and all text is spilled to disk."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from placer.core.tally import Tally
 from placer.errors import PlacerError
 from placer.indexing import selection
 from placer.indexing.footprints import footprint_terms
-from placer.indexing.places import Places
+from placer.indexing.places import PLACE, Places
 from placer.indexing.postings import Postings
 from placer.indexing.settings import IndexSettings
 from placer.indexing.source import packed, source_of
@@ -25,8 +24,7 @@ from placer.text import bags
 _BUCKET_BITS = 7
 
 
-@dataclass(frozen=True)
-class Intake:
+class Intake(NamedTuple):
     """Photos are known here by their `row`: their place among the usable input."""
 
     places: Places  # Of the kept rows.
@@ -65,16 +63,11 @@ def take_in(
     tally.skip(reason, count=int((~kept).sum()))
     names = owners.to_series().alias("user")
     ranks = names.rank("ordinal") - 1
-    owner = ranks.gather(drain("owner").to_physical()).fill_null(len(names)).to_numpy()
-    places = Places(
-        drain("lat").to_numpy(),
-        drain("lon").to_numpy(),
-        owner,
-        drain("length").to_numpy(),
-        len(names) + 1,
-    )
-    places.keep(kept)
-    return Intake(places, kept, names.sort())
+    records = np.empty(int(kept.sum()), PLACE)
+    records["owner"] = ranks.gather(drain("owner").to_physical()).fill_null(len(names)).filter(kept)
+    for name in "lat", "lon", "length":
+        records[name] = drain(name).filter(kept)
+    return Intake(Places(records, len(names) + 1), kept, names.sort())
 
 
 def spill_terms(spill: Spill, by_key: pl.DataFrame) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -13,25 +14,24 @@ from placer.core.store import Array
 from placer.indexing.settings import IndexSettings
 from placer.schemas import conform
 
+# A photo's values lie together, so that one read from memory gets them all. `length` is the number
+# of its modelled terms.
+PLACE = np.dtype([("lat", "f8"), ("lon", "f8"), ("owner", "u4"), ("length", "u4")])
+
 _ROWS_AT_ONCE = 250_000  # Bounds the temporary arrays.
 
 
-@dataclass
 class Places:
     """One entry a photo. Owners are numbered from 0 by name; photos with none share the last."""
 
-    lat: Floats
-    lon: Floats
-    owner: Array
-    length: Array  # The number of modelled terms.
-    owner_count: int
+    def __init__(self, records: Array, owner_count: int) -> None:
+        self._records, self.owner_count = records, owner_count
+        self.lat, self.lon = records["lat"], records["lon"]
+        self.owner, self.length = records["owner"], records["length"]
 
-    def keep(self, rows: Array) -> None:
-        """Reorder in place, one array at a time, to hold the peak of memory down."""
-        self.lat = self.lat[rows]
-        self.lon = self.lon[rows]
-        self.owner = self.owner[rows]
-        self.length = self.length[rows]
+    def take(self, rows: Array) -> Self:
+        """The photos in these `rows`."""
+        return type(self)(self._records.take(rows), self.owner_count)
 
 
 @dataclass(frozen=True)

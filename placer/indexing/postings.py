@@ -1,15 +1,12 @@
 """Lists of numbers, one a term, kept end to end."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from placer.core.store import Array
-from placer.indexing.spill import run_starts
 
 
 @dataclass(frozen=True)
@@ -45,16 +42,8 @@ class Postings:
         return self.where(firsts), counts.astype(np.uint32)
 
     def offsets(self) -> Array:
+        """Where each term's pairs start, and the last ones end."""
         return np.append(0, np.cumsum(np.bincount(self.terms, minlength=self.term_count)))
-
-    def runs(self, budget: int) -> Iterator[tuple[slice, Self]]:
-        """Runs of whole terms with about `budget` pairs, each numbered from 0."""
-        offsets = self.offsets()
-        firsts = run_starts(np.diff(offsets), budget).tolist()
-        for first, end in pairwise([*firsts, self.term_count]):
-            pairs = slice(offsets[first], offsets[end])
-            run = type(self)(self.terms[pairs] - first, self.values[pairs], end - first)
-            yield slice(first, end), run
 
     def lists(self, values: Array) -> pl.Series:
         """`values`, one for each pair, as one list for each term."""

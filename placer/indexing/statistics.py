@@ -9,18 +9,17 @@ from numba import njit
 from placer.contract import Floats
 from placer.core.store import Array
 from placer.indexing.places import Places
-from placer.indexing.postings import Postings
 
 _ROWS, _COLUMNS = 180, 360  # The 1° grid of the geo-spread.
 
 
-def term_statistics(holders: Postings, places: Places) -> pl.DataFrame:
-    offsets = holders.offsets()
-    lat, lon = places.lat[holders.values], places.lon[holders.values]
+def term_statistics(offsets: Array, places: Places) -> pl.DataFrame:
+    """A row for each term. Term i is held by the `places` from `offsets[i]` to the next."""
+    lat, lon = places.lat, places.lon
     return pl.DataFrame(
         {
             "count": np.diff(offsets).astype(np.uint32),
-            "owners": _distinct(offsets, places.owner[holders.values], places.owner_count),
+            "owners": _distinct(offsets, places.owner, places.owner_count),
             "geo_spread": _geo_spreads(offsets, lat, lon),
             "deviation_degrees": _deviations(offsets, lat, lon),
         }

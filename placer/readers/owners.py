@@ -7,11 +7,14 @@ one person's accounts all differ, so one account per service is taken to be one 
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
+import numpy as np
 import polars as pl
 
+from placer.core.store import find
 from placer.core.tally import Tally
 from placer.errors import UnclearOwnerError
 from placer.readers.options import Reading
+from placer.text.bags import hashed
 
 SERVICES = ("bluesky", "flickr", "instagram", "mastodon", "twitter")
 GUEST = "shared:"  # Starts the owner of a photo that someone else shared into a library.
@@ -53,18 +56,24 @@ class Spellings:
 
     def __init__(self, tally: Tally) -> None:
         self._first: dict[str, str] = {}
+        self._names: Names = {}
+        self._seen = np.empty(0, np.uint64)  # The names' hashes, in order.
         self._tally = tally
-        self._is_noted = False
 
     def unified(self, photos: pl.DataFrame) -> pl.DataFrame:
-        users = photos["user"].drop_nulls().unique(maintain_order=True).to_list()
-        firsts = zip(users, map(self._first.setdefault, map(str.lower, users), users), strict=True)
-        names: Names = {user: first for user, first in firsts if user != first}
-        if names and not self._is_noted:
-            other, first = next(iter(names.items()))
-            self._tally.note(f"Names that differ only in case are one owner: {first}, {other}.")
-            self._is_noted = True
-        return claimed(photos, names)
+        """The next batch of `photos`, with those spellings."""
+        users = photos["user"].drop_nulls().unique(maintain_order=True)
+        # Most names return in batch after batch, and Python is slow to look them up.
+        hashes = hashed(users).to_numpy()
+        is_new = find(hashes, self._seen)[0] < 0
+        self._seen = np.sort(np.append(self._seen, np.sort(hashes[is_new])), kind="stable")
+        for user in users.filter(is_new):
+            if (first := self._first.setdefault(user.lower(), user)) != user:
+                if not self._names:
+                    example = f"such as {first} and {user}"
+                    self._tally.note(f"Names that differ only in case are one owner, {example}.")
+                self._names[user] = first
+        return claimed(photos, self._names)
 
 
 def match_owners(photo_owners: pl.Series, posts: pl.DataFrame, tally: Tally) -> pl.DataFrame:
