@@ -13,7 +13,7 @@ from placer.applying.decisions import decisions_on_photos
 from placer.applying.foresight import foreseen
 from placer.applying.rule import ALREADY_THERE
 from placer.applying.summary import needing_encoding, reasons_to_wait, stale_words
-from placer.core.unreviewed import WIDER_KM, WIDEST_KM, is_written
+from placer.core.unreviewed import WIDER_CHANCE, WIDER_KM, WIDEST_KM, is_written
 from placer.errors import UnknownPlaceError
 from placer.gazetteer import open_gazetteer
 from placer.gazetteer.geocoding import geocode
@@ -47,7 +47,7 @@ def _hint() -> pl.Expr:
         .when(is_suggested, source == homes.SOURCE)
         .then(pl.lit("review the suggestions of home, or give it write = true in placer.toml"))
         .when(pl.col("path").is_not_null(), pl.col("taken").is_not_null(), status="unknown")
-        .then(pl.lit("state your homes in placer.toml, or give a location history with --tracks"))
+        .then(pl.lit("state the home of their dates in placer.toml, or give a track with --tracks"))
     )
 
 
@@ -102,6 +102,7 @@ class Summary:
         counts = self.counts
         fileless, there, stale = counts["fileless"], counts["there"], counts["stale"]
         old, wider = counts["old text"], counts["wider"]
+        how = f"each {WIDER_CHANCE:.0%} sure of {WIDER_KM} km: {apply} --max-radius-km {WIDER_KM}`"
         waiting = sum(counts[reason] for reason in _WAITS)
         why = ", ".join(f"{counts[reason]:,} {reason}" for reason in _WAITS if counts[reason])
         hints = sorted(self.hints.items(), key=lambda each: (-each[1], each[0]))[:_HINTS]
@@ -111,7 +112,8 @@ class Summary:
             f"{counts['known']:,} had a position",
             f"`placer apply` would write {counts['written'] - there - old:,}; "
             f"{waiting:,} wait for review" + f" ({why})" * bool(why),
-            *[f"To write {wider:,} more: {apply} --max-radius-km {WIDER_KM}`"] * bool(wider),
+            *[f"To write {wider:,} more, {how}"]
+            * bool(wider),
             *[f"With --encoding, for old code pages, it would write {old:,} more"] * bool(old),
             *[f"In the files already: {there:,}"] * bool(there),
             *[stale_words(stale, f"{apply} --remove-stale`")] * bool(stale),

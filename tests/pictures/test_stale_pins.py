@@ -139,7 +139,7 @@ def test_the_advice_of_place_is_a_command_that_works(tmp_path, cli):
     (summary := Summary()).add(rows, library.photos)
     assert "after --output placed.csv, `placer apply placed.csv --max" in summary.lines()[2]
     advice = summary.lines([tmp_path / "map.html", table])[2]
-    assert advice.startswith("To write 1 more: `placer apply ")
+    assert advice.startswith("To write 1 more, each 90% sure of 100 km: `placer apply ")
     command = shlex.split(advice.split("`")[1])[1:]
     assert "Would write 1 file" in cli(*command)[2]
     cli(*command, "--write")
