@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
@@ -17,7 +17,7 @@ from placer.methods.registry import METHODS
 from placer.readers.library_file import library_file_of
 from placer.readers.options import Reading
 from placer.readers.owners import Spellings, match_owners
-from placer.schemas import PHOTOS, POSTS, conform
+from placer.schemas import PHOTOS, POSTS, assembled
 
 # The functions import their readers, since placing plain words needs none and should start quickly.
 
@@ -137,8 +137,15 @@ def typed_photos(source: Input) -> pl.DataFrame | None:
     if (texts := words_in(source)) is None:
         return None
     tags = [re.findall("[^,，、]+", text) for text in texts]
-    columns = pl.Series("id", texts, pl.String), pl.Series("tags", tags, PHOTOS["tags"])
-    return conform(pl.DataFrame(columns), PHOTOS)
+    photos = _blank_photos(len(texts)).clone()
+    for column in pl.Series("id", texts, pl.String), pl.Series("tags", tags, PHOTOS["tags"]):
+        photos.replace_column(photos.get_column_index(column.name), column)
+    return photos
+
+
+@lru_cache(maxsize=1)  # Most calls are for one photo, and a table is slow to put together.
+def _blank_photos(count: int) -> pl.DataFrame:
+    return assembled({}, PHOTOS, count)
 
 
 def refuse_file_names(source: Input) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from placer.applying.decisions import SOURCE
-from placer.core.columns import is_given
+from placer.core.columns import is_given, list_sizes
 from placer.core.parallel import by_slices
 from placer.core.unreviewed import held
 from placer.core.uris import file_uris
@@ -91,7 +91,7 @@ def _names(place: pl.Series, lat: pl.Series, lon: pl.Series) -> pl.Series:
 
 
 def _named_alternatives(alternatives: pl.Series) -> pl.Series:
-    if alternatives.equals(absent("alternatives", RESULTS["alternatives"], len(alternatives))):
+    if not list_sizes(alternatives).any():
         return alternatives
     flat = items(alternatives, "alternative").unnest("alternative")
     if not flat["place"].has_nulls():

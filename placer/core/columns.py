@@ -40,6 +40,13 @@ def sizes(texts: Iterable[Sized]) -> Rows:
     return np.fromiter(map(len, texts), np.int64)
 
 
+def list_sizes(lists: pl.Series) -> Rows:
+    """The length of each list. Many Python lists would set off the garbage collector."""
+    if len(lists) == 1:
+        return sizes(each or () for each in lists.to_list())
+    return lists.list.len().fill_null(0).to_numpy()
+
+
 def distinct_texts(texts: Array) -> tuple[Array, Rows]:
     """The distinct `texts` in the order of their first use, and each text's place among them."""
     places: dict[str | None, int] = {}

@@ -48,9 +48,9 @@ class Scorer:
 
         It gives the remaining photos in order, and for each of `photos` its row among them.
         """
-        photos = photos[self._columns]
         if photos.height < 2:
             return photos, np.arange(photos.height)
+        photos = photos[self._columns]
         hashes = photos.hash_rows().to_numpy()
         firsts, number = distinct_rows(hashes)
         is_first = np.bincount(firsts, minlength=photos.height) > 0

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from enum import IntEnum
-from itertools import chain, repeat
+from itertools import repeat
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,9 @@ from placer.core.columns import (
     as_frame,
     distinct_texts,
     is_given,
+    list_sizes,
     marked,
+    sizes,
     text_array,
 )
 from placer.core.features import taken
@@ -122,12 +124,13 @@ def photo_phrases(photos: pl.DataFrame) -> Columns:
     texts: list[str | None] = []
     counts = np.ones((len(_FIELDS), photos.height), int)
     for name, count in zip(_FIELDS, counts, strict=True):
-        cells = photos[name].to_list()
+        cells = photos[name]
         if isinstance(PHOTOS[name], pl.List):
-            count[:] = [len(cell) if cell else 0 for cell in cells]
-            texts += chain.from_iterable(filter(None, cells))
+            count[:] = list_sizes(cells)
+            if count.any():
+                texts += cells.explode(empty_as_null=False, keep_nulls=False).to_list()
         else:
-            texts += cells
+            texts += cells.to_list()
     cell = np.arange(counts.size).repeat(counts.ravel())
     column, row = np.divmod(cell, photos.height)
     phrases = {"row": row, "text": text_array(texts), "field": _FIELD_OF_COLUMN[column]}
@@ -157,7 +160,8 @@ def tokenise(phrases: Columns) -> Columns:
     # Each distinct text is cut once, and each distinct token folded once.
     texts, number = distinct_texts(phrases["text"])
     is_tag = phrases["field"] == Field.TAG
-    texts = text_array([each[:MAX_CHARACTERS] for each in texts])
+    for row in np.flatnonzero(sizes(texts) > MAX_CHARACTERS):
+        texts[row] = texts[row][:MAX_CHARACTERS]
     is_any_tag = np.bincount(number, is_tag, len(texts)) > 0
     tokens, cut = _cut(texts, is_any_tag)
     distinct, token = distinct_texts(tokens)

@@ -1,15 +1,9 @@
 """Features of the words themselves: how they are written, how common they are, their language."""
 
-import re
-
 import numpy as np
 
 from placer.core.arrays import distinct_rows, is_first, log1p, padded
-from placer.core.columns import (
-    Columns,
-    marked,
-    sizes,
-)
+from placer.core.columns import Columns
 from placer.core.features import Features, feature_group, taken
 from placer.core.store import Array, Rows
 from placer.evidence.mentions.occurrences import Occurrences
@@ -22,7 +16,7 @@ _COMMON_ZIPF, _COMMONEST_ZIPF = 4.0, 8.0  # The first takes in some 7,000 words.
 _ZIPF_STEP = 0.1  # The gazetteer rounds to this.
 _LEAST_LEAD = 0.5  # Zipf units. A smaller difference between two lists is noise.
 _TWO_LETTERS = np.log(2.5)  # As `shape` gives a size. So short a word is in every language.
-_DIGIT = re.compile("[0-9]")
+_LAST_ASCII = 127
 
 
 @feature_group(
@@ -85,9 +79,13 @@ def tone(found: Occurrences, words: Columns) -> Features:
 @feature_group("letters has_digit not_latin")
 def shape(terms: Array) -> Features:
     """Each term's size in bytes as a logarithm, and whether it has a digit or is beyond ASCII."""
-    size, has_digit = sizes(map(str.encode, terms)), marked(_DIGIT.search, terms)
-    letters = np.log(size.clip(1))  # Marks such as the ʻokina fold to nothing.
-    return {"letters": letters, "has_digit": has_digit, "not_latin": ~marked(str.isascii, terms)}
+    codes = np.frombuffer("\0".join([*terms.tolist(), ""]).encode(), np.uint8)
+    bounds = np.append(0, np.flatnonzero(codes == 0) + 1)
+    return {
+        "letters": np.log((np.diff(bounds) - 1).clip(1)),  # The ʻokina folds to nothing.
+        "has_digit": np.logical_or.reduceat((codes >= ord("0")) & (codes <= ord("9")), bounds[:-1]),
+        "not_latin": np.logical_or.reduceat(codes > _LAST_ASCII, bounds[:-1]),
+    }
 
 
 @feature_group("english foreign{,_third,_tenth} languages plural possessive participle")
