@@ -2,7 +2,6 @@
 
 import math
 from base64 import b64decode, b64encode
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
@@ -14,8 +13,8 @@ from placer.core.store import Array, Rows
 
 # Cells are multiplied in blocks of one size, so rounding does not depend on how many there are.
 # BLAS may still round a cell by its place in the block, which moves a logit by a few millionths.
-_BLOCK = 32
-_CELLS_AT_ONCE = 8192  # Few enough to stay in the processor's cache.
+_BLOCK = 24
+_CELLS_AT_ONCE = 3456  # Few enough to stay in the processor's cache.
 _STEPS = 512  # Weights are stored as 16-bit multiples of 1 / _STEPS.
 
 
@@ -46,37 +45,22 @@ class Network:
         `shape` is (rows,), or (photos, candidates) with `valid` marking the real candidates.
         Evidence that has nothing to say leaves its groups of features out, and they count as 0.
         """
-        return np.asarray(self.logits_by_stage([features], shape, valid)[0])
-
-    def logits_by_stage(
-        self, stages: Sequence[Features], shape: tuple[int, ...], valid: Array | None = None
-    ) -> Array:
-        """`logits` for the first stage's features, then with each further stage's added to them.
-
-        The stages share the work of the first layer, which is most of it.
-        """
-        inputs = [self._inputs.get(tuple(each)) or self._reduce(tuple(each)) for each in stages]
+        given = self._inputs.get(tuple(features)) or self._reduce(tuple(features))
         size, others = len(self.members[0][-1].bias), shape[1:]
-        outputs = np.zeros((len(stages), size, *others, shape[0]), np.float32)
+        outputs = np.zeros((size, *others, shape[0]), np.float32)
         step = _CELLS_AT_ONCE // math.prod(others)
         for start in range(0, shape[0], step):
             rows, count = slice(start, start + step), min(step, shape[0] - start)
             padded = _padded_count(count, math.prod(others))
             empty = None if valid is None else np.nonzero(~valid[rows])
-            blocks = [
-                given.blocks(features, rows, (count, *others), padded)
-                for given, features in zip(inputs, stages, strict=True)
-            ]
-            for member, layers in enumerate(self._for_blocks):
-                before = layers[0].bias
-                for given, each, output in zip(inputs, blocks, outputs, strict=True):
-                    first = given.weights[member] @ each
-                    first += before
-                    last = _forward(first, layers, empty, padded).transpose(2, 0, 1, 3)
-                    output[..., rows] += last.reshape(size, *others, -1)[..., :count]
-                    before = first
+            blocks = given.blocks(features, rows, (count, *others), padded)
+            for weights, layers in zip(given.weights, self._for_blocks, strict=True):
+                first = weights @ blocks
+                first += layers[0].bias
+                last = _forward(first, layers, empty, padded).transpose(2, 0, 1, 3)
+                outputs[..., rows] += last.reshape(size, *others, -1)[..., :count]
         outputs /= len(self.members)
-        return outputs.transpose(0, *range(len(shape) + 1, 0, -1))  # The rows come first again.
+        return outputs.transpose(*range(len(shape), -1, -1))  # The rows come first again.
 
     @cached_property
     def _for_blocks(self) -> list[list[Layer]]:

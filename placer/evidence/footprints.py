@@ -59,7 +59,7 @@ class IndexFootprints:
         self._coarse = _single(coarse)
         self.commonest = coarse[:3]
         if len(found):
-            near = self.regional_background(self._coarse.points)[0] @ self._coarse.share
+            near = self._regional_background(self._coarse.points)[0] @ self._coarse.share
             self.is_narrow = bool(near > _NARROW_CHANCE)
             self.features = index_traits(weights.sum(), near)
 
@@ -71,7 +71,7 @@ class IndexFootprints:
         offsets, is_known = np.append(0, sizes[sizes > 0].cumsum()), sizes > 0
         return Footprints(offsets, found), np.where(is_known, is_known.cumsum() - 1, -1)
 
-    def regional_background(self, points: Array) -> Array:
+    def _regional_background(self, points: Array) -> Array:
         """By scale from REGION on, and point: the share of all owners who were near the point."""
         terms = np.zeros(points.shape[1], int)
         return self._coarse.shares(terms, points[..., None])[REGION:, :, 0]
@@ -84,7 +84,7 @@ class IndexFootprints:
         known = np.ascontiguousarray(self._fine.spots["lat"], np.float64)
         starts, ends = (known.searchsorted(lat + side * _NEARBY_DEGREES) for side in (-1, 1))
         shares = near_shares(self._fine.packed, starts, ends, points[..., None])[..., 0]
-        shares[REGION:] = self.regional_background(points)
+        shares[REGION:] = self._regional_background(points)
         return shares
 
 

@@ -61,7 +61,7 @@ class Home(Evidence):
         sure = distinct.to_frame("term").with_row_index("text").join(positions, "term")
         free = distinct.clone().scatter(sure["text"], "")
         mentions, toponyms = toponyms_in(free, Field.TAG, gazetteer)
-        (chances,) = toponyms.chances(self.resources.networks["toponyms"])
+        chances = toponyms.chances(self.resources.networks["toponyms"])
         text, term = mentions.photo[toponyms.mention], mentions.term[toponyms.mention]
         named = named_sightings(text, term, toponyms.target, chances[:, -1], "home", gazetteer)
         sure = sure.with_columns(source=pl.lit("home"), chance=1.0, place=-1)

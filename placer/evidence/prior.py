@@ -50,8 +50,9 @@ def surroundings(town: Rows, points: Array, gazetteer: Gazetteer) -> Features:
 
 @feature_group("terms")
 def known_terms(mentions: Mentions) -> Features:
-    """How many of each photo's terms the gazetteer or the index knows."""
-    return {"terms": log1p(np.bincount(mentions.photo, minlength=mentions.photo_count))[:, None]}
+    """How many of each photo's terms the gazetteer knows."""
+    counts = np.bincount(mentions.photo, mentions.name >= 0, mentions.photo_count)
+    return {"terms": log1p(counts)[:, None]}
 
 
 @dataclass(frozen=True)

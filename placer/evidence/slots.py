@@ -27,16 +27,11 @@ class Meanings:
     target: Rows  # A row of the gazetteer's places, or of the footprints' spots.
     features: Features
 
-    def chances(self, classifier: Network, *more: Features) -> Array:
-        """Runs `classifier` on the features, and again after adding each of `more` to them.
-
-        The result runs by run, meaning and chance: those of the photo lying within each of
-        WITHIN_KM, then that of the meaning being right.
-        """
-        stages = [self.features, *more]
+    def chances(self, classifier: Network) -> Array:
+        """By meaning: the chance of each of WITHIN_KM, then that of the meaning being right."""
         if not len(self.mention):
-            return np.empty((len(stages), 0, len(WITHIN_KM) + 1), np.float32)
-        return sigmoid(classifier.logits_by_stage(stages, (len(self.mention),)))
+            return np.empty((0, len(WITHIN_KM) + 1), np.float32)
+        return sigmoid(classifier.logits(self.features, (len(self.mention),)))
 
 
 @dataclass(frozen=True)
@@ -47,7 +42,7 @@ class Slots:
     mention: Rows
     target: Rows
     chances: Array  # The first axis is the last of `Meanings.chances`.
-    alone: Array  # The chance of being right, judged without what other meanings add to it.
+    alone: Array  # The chance of being right, or 0 where another meaning says the same.
 
     @property
     def right(self) -> Array:
@@ -73,13 +68,18 @@ class Slots:
 
 
 def strongest(
-    mentions: Mentions, meanings: Meanings, chances: Array, alone: Array, among: Array, width: int
+    mentions: Mentions,
+    meanings: Meanings,
+    chances: Array,
+    among: Array,
+    width: int,
+    is_repeat: Array | bool = False,
 ) -> Slots:
     """Puts each photo's `width` likeliest meanings into slots, of those that `among` marks.
 
-    `chances`, `alone` and `among` have a row for each meaning. `Slots` explains the first two.
+    The arrays have a row for each meaning. `is_repeat` marks those that only repeat another.
     """
-    rows = np.flatnonzero(among)
+    rows, alone = np.flatnonzero(among), np.where(is_repeat, 0, chances[:, -1])
     strength = chances[rows].sum(axis=1) + 3 * alone[rows]
     top = top_rows(mentions.photo[meanings.mention[rows]], strength, mentions.photo_count, width)
     top = first_axis_innermost(padded(rows, top, -1))

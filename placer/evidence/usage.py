@@ -26,7 +26,7 @@ from placer.evidence.slots import WITHIN_KM, Meanings, Slots, pooled, strongest
 from placer.gazetteer import Gazetteer
 from placer.methods.contract import Explanation
 
-_TERMS_PER_PHOTO = 10
+_TERMS_PER_PHOTO = 6
 _SPOTS_PER_TERM = 10
 _PHOTOS_AT_ONCE = 500  # Their arrays by term and candidate stay in the processor's cache.
 _CHIEF_AMONG = 4  # A footprint's chief spot is one of its heaviest few.
@@ -248,10 +248,10 @@ class Usage(Evidence):
             return []
         gazetteer = self.resources.gazetteer
         meanings = chief_spots(mentions, gazetteer)
-        (chances,) = meanings.chances(self.resources.networks["usage"])
-        alone = chances[:, -1] * _leads_a_token(mentions, meanings.mention, chances.sum(axis=1))
-        every = np.ones(len(alone), bool)
-        slots = strongest(mentions, meanings, chances, alone, every, _TERMS_PER_PHOTO)
+        chances = meanings.chances(self.resources.networks["usage"])
+        leads = _leads_a_token(mentions, meanings.mention, chances.sum(axis=1))
+        every = np.ones(len(leads), bool)
+        slots = strongest(mentions, meanings, chances, every, _TERMS_PER_PHOTO, ~leads)
         return [UsedTerms(slots, gazetteer)]
 
 

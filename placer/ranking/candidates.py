@@ -6,7 +6,7 @@ from placer.core.arrays import best_rows, distinct_rows, first_axis_innermost, p
 from placer.evidence.contract import Candidates, Proposals
 from placer.gazetteer import Gazetteer
 
-CANDIDATES_PER_PHOTO = 16
+CANDIDATES_PER_PHOTO = 12
 
 _SAME_DEGREES = 0.003  # Proposals in one cell of this size, some 300 m, are one candidate.
 _LEAST_CHANCE = 5e-4

@@ -31,10 +31,10 @@ SURE = np.array([0.9, 0.9, 0.96, 0.92])
 # ring's radius; naming the place; naming a place in it. Last: either naming, at the position.
 WEIGHTS = np.array(
     [
-        [2.25, 1.56, 0.0, 1.29, 0.14, 0.88],  # country
-        [1.15, 1.64, 0.25, 0.0, 0.9, 0.61],  # state
-        [6.51, 0.0, 2.97, 0.0, 0.0, 5.49],  # city
-        [3.08, 2.37, 3.18, 1.3, 0.26, 0.09],  # location
+        [2.29, 1.47, 0.0, 0.29, 0.3, 0.7],  # country
+        [1.2, 1.59, 0.2, 0.0, 0.94, 0.88],  # state
+        [6.52, 0.0, 2.98, 0.1, 0.0, 5.52],  # city
+        [3.16, 2.24, 2.02, 0.0, 0.37, 0.0],  # location
     ]
 )
 

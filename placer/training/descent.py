@@ -25,7 +25,7 @@ Weights = list[dict[str, jax.Array]]  # The fields of each `Layer`.
 
 _WARM_UP_STEPS = 100
 _NOISE_ROWS = 4096  # Drawn once, since new noise for each step would take most of the time.
-_STEADINESS = 0.01  # The weight of the loss on what optional inputs change.
+_STEADINESS, _FALL_COST = 0.012, 2.5  # Weights in the loss on what optional inputs change.
 _SAMPLE_ROWS = 60_000  # Of each group of examples, for the inputs' ranges.
 # Candidates are compared by expected accuracy, with these weights by distance. Others count 0.3.
 _ACCURACY_WEIGHTS = {0.1: 0.2, 1: 2.2, 10: 1.2, 100: 1.4, 1000: 1.2}
@@ -51,11 +51,13 @@ def ranking_loss(outputs: jax.Array, labels: jax.Array, valid: jax.Array) -> jax
 def _change_loss(outputs: jax.Array, plain: jax.Array, valid: jax.Array) -> jax.Array:
     """How far the chosen candidate's logits lie from the `plain` ones, for `ranking_loss`.
 
-    The logarithm suppresses small changes, which are mostly noise, and spares large ones.
+    The logarithm suppresses small changes, which are mostly noise, and spares large ones. A fall
+    costs more than a rise, since a sparse index mostly lacks what it does not confirm.
     """
     picks = jax.nn.softmax(jnp.where(valid, outputs[..., -1], -1e9))
-    changes = jnp.abs(outputs - jax.lax.stop_gradient(plain))[..., :-1]
-    return jnp.sum(jnp.log1p(2 * changes) * jax.lax.stop_gradient(picks)[..., None], (1, 2))
+    changes = (outputs - jax.lax.stop_gradient(plain))[..., :-1]
+    costs = jnp.log1p(2 * jnp.abs(changes)) * jnp.where(changes < 0, _FALL_COST, 1)
+    return jnp.sum(costs * jax.lax.stop_gradient(picks)[..., None], (1, 2))
 
 
 @dataclass(frozen=True)

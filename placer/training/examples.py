@@ -15,7 +15,7 @@ from placer.evidence.contract import Evidence, Resources
 from placer.evidence.footprints import IndexFootprints
 from placer.evidence.posts.sighted import places_in_posts
 from placer.evidence.slots import WITHIN_KM
-from placer.evidence.toponyms.lookup import find_toponyms, index_features
+from placer.evidence.toponyms.lookup import find_toponyms
 from placer.evidence.usage import chief_spots
 from placer.gazetteer.kinds import AREAS, Kind
 from placer.ranking.chances import ERRORS_KM
@@ -86,8 +86,7 @@ def meaning_examples(scenario: Scenario) -> Iterator[tuple[str, Examples]]:
         is_inside = np.any([places[level][town] == place for level in AREAS], axis=0)
         is_near = errors < _TOWN_KM + 2 * places["extent_km"][place]
         is_right = np.where(places["kind"][place] <= Kind.LANDMARK, is_near, is_inside)
-        features = named.features | index_features(mentions, named, gazetteer)
-        yield "toponyms", _labelled(features, truth, errors, is_right)
+        yield "toponyms", _labelled(named.features, truth, errors, is_right)
 
         used = chief_spots(mentions, gazetteer)
         truth, spots = photos[mentions.photo[used.mention]], mentions.footprints.spots[used.target]

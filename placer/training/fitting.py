@@ -27,7 +27,7 @@ from placer.training.examples import (
 )
 from placer.training.scenarios import Scenario
 
-TOPONYMS = Recipe((96, 24), len(WITHIN_KM) + 1, 32_000, 768, decay=0.15, dropout=0.1, noise=0.15)
+TOPONYMS = Recipe((96, 24), len(WITHIN_KM) + 1, 32_000, 1280, decay=0.15, dropout=0.07, noise=0.11)
 USAGE = Recipe((32, 16), len(WITHIN_KM) + 1, steps=4000, batch=768, decay=0.05, noise=0.1)
 PRESENCE = Recipe((12,), 1, steps=1200, batch=512, decay=1.0, dropout=0.2)
 CANDIDATES = Recipe(
@@ -37,8 +37,8 @@ CANDIDATES = Recipe(
     batch=256,
     members=2,
     decay=0.2,
-    dropout=0.1,
-    noise=0.2,
+    dropout=0.06,
+    noise=0.14,
     pools=True,
     loss=ranking_loss,
     optional=Usage.features + index_traits.names,

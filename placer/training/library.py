@@ -31,12 +31,10 @@ _STAGED = 10_000  # Libraries, at an effort of 1.
 _PHOTOS_A_LIBRARY = 35  # More of one library would teach little else.
 _FEWEST_PHOTOS = 8  # Of an owner, with a date and a position.
 _ENOUGH_PHOTOS = 300  # An owner with more is drawn no more often.
-_SHRINKAGE = 0.002
+_SHRINKAGE, _CHOICE_WEIGHT = 0.002, 1.2
 _MOST_TOO_FAST = 0.04  # An owner with more steps at an impossible speed has no true times.
-_HASTE, _ROUNDING_KM = (
-    1.5,
-    15,
-)  # A step is possible at this multiple of the usual speed, and this near.
+# A step is possible at this multiple of the usual speed, and this near.
+_HASTE, _ROUNDING_KM = 1.5, 15
 _MOST_STILL_DAYS = 0.3  # An owner with more days at a single point set those positions by hand.
 
 
@@ -49,7 +47,9 @@ def _correction_loss(outputs: jax.Array, labels: jax.Array, valid: jax.Array) ->
     care = jax.lax.stop_gradient(picks + 0.08) * valid
     # Where few examples speak, the prior is to stand.
     shrinkage = _SHRINKAGE * (outputs**2 * care[..., None]).sum((1, 2))
-    return cross_entropy(jnp.log(chances / (1 - chances)), hits, care) + shrinkage
+    # Chances that are each right on average may still put the wrong candidate first.
+    accuracy = _CHOICE_WEIGHT * (picks * (hits @ GAINS)).sum(1)
+    return cross_entropy(jnp.log(chances / (1 - chances)), hits, care) + shrinkage - accuracy
 
 
 LIBRARY = Recipe(
@@ -57,7 +57,7 @@ LIBRARY = Recipe(
     len(ERRORS_KM),
     steps=5000,
     batch=256,
-    members=3,
+    members=2,
     decay=0.3,
     dropout=0.15,
     noise=0.15,

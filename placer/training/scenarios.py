@@ -23,7 +23,7 @@ from placer.training.typed.photos import invented_photos, written_photos
 from placer.training.typed.sentences import renamed_photos
 
 _MAX_QUERIES = 60_000  # From one corpus.
-_INVENTED = (invented_photos, 1), (word_photos, 0.06), (tagged_photos, 0.05)  # With their shares.
+_INVENTED = (invented_photos, 1), (word_photos, 0.18), (tagged_photos, 0.05)  # With their shares.
 _DEFAULTS = {"is_curated": False, "fold": -1, "classifier_fold": -1}
 
 

@@ -112,6 +112,7 @@ def test_a_landmark_is_written_with_no_download(words, spot, km):
     ("words", "spot"),
     [
         ("Moscow, ID", (46.73, -117.0)),
+        ("Kansas City, Kansas", (39.11, -94.68)),
         ("London, Canada", (42.98, -81.23)),
         ("Hyde Park, Sydney", (-33.87, 151.21)),
         ("Portobello, Edinburgh", (55.95, -3.11)),
@@ -121,6 +122,17 @@ def test_a_name_is_read_within_the_larger_place_that_follows_it(field, words, sp
     result = answer({field: words.split(", ") if field == "tags" else words})
     assert result["status"] == "placed"
     assert km_from(result, spot) < 10
+
+
+@pytest.mark.parametrize("words", ["Santa Claus", "Dairy farm", "Leitung 2014", "Cheval 2014"])
+def test_a_word_that_a_village_also_bears_places_nothing(words):
+    assert answer({"title": words})["status"] == "unknown"
+
+
+def test_a_landmarks_short_name_is_not_left_to_a_village_or_to_one_of_many():
+    assert km_from(answer({"title": "Notre Dame"}), (48.853, 2.35)) < 1
+    assert km_from(answer({"title": "Rialto"}), (45.438, 12.336)) < 1
+    assert not answer({"title": "Royal Palace"})["write"]
 
 
 def test_a_volcano_is_found_and_waits_since_it_is_photographed_from_far_off():

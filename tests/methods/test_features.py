@@ -7,7 +7,7 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 import placer
-from placer.core.arrays import log_chance, sigmoid
+from placer.core.arrays import sigmoid
 from placer.engines.locations import open_engine
 from placer.evidence import usage
 from placer.evidence.contract import Resources
@@ -19,7 +19,7 @@ from placer.evidence.posts.sighted import as_title
 from placer.evidence.sightings import weight_around
 from placer.evidence.toponyms import context
 from placer.evidence.toponyms.evidence import named_towns
-from placer.evidence.toponyms.lookup import find_toponyms, index_features
+from placer.evidence.toponyms.lookup import find_toponyms
 from placer.gazetteer import open_gazetteer
 from placer.ranking.chances import ERRORS_KM, RADIUS_CHANCE, logits_within, radius_km
 from placer.ranking.model import load_model
@@ -44,14 +44,14 @@ def mention(term, **photo):
     return at(mentions.features, list(mentions.term).index(term))
 
 
-def toponym(term, spot, index=NO_INDEX, **photo):
+def toponym(term, spot, **photo):
     """The features of the place nearest to `spot` that `term` may name."""
-    mentions, gazetteer = gathered(index, **photo).mentions, open_gazetteer()
+    mentions, gazetteer = gathered(**photo).mentions, open_gazetteer()
     found = find_toponyms(mentions, gazetteer)
     lat, lon = (gazetteer.places[axis][found.target] for axis in ("lat", "lon"))
     away = np.hypot(lat - spot[0], lon - spot[1])
     row = np.where(found.mention == list(mentions.term).index(term), away, np.inf).argmin()
-    return at(found.features | index_features(mentions, found, gazetteer), row)
+    return at(found.features, row)
 
 
 def candidate(spot, **photo):
@@ -187,10 +187,30 @@ def test_language_fit():
     assert abroad["language_misfit"] > abroad["language_fit"]
 
 
-def test_what_an_index_adds_to_a_toponym(index):
-    found = toponym("ghent", GHENT, index, tags=["ghent"])
-    assert picked(found, {"owners": np.log(5), "share_15km": 1, "owners_beyond_120km": 0}, 0.02)
-    assert found["usual_120km"] == approx(log_chance(np.array(4 / 16)), abs=0.05)
+def test_a_name_that_is_said_twice_is_told_from_one_in_a_list():
+    assert mention("newyork", title="New York, New York")["is_repeated"]
+    assert not mention("newyork", title="Paris, New York, Rome")["is_repeated"]
+
+
+def test_an_area_follows_a_town_that_has_its_name_inside():
+    found = toponym("kansascity", (39.114, -94.627), title="Kansas City, Kansas")
+    assert found["followed_by_area"] > 0.5
+
+
+def test_an_index_changes_only_the_rankers_inputs_that_are_its_own(index):
+    photo = {"tags": ["ghent", "wharf"]}
+    plain, indexed = gathered(**photo), gathered(index, **photo)
+    slots = [np.argmin(np.abs(each.candidates.lat[0] - GHENT[0])) for each in (plain, indexed)]
+    assert indexed.features.keys() > plain.features.keys()
+    for name in "terms", "towns_10km", "towns_near":
+        before, after = (
+            np.broadcast_to(each.features[name], each.candidates.lat.shape)[0, slot]
+            for each, slot in zip((plain, indexed), slots, strict=True)
+        )
+        assert before == approx(after, abs=0.02)
+
+
+def test_an_index_has_a_size_and_a_narrowness(index):
     narrowness = np.log((4 / 16) ** 2 + (12 / 16) ** 2)
     assert picked(
         index.features, {"index_owners": np.log(16), "index_narrowness": narrowness}, 0.05

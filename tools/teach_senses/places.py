@@ -15,6 +15,7 @@ from placer.gazetteer import open_gazetteer
 from placer.gazetteer.kinds import Kind
 from placer.gazetteer.records import built_in_records
 from placer.training.typed.places import best_known
+from tools.teach_senses import wordnet
 from tools.teach_senses.labels import terms
 
 _SCRIPTS = {
@@ -24,6 +25,7 @@ _SCRIPTS = {
 _LANGUAGES = ("en", "de", "fr", "es", "it", "nl", "pt", "ru", "ja")
 _LARGE_POPULATION = 30_000  # Smaller towns' names would add much to the files, and teach little.
 _HOMOGRAPH_WORDS = 3000  # Of a language's commonest. Rarer words are seldom keywords.
+_VILLAGE_POPULATION = 5000
 _HOMOGRAPH_CHANCE = 0.2  # Under this `plausibility`, a word is mostly no name.
 _AREA_POPULATION = 1_000_000  # A state or country counts as a large town.
 # These countries are photographed most, so their towns are drawn more often.
@@ -103,6 +105,17 @@ def homographs() -> pl.Series:
         # A dictionary lacks a name, or gives it with a capital.
         found += [w for w in words if is_known(w, language) and lemmatize(w, language).islower()]
     return pl.Series("name", found).unique(maintain_order=True)
+
+
+def compound_homographs() -> pl.Series:
+    """WordNet's compounds that also name a place which no list has, as "Santa Claus" does."""
+    gazetteer, nouns = open_gazetteer(downloaded=False), wordnet.compounds()
+    place, places = best_known(nouns["word"], gazetteer), gazetteer.places
+    # A town is photographed more than the person or saint that it is named for.
+    is_person = (nouns["class"] == wordnet.PERSON).to_numpy()
+    is_town = is_person & (places["population"][place] > _VILLAGE_POPULATION)
+    is_kept = (place >= 0) & (places["rank"][place] == 0) & ~is_town
+    return nouns["lemma"].filter(is_kept).alias("name").unique(maintain_order=True)
 
 
 @cache

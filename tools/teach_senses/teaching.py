@@ -13,7 +13,7 @@ from tools.teach_senses.lessons import Lessons
 from tools.teach_senses.lexicon import lexicon
 from tools.teach_senses.network import fitted
 from tools.teach_senses.phrases import read
-from tools.teach_senses.places import homographs, towns
+from tools.teach_senses.places import compound_homographs, homographs, towns
 from tools.teach_senses.templates import templates
 
 _TOPICS = {topic.name.lower(): int(topic) for topic in Topic} | {"pet": int(Topic.ANIMAL)}
@@ -54,7 +54,8 @@ def _doubtful_names(written: pl.DataFrame) -> pl.DataFrame:
     usually = written.filter(~pl.col("is_place"), _IS_LONE).select("name", "kind", "held_out")
     often = read(Path(__file__).with_name("ambiguous_names.tsv"))
     names = pl.concat([usually.with_columns(doubt=1.0), often.with_columns(doubt=0.5)])
-    words = homographs().to_frame().with_columns(kind=pl.lit("word"), held_out=False, doubt=0.9)
+    words = pl.concat([homographs(), compound_homographs()]).to_frame()
+    words = words.with_columns(kind=pl.lit("word"), held_out=False, doubt=0.9)
     words = words.filter(~terms(words["name"]).is_in(terms(names["name"]).implode()))
     names = pl.concat([names, words])
     return _keyed(names.with_columns(word=terms(names["name"])))

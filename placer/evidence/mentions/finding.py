@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from placer.core.arrays import distinct_rows, log1p, padded
+from placer.core.arrays import best_rows, distinct_rows, log1p, padded
 from placer.core.columns import (
     Columns,
     is_given,
+    list_sizes,
     sizes,
     text_array,
     text_series,
@@ -78,7 +79,7 @@ def find_mentions(
     """
     words = _looked_up(tokenise(phrases), gazetteer)
     found, terms = find_occurrences(words, gazetteer)
-    if people is not None and any(people.to_list()):
+    if people is not None and list_sizes(people).any():
         found = without_people(found, terms, words, people)
 
     photo, field, phrase = words["row"], words["field"], words["phrase"]
@@ -139,11 +140,8 @@ def word_sense(
     return features
 
 
-MENTION_FEATURES = tuple(
-    name
-    for group in (spelling, tone, setting, word_sense, commonness, shape)
-    for name in group.names
-)
+_GROUPS = spelling, tone, setting, word_sense, commonness, shape
+MENTION_FEATURES = ("is_repeated", *(name for group in _GROUPS for name in group.names))
 
 
 def _looked_up(words: Columns, gazetteer: Gazetteer) -> Columns:
@@ -173,12 +171,17 @@ def _looked_up(words: Columns, gazetteer: Gazetteer) -> Columns:
 
 
 def _merged(keys: Rows, features: Features) -> tuple[Rows, Features]:
-    """The first row of each key, and each feature's maximum over the rows of that key."""
-    firsts, group = distinct_rows(keys)
+    """One row for each key, each feature's maximum over the key's rows, and if it `is_repeated`.
+
+    That row is the first outside any longer name: the state in "Kansas City, Kansas".
+    """
+    rows, (firsts, group) = np.arange(len(keys)), distinct_rows(keys)
+    is_free = features["stands_free"]
+    features = features | {"is_repeated": np.bincount(group, is_free)[group] > 1}
     if len(firsts) == len(keys):
-        return np.arange(len(keys)), features
-    repeats = np.flatnonzero(firsts[group] != np.arange(len(keys)))
-    kept = np.sort(firsts)
+        return rows, features
+    firsts = best_rows(rows, group, is_free, len(firsts))
+    repeats, kept = np.flatnonzero(firsts[group] != rows), np.sort(firsts)
     merged, repeated = taken(features, kept), kept.searchsorted(firsts[group[repeats]])
     for name, values in features.items():
         np.maximum.at(merged[name], repeated, values[repeats])

@@ -15,7 +15,7 @@ from placer.evidence.mentions.finding import Mentions
 from placer.evidence.mentions.wording import tone
 from placer.evidence.places import place_points, proposed_places
 from placer.evidence.slots import WITHIN_KM, Slots, pooled, strongest
-from placer.evidence.toponyms.lookup import TOPONYM_FEATURES, find_toponyms, index_features
+from placer.evidence.toponyms.lookup import TOPONYM_FEATURES, find_toponyms
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import AREAS, Kind
 from placer.methods.contract import Explanation
@@ -26,8 +26,8 @@ _WORDING = ("away", "text_words", "in_album", "is_pair", "pair_has_name", *tone.
 
 
 @feature_group(
-    "{1km,10km,100km,1000km,within,here,alone}{,_log,_more}",
-    "here_small within_small around elsewhere alone_elsewhere",
+    "{1km,10km,100km,1000km,within,here,near}{,_log,_more}",
+    "here_small within_small around elsewhere",
 )
 def named_towns(towns: Slots, squares: Array, extent: Array, near: Array) -> Features:
     """Scores each candidate by the chances of the named towns it is at, in, near or far from.
@@ -35,18 +35,17 @@ def named_towns(towns: Slots, squares: Array, extent: Array, near: Array) -> Fea
     `squares` has squared distances in km, and `near` a soft nearness from 0 to 1, by photo, slot
     and candidate. `extent` is each town's radius in km. The features run by photo and candidate.
     """
-    right, alone = towns.right[..., None], towns.alone[..., None]
+    right = towns.right[..., None]
     features: Features = {}
     for km, chance in zip(WITHIN_KM, towns.chances, strict=False):
         features |= pooled(f"{km}km", chance[..., None] * closeness(squares, 0.7 * km))
     within, here = right * closeness(squares, 4 + 1.5 * extent), right * closeness(squares, 0.4)
-    features |= pooled("within", within) | pooled("here", here) | pooled("alone", alone * near)
+    features |= pooled("within", within) | pooled("here", here) | pooled("near", right * near)
     return features | {
         "here_small": (here * (4 - np.log(extent))).max(axis=1),
         "within_small": (within * (4 - np.log(extent))).max(axis=1),
         "around": log_chance((right * near - here).max(axis=1)),
         "elsewhere": (right - right * near).max(axis=1),
-        "alone_elsewhere": (alone - alone * near).max(axis=1),
     }
 
 
@@ -87,7 +86,7 @@ def wording(towns: Slots, support: Array) -> Features:
     return features | {"labelled": (support * is_tag).max(axis=1)}
 
 
-@feature_group("{county,state,country}{,_log,_more,_alone} other_{county,state,country}")
+@feature_group("{county,state,country}{,_log,_more} other_{county,state,country}")
 def enclosing_areas(areas: Slots, is_inside: dict[str, Array], gazetteer: Gazetteer) -> Features:
     """Gives the chances of the named areas that hold each candidate, and of those that do not.
 
@@ -97,7 +96,6 @@ def enclosing_areas(areas: Slots, is_inside: dict[str, Array], gazetteer: Gazett
     features: Features = {}
     for level, holds in is_inside.items():
         features |= pooled(level, right * holds)
-        features[f"{level}_alone"] = (areas.alone[..., None] * holds).max(axis=1)
         features[f"other_{level}"] = (right * (kind == AREAS[level]) - right * holds).max(axis=1)
     return features
 
@@ -151,7 +149,7 @@ class NamedTowns(_Named):
     """The towns and landmarks that each photo may name."""
 
     def proposals(self) -> list[Proposals]:
-        chance = self.slots.chances[1:].mean(axis=0) + self.slots.alone
+        chance = self.slots.chances[1:].mean(axis=0) + self.slots.right
         return [proposed_places(self.slots.target, chance, self.gazetteer)]
 
     def assess(self, candidates: Candidates) -> Assessment:
@@ -200,12 +198,8 @@ class Toponyms(Evidence):
     def find(self, photos: pl.DataFrame, mentions: Mentions) -> list[Findings]:
         gazetteer, classifier = self.resources.gazetteer, self.resources.networks["toponyms"]
         toponyms = find_toponyms(mentions, gazetteer)
-        # A narrow index can talk the classifier out of a plain name, so it also runs without.
-        of_index = index_features(mentions, toponyms, gazetteer)
-        runs = toponyms.chances(classifier, *[of_index] if of_index else [])
-        plain, chances = runs[0], runs[-1]
         is_town = gazetteer.places["kind"][toponyms.target] <= Kind.LANDMARK
-        judged = mentions, toponyms, chances, plain[:, -1]
+        judged = mentions, toponyms, toponyms.chances(classifier)
         return [
             NamedTowns(strongest(*judged, is_town, _TOWNS_PER_PHOTO), gazetteer),
             NamedAreas(strongest(*judged, ~is_town, _AREAS_PER_PHOTO), gazetteer),

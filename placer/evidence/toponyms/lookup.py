@@ -3,13 +3,12 @@
 import numpy as np
 import polars as pl
 
-from placer.core.arrays import best_first, distinct_rows, log1p, log_chance, padded, ranks, sigmoid
+from placer.core.arrays import best_first, log1p, padded, ranks, sigmoid
 from placer.core.features import Features, feature_group, taken
 from placer.core.store import Array, Rows
-from placer.evidence.footprints import NO_INDEX, REGION, index_traits
+from placer.evidence.footprints import NO_INDEX
 from placer.evidence.mentions.finding import MENTION_FEATURES, Mentions, find_mentions
-from placer.evidence.nearness import SCALES_KM
-from placer.evidence.places import country_traits, language_fit, place_points
+from placer.evidence.places import country_traits, language_fit
 from placer.evidence.slots import Meanings
 from placer.evidence.toponyms.context import (
     best_elsewhere,
@@ -199,31 +198,6 @@ def place_traits(place: Rows, gazetteer: Gazetteer) -> Features:
     }
 
 
-@feature_group("owners share_15km {share,usual,owners_within,owners_beyond}_{120,800}km")
-def usage_at_place(mentions: Mentions, toponyms: Meanings, gazetteer: Gazetteer) -> Features:
-    """Whether those who use the term were at each place, and whether anyone in the index was."""
-    footprints, term = mentions.footprints, mentions.footprint[toponyms.mention]
-    firsts, number = distinct_rows(toponyms.target)
-    points, used = place_points(toponyms.target[firsts], gazetteer), np.flatnonzero(term >= 0)
-    shares = np.zeros((len(SCALES_KM), len(term)), np.float32)
-    shares[:, used] = footprints.shares(term[used], points[:, number[used], None])[..., 0]
-    owners = padded(footprints.owners, term)
-    features = {"owners": log1p(owners), "share_15km": shares[REGION - 1]}
-    background = mentions.index.regional_background(points)[:, number]
-    for km, share, usual in zip(SCALES_KM[REGION:], shares[REGION:], background, strict=True):
-        features[f"share_{km}km"] = share
-        features[f"usual_{km}km"] = log_chance(usual)
-        features[f"owners_within_{km}km"] = log1p(owners * share)
-        features[f"owners_beyond_{km}km"] = log1p(owners * np.maximum(1 - share, 0))
-    return features
-
-
-def index_features(mentions: Mentions, toponyms: Meanings, gazetteer: Gazetteer) -> Features:
-    """What an index adds to the features of toponym candidates: nothing, where there is none."""
-    of_index = mentions.index.features
-    return of_index and usage_at_place(mentions, toponyms, gazetteer) | of_index
-
-
 TOPONYM_FEATURES = (
     MENTION_FEATURES
     + name_traits.names
@@ -234,6 +208,4 @@ TOPONYM_FEATURES = (
     + place_traits.names
     + country_traits.names
     + language_fit.names
-    + usage_at_place.names
-    + index_traits.names
 )

@@ -7,7 +7,7 @@ from wordfreq import top_n_list
 from placer.core.arrays import padded
 from placer.core.store import Array, Rows, find
 from placer.evidence.mentions.wording import is_ordinary
-from placer.evidence.toponyms.lookup import plausibility
+from placer.evidence.toponyms.lookup import is_usual
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import LANGUAGES, Kind
 from placer.schemas import PHOTOS, conform
@@ -24,34 +24,52 @@ from placer.training.typed.places import (
 )
 from placer.training.typed.texts import Writer, ordinary_words, sometimes_dated
 
-_WORDS = 15_000  # Of each language.
-_DATED = 0.5
+_WORDS = 30_000  # Of each language.
+_DATED, _AMID_WORDS = 0.3, 0.3
+# The Zipf frequency of a place's name is this, plus the logarithm of its share of the people in its
+# country. In a language that is not spoken there, so many people stand for the country.
+_ZIPF_OF_ALL, _PEOPLE_ABROAD, _PEOPLE_A_WEIGHT = 6.7, 1e9, 1000
 _MISLEADING_TAGS = 0.5
 
 
 def word_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
     """PHOTOS taken anywhere, each with one word that also names a place, as "Wedding" does."""
     words = pl.concat(_homographs(language, gazetteer) for language in SPEAKERS)
-    chosen = words["word"][drawn(count, words["weight"].to_numpy(), rng)].str.to_titlecase()
-    texts = pl.Series([sometimes_dated(word, _DATED, rng) for word in chosen])
+    chosen, writer = words[drawn(count, words["weight"].to_numpy(), rng)], Writer(gazetteer, rng)
+    texts = pl.Series(
+        writer.chatter(word.title(), language)
+        if rng.random() < _AMID_WORDS
+        else sometimes_dated(word.title(), _DATED, rng)
+        for word, language in chosen["word", "language"].rows()
+    )
     anywhere = drawn(count, place_weights(gazetteer)["well-known town"], rng)
     return labelled(texts, positions_near(anywhere, gazetteer, rng), rng)
 
 
 def _homographs(language: str, gazetteer: Gazetteer) -> pl.DataFrame:
-    """Word, weight: a language's words that name a place, and how often each means no place."""
+    """Word, language, weight: words that name a place, and how often each means no place."""
     words, places = pl.Series("word", top_n_list(language, _WORDS)), gazetteer.places
     place = best_known(words, gazetteer)
     words, place = words.filter(place >= 0), place[place >= 0]
-    zipf = gazetteer.zipfs(gazetteer.find(terms_of(words))[1])[:, LANGUAGES.index(language)]
+    number, country = LANGUAGES.index(language), places["country"][place]
+    zipf = gazetteer.zipfs(gazetteer.find(terms_of(words))[1])[:, number]
+    is_spoken = gazetteer.of_country("languages", country) >> number & 1
+    people = np.where(is_spoken, places["population"][country].clip(1), _PEOPLE_ABROAD)
+    size = np.maximum(_PEOPLE_A_WEIGHT * places["weight"][place], places["population"][place])
+    excess = zipf - _ZIPF_OF_ALL - np.log10(size / people)
     # The names of well-known places are as common as words, so only a list can tell those.
+    word, name = gazetteer.candidates(gazetteer.find(terms_of(words))[0])
+    is_theirs = is_usual(gazetteer.names["form"][name]) & (
+        gazetteer.names["place"][name] == place[word]
+    )
     is_known = (places["rank"][place] > 0) | (places["kind"][place] > Kind.COUNTY)
-    as_word = np.where(is_known, 0, 1 - plausibility(places["weight"][place], zipf)) ** 2
+    is_known &= np.bincount(word, is_theirs) > 0
+    as_word = np.where(is_known, 0, excess - 0.5).clip(0, 1)
     weight = (
         np.maximum(as_word, (doubts(words) > 0.5) * np.where(is_known, 15, 3))
         * SPEAKERS[language] ** 0.5
     )
-    return words.to_frame().with_columns(weight=weight)
+    return words.to_frame().with_columns(language=pl.lit(language), weight=weight)
 
 
 def venue_photos(
@@ -110,6 +128,6 @@ def _of_ordinary_words(place: Rows, words: pl.Series, gazetteer: Gazetteer) -> R
 
 
 def _replica_words() -> Array:
-    english, senses = pl.Series(top_n_list("en", 2 * _WORDS)), load_senses()
+    english, senses = pl.Series(top_n_list("en", _WORDS)), load_senses()
     (rows,) = find(Letters(english).whole_keys(), senses.words)
     return english.filter(padded(senses.topics[len(Special) :], rows) == Topic.REPLICA).to_numpy()

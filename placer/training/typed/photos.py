@@ -29,7 +29,7 @@ _FORMS: dict[str, dict[str, float]] = {
         "name state": 1.5, "name country": 2, "name state country": 1, "name county": 0.3,
         "state": 1, "state country": 0.5, "country": 1.5, "": 5,
         "name unrelated": 0.5, "unrelated name": 0.5, "unrelated country": 0.2, "name album": 1,
-        "name trip": 2.5, "name code": 0.7, "sight name": 0.8,
+        "name trip": 2.5, "name code": 0.7, "sight name": 1.2,
     },
     "city": {"name": 3.5},
     "any town": {
@@ -42,6 +42,7 @@ _FORMS: dict[str, dict[str, float]] = {
     },
     "namesake of a famous town": {"name country": 0.8, "name state": 0.3, "name code": 0.4},
     "town in a state that is named for a city": {"name state": 0.7, "name state country": 0.4},
+    "town that its state is named for": {"name state": 0.5},
     "landmark": {"name": 9, "name town": 1.5, "name country": 0.7, "name state": 0.4},
     "listed area": {"name": 2.2, "name country": 0.2},
 }  # fmt: skip
@@ -76,7 +77,9 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
     labels = labels.with_columns(unrelated=labels["name"][rng.permutation(count)], sight=sights)
     writer, written = Writer(gazetteer, rng), []
     for form, names, language in zip(parts[chosen], labels.to_dicts(), languages, strict=True):
-        named = dict.fromkeys(filter(None, map(names.get, form.split())))
+        named = list(filter(None, map(names.get, form.split())))
+        # "New York, New York" is usual, but no other part is said twice.
+        named = named if form == "name state" else list(dict.fromkeys(named))
         joints = _JOINTS + _TRIP_JOINTS * ("unrelated" in form and "name" in form)
         text = str(rng.choice(joints)).join(named)
         written.append(writer.around(text, names["unrelated"], language))

@@ -38,11 +38,13 @@ def place_weights(gazetteer: Gazetteer) -> dict[str, Array]:
     has_famous = np.bincount(name, places["rank"][bearer] >= FAMOUS_RANK)[name] > 0
     is_namesake = np.isin(rows, bearer[is_main & is_chief & has_famous]) & (share < 0.5)
     states = np.flatnonzero(places["kind"] == Kind.STATE)
-    named_for_city = states[twin_town(states, gazetteer) >= 0]
+    twins = twin_town(states, gazetteer)
+    named_for_city = states[twins >= 0]
     return {
         "town in a state that is named for a city": is_town
         * np.isin(places["state"], named_for_city)
         * weight,
+        "town that its state is named for": np.isin(rows, twins) * known,
         "best-known town of its name": is_town * known * share,
         "well-known town": is_town * known,
         "city": is_town * (places["population"] >= CITY_PEOPLE) * share**2,

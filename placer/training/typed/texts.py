@@ -68,6 +68,11 @@ class Writer:
             text, has_cue = filler + link + names, link not in ("", ", ")
         return Text(sometimes_dated(text, _WITH_YEAR, rng), has_cue=has_cue)
 
+    def chatter(self, word: str, language: str) -> str:
+        """The `word`, and then one or two common ones."""
+        others = self._rng.choice(self._words[language][:_CHATTER], self._rng.integers(1, 3))
+        return " ".join([word, *others])
+
     def pinned(self, venue: str, language: str = "en") -> str:
         """A caption of random words, with its `venue` as apps add it."""
         chatter = self._rng.choice(self._words[language][:_CHATTER], self._rng.integers(12))
