@@ -102,7 +102,8 @@ class Summary:
         counts = self.counts
         fileless, there, stale = counts["fileless"], counts["there"], counts["stale"]
         old, wider = counts["old text"], counts["wider"]
-        how = f"each {WIDER_CHANCE:.0%} sure of {WIDER_KM} km: {apply} --max-radius-km {WIDER_KM}`"
+        roughly = f"each {WIDER_CHANCE:.0%} sure of {WIDER_KM} km"
+        widen = f"To write {wider:,} more, {roughly}: {apply} --max-radius-km {WIDER_KM}`"
         waiting = sum(counts[reason] for reason in _WAITS)
         why = ", ".join(f"{counts[reason]:,} {reason}" for reason in _WAITS if counts[reason])
         hints = sorted(self.hints.items(), key=lambda each: (-each[1], each[0]))[:_HINTS]
@@ -112,8 +113,7 @@ class Summary:
             f"{counts['known']:,} had a position",
             f"`placer apply` would write {counts['written'] - there - old:,}; "
             f"{waiting:,} wait for review" + f" ({why})" * bool(why),
-            *[f"To write {wider:,} more, {how}"]
-            * bool(wider),
+            *[widen] * bool(wider),
             *[f"With --encoding, for old code pages, it would write {old:,} more"] * bool(old),
             *[f"In the files already: {there:,}"] * bool(there),
             *[stale_words(stale, f"{apply} --remove-stale`")] * bool(stale),
