@@ -26,7 +26,7 @@ from placer.ranking.chances import ERRORS_KM, chance_within
 LEVELS = ("country", "state", "city", "location")
 # Each level is named from this chance. Most countries and states lie far above their bar, and most
 # cities and locations close to theirs.
-SURE = np.array([0.9, 0.9, 0.96, 0.92])
+SURE = np.array([0.9, 0.9, 0.96, 0.91])
 # By level. For staying inside: a constant; the logs of the room and of the extent, each over the
 # ring's radius; naming the place; naming a place in it. Last: either naming, at the position.
 WEIGHTS = np.array(

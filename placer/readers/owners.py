@@ -70,8 +70,8 @@ class Spellings:
         for user in users.filter(is_new):
             if (first := self._first.setdefault(user.lower(), user)) != user:
                 if not self._names:
-                    example = f"such as {first} and {user}"
-                    self._tally.note(f"Names that differ only in case are one owner, {example}.")
+                    pair = f"The first pair is {first}, {user}."
+                    self._tally.note(f"Names that differ only in case are one owner. {pair}")
                 self._names[user] = first
         return claimed(photos, self._names)
 
