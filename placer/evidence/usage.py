@@ -26,7 +26,7 @@ from placer.evidence.slots import WITHIN_KM, Meanings, Slots, pooled, strongest
 from placer.gazetteer import Gazetteer
 from placer.methods.contract import Explanation
 
-_TERMS_PER_PHOTO = 6
+_TERMS_PER_PHOTO = 10
 _SPOTS_PER_TERM = 10
 _PHOTOS_AT_ONCE = 500  # Their arrays by term and candidate stay in the processor's cache.
 _CHIEF_AMONG = 4  # A footprint's chief spot is one of its heaviest few.
