@@ -8,7 +8,7 @@ looked up. `python -m tools.teach_senses` writes the data; docs/senses.md has th
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -71,10 +71,21 @@ class Letters:
         ends = np.flatnonzero(ended == 0)
         self.bytes = np.append(ended[ended != 0], np.uint8(0))
         self.offsets = np.append(0, ends - np.arange(len(ends)))
+
+    def has_any(self, is_marked: Array) -> Array:
+        """Whether each text has one of the `bytes` that `is_marked` marks."""
+        return np.asarray(np.diff(np.flatnonzero(is_marked).searchsorted(self.offsets)) > 0)
+
+    @cached_property
+    def _sums(self) -> Array:
         powers = np.full(len(self.bytes), _MULTIPLIER, np.uint64).cumprod()
-        self._sums = np.zeros(len(self.bytes), np.uint64)
-        np.cumsum((powers * self.bytes)[:-1], out=self._sums[1:])
-        self._inverses = np.full(len(self.bytes), _INVERSE, np.uint64).cumprod()
+        sums = np.zeros(len(self.bytes), np.uint64)
+        np.cumsum((powers * self.bytes)[:-1], out=sums[1:])
+        return sums
+
+    @cached_property
+    def _inverses(self) -> Array:
+        return np.full(len(self.bytes), _INVERSE, np.uint64).cumprod()
 
     def keys(self, first: Rows, last: Rows) -> Array:
         """A polynomial hash of the bytes from each `first` up to its `last`."""

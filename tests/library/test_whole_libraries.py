@@ -87,7 +87,7 @@ def test_only_a_folder_that_names_no_town_is_asked_for_one(album, hint):
 
 def test_a_folder_of_many_months_is_not_asked_to_name_a_town():
     lines = summary_of(*(camera(f"{n}", 9 * WEEK * n, "Family") for n in range(3)))
-    assert lines[-1].startswith("  3 photos: state the home of their dates")
+    assert lines[-1].startswith("  3 photos: state the home of their dates in placer.toml")
 
 
 def test_a_rejected_pin_is_neither_written_nor_waiting():

@@ -10,6 +10,7 @@ from placer.evidence.mentions.occurrences import Occurrences
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import LANGUAGES
 from placer.text.phrases import CUES, MAX_RUN_WORDS, TONES, Field
+from placer.text.senses import Letters
 
 _UNLISTED_ZIPF = 2.0  # In English, for a word that its list lacks.
 _COMMON_ZIPF, _COMMONEST_ZIPF = 4.0, 8.0  # The first takes in some 7,000 words.
@@ -79,12 +80,11 @@ def tone(found: Occurrences, words: Columns) -> Features:
 @feature_group("letters has_digit not_latin")
 def shape(terms: Array) -> Features:
     """Each term's size in bytes as a logarithm, and whether it has a digit or is beyond ASCII."""
-    codes = np.frombuffer("\0".join([*terms.tolist(), ""]).encode(), np.uint8)
-    bounds = np.append(0, np.flatnonzero(codes == 0) + 1)
+    spelt = Letters(terms.tolist())
     return {
-        "letters": np.log((np.diff(bounds) - 1).clip(1)),  # The ʻokina folds to nothing.
-        "has_digit": np.logical_or.reduceat((codes >= ord("0")) & (codes <= ord("9")), bounds[:-1]),
-        "not_latin": np.logical_or.reduceat(codes > _LAST_ASCII, bounds[:-1]),
+        "letters": np.log(np.diff(spelt.offsets).clip(1)),  # The ʻokina folds to nothing.
+        "has_digit": spelt.has_any((spelt.bytes >= ord("0")) & (spelt.bytes <= ord("9"))),
+        "not_latin": spelt.has_any(spelt.bytes > _LAST_ASCII),
     }
 
 

@@ -40,12 +40,13 @@ def named_towns(towns: Slots, squares: Array, extent: Array, near: Array) -> Fea
     for km, chance in zip(WITHIN_KM, towns.chances, strict=False):
         features |= pooled(f"{km}km", chance[..., None] * closeness(squares, 0.7 * km))
     within, here = right * closeness(squares, 4 + 1.5 * extent), right * closeness(squares, 0.4)
-    features |= pooled("within", within) | pooled("here", here) | pooled("near", right * near)
+    nearby = right * near
+    features |= pooled("within", within) | pooled("here", here) | pooled("near", nearby)
     return features | {
         "here_small": (here * (4 - np.log(extent))).max(axis=1),
         "within_small": (within * (4 - np.log(extent))).max(axis=1),
-        "around": log_chance((right * near - here).max(axis=1)),
-        "elsewhere": (right - right * near).max(axis=1),
+        "around": log_chance((nearby - here).max(axis=1)),
+        "elsewhere": (right - nearby).max(axis=1),
     }
 
 

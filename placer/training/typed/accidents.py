@@ -52,16 +52,16 @@ def _homographs(language: str, gazetteer: Gazetteer) -> pl.DataFrame:
     place = best_known(words, gazetteer)
     words, place = words.filter(place >= 0), place[place >= 0]
     number, country = LANGUAGES.index(language), places["country"][place]
-    zipf = gazetteer.zipfs(gazetteer.find(terms_of(words))[1])[:, number]
+    firsts, lexemes = gazetteer.find(terms_of(words))
+    zipf = gazetteer.zipfs(lexemes)[:, number]
     is_spoken = gazetteer.of_country("languages", country) >> number & 1
     people = np.where(is_spoken, places["population"][country].clip(1), _PEOPLE_ABROAD)
     size = np.maximum(_PEOPLE_A_WEIGHT * places["weight"][place], places["population"][place])
     excess = zipf - _ZIPF_OF_ALL - np.log10(size / people)
     # The names of well-known places are as common as words, so only a list can tell those.
-    word, name = gazetteer.candidates(gazetteer.find(terms_of(words))[0])
-    is_theirs = is_usual(gazetteer.names["form"][name]) & (
-        gazetteer.names["place"][name] == place[word]
-    )
+    word, name = gazetteer.candidates(firsts)
+    is_theirs = gazetteer.names["place"][name] == place[word]
+    is_theirs &= is_usual(gazetteer.names["form"][name])
     is_known = (places["rank"][place] > 0) | (places["kind"][place] > Kind.COUNTY)
     is_known &= np.bincount(word, is_theirs) > 0
     as_word = np.where(is_known, 0, excess - 0.5).clip(0, 1)
