@@ -76,7 +76,7 @@ def test_a_track_given_as_posts_or_photos_names_the_right_option():
 @pytest.mark.parametrize("words", ["Saint Petersburg, FL", "St Petersburg, Florida"])
 def test_a_town_with_its_state_has_a_towns_radius(words):
     (row,) = placer.place(words).to_dicts()
-    assert km_from(row, 27.77, -82.68) < row["radius_km"] < 25
+    assert km_from(row, 27.77, -82.64) < row["radius_km"] < 25
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from placer.gazetteer.keys import probe_keys
 from placer.gazetteer.lookup import Gazetteer
 from placer.gazetteer.packages import LANDMARKS, package_file
 
-FORMAT = 10  # Raise it with any change to what is built.
+FORMAT = 11  # Raise it with any change to what is built.
 MAX_OWN_BUILDS = 8  # Of those with the user's own files, which may be long gone, the newest stay.
 UNUSED_DAYS = 30  # Another installed release may still open its build, so none goes at once.
 

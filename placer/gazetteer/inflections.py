@@ -1,8 +1,11 @@
 """The case forms of well-known names: "в Москве", "v Praze", "w Krakowie", "Berlins".
 
 `simplemma` lists them for some languages. Its Polish, Finnish and Hungarian dictionaries take
-seconds each to load, and its Russian one has few names, so regular endings stand in.
+seconds each to load, and its Russian one has few names, so regular endings stand in. The
+model-labelled case_forms.tsv has the Polish and Russian forms that both miss.
 """
+
+from pathlib import Path
 
 import polars as pl
 from simplemma.strategies.dictionaries import DefaultDictionaryFactory
@@ -10,6 +13,8 @@ from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 from placer.gazetteer.keys import keys
 from placer.gazetteer.kinds import LANGUAGES
 from placer.text.tokens import term
+
+CASE_FORMS = Path(__file__).with_name("case_forms.tsv")
 
 # Each dictionary, with the LANGUAGES in which its forms may be common.
 _DICTIONARIES = {
@@ -45,7 +50,11 @@ _ENDINGS = {
     },
     ("tr", "TR"): {"$": "da de dan den"},
     ("de da nb sv", "AT CH DE DK NO SE"): {"([^sßxz])$": "${1}s"},
-    ("ru", "BY RU"): {"([бвгдзклмнпрстфх])$": "${1}е ${1}а", "([^и])а$": "${1}е ${1}у"},
+    ("ru", "BY RU"): {
+        "([бвгдзклмнпрстфх])$": "${1}е ${1}а ${1}у",
+        "([^и])а$": "${1}е ${1}у",
+        "ь$": "е и я ю",
+    },
 }
 # In a name of two words both may change. Each word gets every ending that fits it, since a wrong
 # pair of forms spells nothing else. By a script and countries, or anywhere: as in _ENDINGS.
@@ -96,8 +105,15 @@ _is_famous = pl.col("fame") >= 60  # Other languages have their own names for su
 
 def inflected(named: pl.DataFrame, lexicon: pl.DataFrame) -> pl.DataFrame:
     """Give place and name for each case form. `named` has place, name, is_main, fame, country."""
-    forms = _one_word_forms(named, lexicon), _two_word_forms(named)
+    forms = _one_word_forms(named, lexicon), _two_word_forms(named), _written_forms(named)
     return pl.concat(forms).sort("place", "name")
+
+
+def _written_forms(named: pl.DataFrame) -> pl.DataFrame:
+    """Place and name for the rows of CASE_FORMS."""
+    fitting = named.join(pl.read_csv(CASE_FORMS, separator="\t"), on=["name", "country"])
+    forms = fitting.select("place", name=pl.col("forms").str.split("|"))
+    return forms.explode("name", empty_as_null=False)
 
 
 def _two_word_forms(named: pl.DataFrame) -> pl.DataFrame:

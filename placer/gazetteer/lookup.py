@@ -86,6 +86,12 @@ class Gazetteer:
         walk(at, np.ascontiguousarray(unit_vectors(lat, lon), np.float64), *graph)
         return at
 
+    def chief_towns(self, lat: Array, lon: Array) -> Array:
+        """The lat and lon of the town that draws most visitors from each position, or NaN."""
+        town = self.town_map["chief"][self.nearest_towns(np.nan_to_num(lat), np.nan_to_num(lon))]
+        found = [self.places[axis][town] for axis in ("sight_lat", "sight_lon")]
+        return np.where(np.isnan(lat), lat, found)
+
     def cities(self, towns: Rows) -> Rows:
         """Each built-in town itself, or the city in its state of which it is a district."""
         city = self.town_map["city"][towns]

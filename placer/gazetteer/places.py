@@ -15,6 +15,10 @@ from placer.gazetteer.fame import (
 )
 from placer.gazetteer.kinds import AREAS, HUBS_PER_AREA, Category, Kind, Origin
 
+_CHIEF_KM = 15  # From this distance, a town draws a quarter as many visitors.
+# The nearest few of the largest towns are tried, in two tiers, since suburbs would hide their city.
+_CHIEF_AMONG, _LARGE_SHARES = 8, (0.05, 0.002)
+
 PLACES = pl.Schema(
     {
         "id": pl.String(),  # It stays the same from build to build: "geonames:2643743".
@@ -112,7 +116,8 @@ def located_areas(areas: pl.DataFrame, towns: pl.DataFrame) -> pl.DataFrame:
 def town_map(towns: pl.DataFrame) -> pl.DataFrame:
     """For each town: its neighbours, the city that it is part of, and the weight around it.
 
-    `country_km` and `state_km` are the distances to the nearest town outside those areas.
+    `country_km` and `state_km` are the distances to the nearest town outside those areas. `chief`
+    is the town that a visitor to it is likeliest to spend another day in.
     """
     lat, lon = towns["lat"].to_numpy(), towns["lon"].to_numpy()
     vectors = unit_vectors(lat, lon)
@@ -123,6 +128,7 @@ def town_map(towns: pl.DataFrame) -> pl.DataFrame:
         country_km=_outside_km(towns["country"], neighbours, vectors),
         state_km=_outside_km(towns["state"], neighbours, vectors),
         city=_cities(towns, vectors),
+        chief=_chief_towns(towns["weight"].to_numpy(), vectors),
         **{f"weight_{km}km": _weight_around(towns, vectors, km) for km in SURROUNDINGS_KM},
     )
 
@@ -158,6 +164,21 @@ def _cities(towns: pl.DataFrame, vectors: np.ndarray) -> np.ndarray:
         inside = (state[near] == state[city]) & (county[city] < 0) | (county[near] == county[city])
         cities[near[inside & (population[near] * 3 < population[city])]] = city
     return cities
+
+
+def _chief_towns(weight: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """For each town, itself or a large one nearby: whichever has most weight for its distance."""
+    order, towns = np.argsort(-weight, kind="stable"), np.arange(len(weight), dtype=np.int32)
+    chief: np.ndarray = towns
+    most = weight
+    for share in _LARGE_SHARES:
+        large = order[: int(len(order) * share)]
+        chords, near = KDTree(vectors[large]).query(vectors, _CHIEF_AMONG, workers=-1)
+        pull = weight[large[near]] / (1 + (chords / chord(_CHIEF_KM)) ** 2) ** 2
+        best = towns, pull.argmax(axis=1)
+        chief = np.where(pull[best] > most, large[near[best]], chief)
+        most = np.maximum(pull[best], most)
+    return chief.astype(np.int32)
 
 
 def _weight_around(towns: pl.DataFrame, vectors: np.ndarray, km: float) -> np.ndarray:

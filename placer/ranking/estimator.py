@@ -57,7 +57,7 @@ class BestEstimator:
             return ANSWERS.to_frame().clear(len(is_asked))
         survey, outcome = self._placed(library)
         if tally:
-            tally.notes += survey.notes(gazetteer)
+            tally.notes += survey.notes()
         return spread(outcome.amended(self._decide(outcome.ranked, top), gazetteer), is_asked)
 
     def explain(self, photo: pl.DataFrame) -> Explanation:

@@ -31,10 +31,10 @@ SURE = np.array([0.9, 0.9, 0.96, 0.91])
 # ring's radius; naming the place; naming a place in it. Last: either naming, at the position.
 WEIGHTS = np.array(
     [
-        [2.29, 1.47, 0.0, 0.29, 0.3, 0.7],  # country
-        [1.2, 1.59, 0.2, 0.0, 0.94, 0.88],  # state
-        [6.52, 0.0, 2.98, 0.1, 0.0, 5.52],  # city
-        [3.16, 2.24, 2.02, 0.0, 0.37, 0.0],  # location
+        [2.21, 1.54, 0.02, 0.21, 0.18, 0.87],  # country
+        [1.05, 1.49, 0.26, 0.0, 0.87, 0.48],  # state
+        [6.51, 0.0, 2.98, 0.09, 0.0, 5.66],  # city
+        [2.93, 2.56, 1.85, 0.0, 0.84, 0.17],  # location
     ]
 )
 
@@ -60,7 +60,7 @@ class Levels:
     extent_km: Array
     named: Array  # The support of the words that name the place.
     named_within: Array  # That of the words that name a smaller place in it.
-    area: Array  # That of the words that name a state or country itself, or an area in it.
+    least: Array  # The least chance: the support of words for a state or country, or an area in it.
     rings: Array  # By ring and result: the chance that the photo is there.
     town: Rows  # By result: the town whose state and country these are.
     named_town: Rows  # By result: a town that the words name and that holds the position, or -1.
@@ -131,7 +131,7 @@ class Levels:
         stays = sigmoid(fixed.astype(np.float32)[:, None] - by_ring.astype(np.float32))
         there = sigmoid(self.log_odds + at_position * np.maximum(self.named, self.named_within))
         by_curve = there * (stays * self.rings).sum(axis=1)
-        return np.asarray(np.maximum(by_curve, self.area) * (self.rows >= 0))
+        return np.asarray(np.maximum(by_curve, self.least) * (self.rows >= 0))
 
     def sure(self) -> Rows:
         """The rows, with -1 where a level is not sure.

@@ -1,5 +1,7 @@
 """The names of positions that came with a photo or that its owner chose. They have no curve."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -20,6 +22,7 @@ def stated_names(spots: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
     radius = spots["radius_km"].fill_null(0).to_numpy().clip(_RECEIVER_KM)
     vouched = _vouched(spots["place"], gazetteer) if spots["place"].count() else None
     levels = Levels.of(lat, lon, curves_of(radius, slope=2), gazetteer, vouched)
+    levels = replace(levels, least=np.maximum(levels.least, levels.named))
     place = spots["place"].fill_null(gazetteer.describe(lat, lon, town=levels.town))
     return as_frame(name_columns(levels.sure(), gazetteer)).with_columns(place)
 

@@ -155,7 +155,8 @@ def tokenise(phrases: Columns) -> Columns:
     `word` is the folded token. It is missing for a mark, a year or a frame counter, and in a
     machine tag such as "foursquare:venue=12". The first token of a tag or a long name has the whole
     phrase's term in `tag`. `cue` and `tone` count the CUES and TONES from 1. Tokens that are
-    written alike share a number in `spelling`, which is -1 where there is no word.
+    written alike share a number in `spelling`, which is -1 where there is no word. `before_pin`
+    marks those whose text goes on with a venue.
     """
     # Each distinct text is cut once, and each distinct token folded once.
     texts, number = distinct_texts(phrases["text"])
@@ -182,6 +183,7 @@ def tokenise(phrases: Columns) -> Columns:
         "phrase": part,
         "spelling": np.where(has_word, token, -1),
         "length": np.bincount(part)[part],
+        "before_pin": part < part[length.cumsum()[phrase] - 1],
         "tag": padded(tags, np.where(opens_tag, number[phrase], -1), None),
     }
 

@@ -58,6 +58,7 @@ class Topic(IntEnum):
     PLANT = 6
     CAR = 7
     REPLICA = 8
+    GENERIC = 9  # Of a name that also describes, or that many towns have: "Latin Quarter".
 
 
 class Letters:
@@ -136,11 +137,12 @@ def sense_features(
     - `sense`: the logit that the name, in its phrase, means the place.
     - `sense_alone`: the same, were the name the whole phrase.
     - `in_compound`: 1 inside a known compound that is no place, or beside a word for a replica.
+    - `is_generic`: 1 for a name that is listed as Topic.GENERIC.
     - `unexplained`: how far the neighbours bring `sense` below `sense_alone`.
     - `away`: the chance that the wording puts the writer elsewhere, as "flight to" does.
     - `rival_words`: log count of words in the photo's other phrases that suit another sense.
-    - `team_words`, `replica_words`: the same for those topics, for any name.
-    - `filter_words`: the same, in all the photo's phrases.
+    - `team_words`: the same for that topic, for any name.
+    - `filter_words`, `food_words`, `replica_words`: the same, in all the photo's phrases.
     """
     senses = senses or load_senses()
     found = Surroundings(words, start, end, terms, senses.words)
@@ -158,12 +160,14 @@ def sense_features(
         "sense": logits,
         "sense_alone": alone,
         "in_compound": in_compound,
+        "is_generic": rivals == Topic.GENERIC,
         "unexplained": np.maximum(alone - logits, 0),
         "away": sigmoid(away),
         "rival_words": np.log1p(counts[np.arange(len(counts)), rivals]),
-        "filter_words": np.log1p(in_photo[:, Topic.FILTER]),
         "team_words": np.log1p(counts[:, Topic.TEAM]),
-        "replica_words": np.log1p(counts[:, Topic.REPLICA]),
+        "filter_words": np.log1p(in_photo[:, Topic.FILTER]),
+        "food_words": np.log1p(in_photo[:, Topic.FOOD]),
+        "replica_words": np.log1p(in_photo[:, Topic.REPLICA]),
     }
     return {name: values.astype(np.float32) for name, values in features.items()}
 

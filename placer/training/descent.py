@@ -25,7 +25,7 @@ Weights = list[dict[str, jax.Array]]  # The fields of each `Layer`.
 
 _WARM_UP_STEPS = 100
 _NOISE_ROWS = 4096  # Drawn once, since new noise for each step would take most of the time.
-_STEADINESS, _FALL_COST = 0.012, 2.5  # Weights in the loss on what optional inputs change.
+_STEADINESS, _FALL_COST = 0.012, 4  # Weights in the loss on what optional inputs change.
 _SAMPLE_ROWS = 60_000  # Of each group of examples, for the inputs' ranges.
 # Candidates are compared by expected accuracy, with these weights by distance. Others count 0.3.
 _ACCURACY_WEIGHTS = {0.1: 0.2, 1: 2.2, 10: 1.2, 100: 1.4, 1000: 1.2}

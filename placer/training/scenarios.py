@@ -17,13 +17,24 @@ from placer.core.store import Array, keys
 from placer.engines.locations import open_engine
 from placer.gazetteer import Gazetteer
 from placer.schemas import POSTS, conform
-from placer.training.typed.accidents import tagged_photos, venue_photos, word_photos
+from placer.training.typed.accidents import (
+    borrowed_photos,
+    tagged_photos,
+    venue_photos,
+    word_photos,
+)
 from placer.training.typed.homes import invented_homes, namesake_photos
 from placer.training.typed.photos import invented_photos, written_photos
 from placer.training.typed.sentences import renamed_photos
 
 _MAX_QUERIES = 60_000  # From one corpus.
-_INVENTED = (invented_photos, 1), (word_photos, 0.18), (tagged_photos, 0.05)  # With their shares.
+# Each sort of invented photo, with its share.
+_INVENTED = (
+    (invented_photos, 1),
+    (word_photos, 0.18),
+    (tagged_photos, 0.05),
+    (borrowed_photos, 0.06),
+)
 _DEFAULTS = {"is_curated": False, "fold": -1, "classifier_fold": -1}
 
 

@@ -7,6 +7,7 @@ import pytest
 from placer.core.geo.distance import haversine_km
 from placer.gazetteer import open_gazetteer
 from placer.gazetteer.fame import fame_of_stated
+from placer.gazetteer.inflections import CASE_FORMS
 from placer.gazetteer.kinds import Category, Kind, Origin
 from placer.gazetteer.records import built_in_records
 from tests.gazetteer.support import named
@@ -49,6 +50,7 @@ def test_a_place_is_found_under_its_other_names(gazetteer, written, name):
         ("Москве", "Moscow"),
         ("Praze", "Prague"),
         ("Krakowie", "Kraków"),
+        ("Суздале", "Suzdal’"),
         ("Helsingissä", "Helsinki"),
         ("Budapesten", "Budapest"),
         ("Berlins", "Berlin"),
@@ -56,6 +58,18 @@ def test_a_place_is_found_under_its_other_names(gazetteer, written, name):
 )
 def test_other_languages_and_case_forms_mean_the_famous_place(gazetteer, written, name):
     assert named(gazetteer, written)[0]["name"] == name
+
+
+def test_every_written_case_form_names_a_place(gazetteer):
+    forms = pl.read_csv(CASE_FORMS, separator="\t")["forms"].str.split("|").list.explode()
+    assert set(gazetteer.named(forms)[0]) == set(range(len(forms)))
+
+
+def test_a_suburbs_chief_town_is_its_city_and_a_lone_village_is_its_own(gazetteer):
+    orly, coober_pedy = (48.74, 2.39), (-29.01, 134.75)
+    lat, lon = gazetteer.chief_towns(*np.transpose([orly, coober_pedy, (np.nan, np.nan)]))
+    assert haversine_km(lat[:2], lon[:2], [48.86, -29.01], [2.35, 134.75]).max() < 3
+    assert np.isnan(lat[2])
 
 
 def test_the_case_form_of_an_ordinary_word_names_no_town(gazetteer):

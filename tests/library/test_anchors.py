@@ -107,8 +107,8 @@ def test_a_decision_needs_no_second_survey_and_gives_a_full_runs_answers(estimat
     with monkeypatch.context() as patch:
         patch.delattr(Survey, "of")
         assert_frame_equal(estimator.place_library(deciding(library, decision)), afresh)
-    renamed = replace(library, photos=library.photos.with_columns(title=pl.lit("Eiffel Tower")))
-    assert estimator.place_library(renamed)["place"][0].startswith("Eiffel Tower")
+    renamed = replace(library, photos=library.photos.with_columns(title=pl.lit("Belém Tower")))
+    assert estimator.place_library(renamed)["place"][0].startswith("Belém Tower")
 
 
 def test_every_guess_has_a_position():

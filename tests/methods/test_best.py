@@ -199,6 +199,24 @@ def test_a_town_that_is_only_spoken_of_is_not_written(title):
     assert not answer({"title": title})["write"]
 
 
+@pytest.mark.parametrize("field", ["caption", "albums"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("Berlin @ House of Blues", "Sushi @ Kyoto Garden", "Döner @ Istanbul Grill"),
+        *("Tour Eiffel en allumettes", "Golden Gate Bridge poster"),
+        *("Hund im Zwinger", "Casa de campo", "Центральный парк"),
+    ],
+)
+def test_a_band_a_restaurant_a_replica_or_a_generic_name_is_not_written(words, field):
+    assert not answer({field: words if field == "caption" else [words]})["write"]
+
+
+@pytest.mark.parametrize("words", ["Zwinger, Dresden", "Dinner in Kyoto", "Beer @ Hofbräuhaus"])
+def test_a_place_in_like_words_is_written(words):
+    assert answer({"caption": words})["write"]
+
+
 def test_a_venue_pinned_to_a_caption_counts_whatever_is_said_before_it():
     result = answer({"caption": "We will miss you all, see you next year @ Eiffel Tower"})
     assert km_from(result, (48.858, 2.294)) < 1

@@ -188,8 +188,20 @@ def test_language_fit():
 
 
 def test_a_name_that_is_said_twice_is_told_from_one_in_a_list():
-    assert mention("newyork", title="New York, New York")["is_repeated"]
+    assert mention("newyork", title="New York is New York")["is_repeated"]
     assert not mention("newyork", title="Paris, New York, Rome")["is_repeated"]
+
+
+def test_an_area_follows_a_town_of_the_same_name():
+    found = find_toponyms(gathered(title="New York, New York").mentions, open_gazetteer())
+    assert found.features["followed_by_area"].max() > 0.5
+
+
+def test_a_name_before_a_venue_is_told_from_one_in_it():
+    caption = "Boston @ Kyoto Garden"
+    assert mention("boston", caption=caption)["before_pin"]
+    assert not mention("kyoto", caption=caption)["before_pin"]
+    assert not mention("boston", tags=["Boston"], caption="@ Kyoto Garden")["before_pin"]
 
 
 def test_an_area_follows_a_town_that_has_its_name_inside():

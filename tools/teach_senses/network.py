@@ -11,7 +11,7 @@ from tools.teach_senses.lexicon import Lexicon
 
 WIDTH = 20  # Of a word vector: a byte each.
 HIDDEN = 64
-STEPS = 4500
+STEPS = 12_000
 _BATCH = 640
 _TRAITS = 3
 _NOISE = 0.01  # No label is surer than this, which keeps the logits moderate.

@@ -89,6 +89,12 @@ def famous_places() -> pl.DataFrame:
     return names.with_columns(word=terms(names["name"])).drop_nulls()
 
 
+def famous_landmarks() -> pl.Series:
+    """The words of `famous_places` whose best-known place is no town."""
+    gazetteer, words = open_gazetteer(downloaded=False), famous_places()["word"]
+    return words.filter(gazetteer.places["kind"][best_known(words, gazetteer)] != Kind.TOWN)
+
+
 def homographs() -> pl.Series:
     """The ordinary words that name a sizeable town, and are far commoner than it explains."""
     gazetteer, found = open_gazetteer(downloaded=False), []

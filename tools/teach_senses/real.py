@@ -7,7 +7,7 @@ import polars as pl
 from placer.core.geo.distance import haversine_km
 from placer.core.store import keys
 from tools.teach_senses.labels import tokenised
-from tools.teach_senses.places import places, towns
+from tools.teach_senses.places import famous_landmarks, places, towns
 
 _NEAR_KM, _FAR_KM = 40, 150  # Between them, a name may mean either.
 _MOST_PER_OWNER = 40  # Some owners repeat one text hundreds of times.
@@ -29,9 +29,11 @@ def real_phrases(path: Path) -> pl.DataFrame:
     pair = pl.col("word") + pl.col("word").shift(-1).over("row")
     pairs = words.with_columns(word=pair).filter(pl.col("word").is_in(towns()["word"].implode()))
     in_pair = pl.col("start").is_in(pl.concat([pairs["start"], pairs["start"] + 1]).implode())
+    # Far from every town called Bali, the name still means a place.
+    others = pl.concat([places().filter("is_area")["word"], famous_landmarks()])
     found = (
         pl.concat([pairs, words.filter(~in_pair)])
-        .filter(~pl.col("word").is_in(places().filter("is_area")["word"].implode()))
+        .filter(~pl.col("word").is_in(others.implode()))
         .join(towns(), on="word")
         .join(phrases, on="row", suffix="_photo")
     )

@@ -103,7 +103,8 @@ def find_mentions(
     is_shared = padded(footprints.owners, footprint_of) > 1.5
     written = spelling(found, words) | setting(found, photo, inside_name[known], is_shared[term])
     written |= word_sense(found, spelt[term], words, names[term] >= 0, senses) | tone(found, words)
-    firsts, features = _merged(photo[found.start] << 32 | term, written)
+    keys = photo[found.start] << 33 | term.astype(np.int64) << 1 | _is_echo(found, written)
+    firsts, features = _merged(keys, written)
     found, term = found[firsts], term[firsts]
 
     features |= commonness(lexemes[term], gazetteer) | taken(shapes, term)
@@ -127,7 +128,10 @@ def setting(found: Occurrences, photo: Rows, inside_name: Array, is_shared: Arra
     }
 
 
-@feature_group("sense sense_alone in_compound unexplained away {rival,filter,team,replica}_words")
+@feature_group(
+    "sense sense_alone in_compound is_generic unexplained away",
+    "{rival,team,filter,food,replica}_words",
+)
 def word_sense(
     found: Occurrences, terms: Array, words: Columns, is_name: Array, senses: Senses
 ) -> Features:
@@ -168,6 +172,15 @@ def _looked_up(words: Columns, gazetteer: Gazetteer) -> Columns:
         "opens_names": (lexemes >= 0) & gazetteer.words["opens_names"][lexemes],
     }
     return words | taken(traits, number)
+
+
+def _is_echo(found: Occurrences, written: Features) -> Array:
+    """Marks a name that repeats the one before its comma, as the state in "New York, New York"."""
+    is_echo, before = np.zeros(len(found.term), bool), written["before_comma"]
+    if len(after := np.flatnonzero(written["after_comma"] & written["stands_free"])):
+        expected = (found.end[before] + 1) << 32 | found.term[before]
+        is_echo[after] = np.isin(found.start[after] << 32 | found.term[after], expected)
+    return is_echo
 
 
 def _merged(keys: Rows, features: Features) -> tuple[Rows, Features]:

@@ -67,14 +67,15 @@ def spelling(found: Occurrences, words: Columns) -> Features:
     }
 
 
-@feature_group(*(f"tone_{name}" for name in TONES))
+@feature_group("before_pin", *(f"tone_{name}" for name in TONES))
 def tone(found: Occurrences, words: Columns) -> Features:
-    """Whether each occurrence's phrase has a word of each of the TONES."""
+    """Whether each occurrence's phrase has a word of each of the TONES, and a venue after it."""
     phrase = words["phrase"]
     has_tone = np.zeros((1 + len(TONES), phrase.max(initial=0) + 1), bool)
     has_tone[words["tone"], phrase] = True
     rows = has_tone[1:].take(phrase[found.start], axis=1)
-    return {f"tone_{name}": row for name, row in zip(TONES, rows, strict=True)}
+    features = {f"tone_{name}": row for name, row in zip(TONES, rows, strict=True)}
+    return features | {"before_pin": words["before_pin"][found.start]}
 
 
 @feature_group("letters has_digit not_latin")

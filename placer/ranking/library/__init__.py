@@ -6,12 +6,12 @@ An anchor is a position at a time, with an error curve of its own: a GPS photo, 
 companion's route, the owner's decision, or a photo that its own words place. A photo that borrows
 is never an anchor.
 
-Each photo has the 15 candidates of `candidates.SLOTS`: its own, and anchors near it in time. At
+Each photo has the 16 candidates of `candidates.SLOTS`: its own, and anchors near it in time. At
 each of the 11 distances r of ERRORS_KM, the chance that candidate k is within r is
 
     anchor[k, r] * sigmoid(logit prior[k, r] + network(features)[k, r])
 
 `anchor` is the curve of the photo that lends, or the chance of company with a route. The prior is
 how far people get in the time between, or the photo's own curve. Features have the shape (photos,
-15). The candidate with the best expected accuracy is the answer. Nothing changes a chance after.
+16). The candidate with the best expected accuracy is the answer. Nothing changes a chance after.
 """

@@ -25,12 +25,13 @@ SLOTS = (
     *("route", "route_far"),  # A track, or another device's GPS.
     *("spot", "spot_far"),  # The camera's photos whose own words name a town or landmark.
     *("label", "label_far"),  # Those that only a folder's name or an area places.
+    "town",  # The chief town around the nearest fix or spot, if that is another day's.
     *("other", "album", "home"),  # Another device's fix or spot; the album's most visited spot.
 )
 OWN = 3
 
 _SPOT_CHANCE = 0.3  # Of being within 25 km. Words with less name an area, or are in doubt.
-_ANY_ALBUM_KM = 1000  # The radius of an album of which nothing is known.
+_ANY_ALBUM_KM, _NIGHT_HOURS = 1000, 8  # The radius of an unknown album; a gap between two days.
 _OUTING_HOURS = 3  # So soon before or after an outing, an everyday photo may be from it.
 
 
@@ -68,6 +69,9 @@ class Candidates:
         by_fix, by_spot = nearest(is_spot & fixes.exists), nearest(is_spot & ~fixes.exists)
         by_route = _on_route(survey.company[rows])
         slots = [*own, *by_fix, _between(*by_fix), *by_route, *by_spot, *nearest(~is_spot)]
+        lat, lon = survey.gazetteer.chief_towns((near := nearest(is_spot)[0]).lat, near.lon)
+        km = 1 + radius_km(near.curves) + (town := replace(near, lat=lat, lon=lon)).km_from(near)
+        slots += [replace(town, curves=curves_of(km)).where(np.abs(near.lag) > _NIGHT_HOURS)]
         slots += [nearest(is_spot, "owners_time", "device")[0].where(~by_route[0].exists)]
         slots += [_album_centres(table, lent)[rows], home_priors(table, survey.homes)[rows]]
         # Any town would outscore a vast country's pin, so other occasions count only inside it.

@@ -39,16 +39,15 @@ def described(photos: pl.DataFrame, words: Anchors, stated: LibraryFile) -> pl.D
     outing: The widest of the photo's albums that spans at most OUTING_HOURS.
     """
     is_own = ~(pl.col("is_screenshot") | pl.col("is_received"))
-    is_geotagged = pl.col("lat").is_not_null()
     is_exact = pl.col("accuracy").fill_null(_CITY_ACCURACY) >= _CITY_ACCURACY
     has_day = pl.col("precision").is_in(["second", "day"]).fill_null(True) & ~_is_unset()
     is_bare = (pl.col("precision") == "day").fill_null(False)
     # A time that pictures from no camera share to the second was set for all of them at once.
     is_set = pl.col("camera").is_null() & pl.struct("user", "taken", "camera").is_duplicated()
     table = photos.with_row_index("row").with_columns(
-        is_geotagged=is_geotagged,
+        is_geotagged=pl.col("lat").is_not_null(),
         is_own=is_own,
-        is_fix=is_geotagged & is_exact & is_own,
+        is_fix=pl.col("lat").is_not_null() & is_exact & is_own,
         reading=pl.when(has_day, is_own).then(clock.hours_of(pl.col("taken")) + 12 * is_bare),
         has_hour=~is_bare & ~is_set & ~pl.col("is_scan"),
     )

@@ -68,8 +68,7 @@ class Outcome:
         cited = cited.with_columns(source=source, support=support, total=support, role=role)
         cited = cited.with_columns(photo=photo, slot=slot, place=-1, is_nested=False)
         reasons = joined_reasons([own, as_columns(cited.filter(backs[photo, backer]))])
-        lat, lon = np.nan_to_num(priors.lat), np.nan_to_num(priors.lon)
-        logits, term_counts = log_odds(curves, SUREST), survey.ranked.term_counts
+        (lat, lon), logits = np.nan_to_num([priors.lat, priors.lon]), log_odds(curves, SUREST)
 
         rival, chances = _rivals(survey, found, km), chance_within(curves, 100)
         is_shown = pl.Series(is_suggested & (chances[photo, slot] >= _WORTH_A_LOOK))
@@ -81,7 +80,7 @@ class Outcome:
             probability=chances[photo, rival].round(3),
             held=held.when(is_shown).then(pl.lit("suggested")),
         )
-        return cls(Ranked(lat, lon, scores, logits, term_counts, reasons), doubts)
+        return cls(Ranked(lat, lon, scores, logits, survey.ranked.term_counts, reasons), doubts)
 
     def amended(self, answers: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
         """The ANSWERS for `ranked`, with what is only for review marked, and its rivals shown."""

@@ -15,7 +15,7 @@ from placer.ranking.decide import choose
 from placer.ranking.library import people
 from placer.ranking.library.anchors import Anchors, with_words
 from placer.ranking.library.company.companions import company
-from placer.ranking.library.company.offsets import Clock, clock_notes
+from placer.ranking.library.company.offsets import MOST_NOTED, Clock, clock_notes
 from placer.ranking.library.company.routes import device_routes, track_routes
 from placer.ranking.library.company.stretches import with_claims
 from placer.ranking.library.devices import described
@@ -24,7 +24,6 @@ from placer.ranking.library.stated import located, with_own_places
 from placer.ranking.ranked import Ranked, Score
 from placer.readers.library_file import Home
 
-_MOST_NOTED = 5
 _HOME = pl.coalesce("home", home_at(pl.col("home_lat"), pl.col("home_lon")))
 
 
@@ -40,6 +39,7 @@ class Survey:
     clocks: list[Clock]
     lived: list[Home]
     people: list[str]  # Names that were taken for people's, as the user spells them.
+    gazetteer: Gazetteer
 
     @classmethod
     def of(cls, library: Library, score: Score, gazetteer: Gazetteer, home: str | None) -> Self:
@@ -66,19 +66,19 @@ class Survey:
         routes = [*track_routes(library.fixes, table, library.inputs), *device_routes(table)]
         beside, clocks = company(with_claims(table, words), routes, stated)
         spelt = people.as_written(photos, named)
-        return cls(table, ranked, words, homes, beside, clocks, lived, spelt)
+        return cls(table, ranked, words, homes, beside, clocks, lived, spelt, gazetteer)
 
-    def notes(self, gazetteer: Gazetteer) -> list[str]:
+    def notes(self) -> list[str]:
         """What the user should know was concluded: homes, people's names, and clocks."""
         notes = []
-        for home in self.lived[:_MOST_NOTED]:
-            town = gazetteer.describe(home.lat or 0, home.lon or 0)[0]
+        for home in self.lived[:MOST_NOTED]:
+            town = self.gazetteer.describe(home.lat or 0, home.lon or 0)[0]
             if isinstance(home, OwnersHome):
                 notes.append(f"Home, by GPS: {town}, {home.start:%Y-%m} to {home.end:%Y-%m}")
             elif home.place:
                 notes.append(f"Home, as stated: {home.place!r} is {town}")
         if self.people:
-            names = ", ".join(self.people[:_MOST_NOTED]) + ", …" * (len(self.people) > _MOST_NOTED)
+            names = ", ".join(self.people[:MOST_NOTED]) + ", …" * (len(self.people) > MOST_NOTED)
             notes.append(f"Taken for no place, since it recurs in photos from elsewhere: {names}")
         return notes + clock_notes(self.clocks)
 

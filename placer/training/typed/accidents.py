@@ -7,12 +7,12 @@ from wordfreq import top_n_list
 from placer.core.arrays import padded
 from placer.core.store import Array, Rows, find
 from placer.evidence.mentions.wording import is_ordinary
-from placer.evidence.toponyms.lookup import is_usual
+from placer.evidence.toponyms.lookup import FAMOUS_RANK, is_usual
 from placer.gazetteer import Gazetteer
-from placer.gazetteer.kinds import LANGUAGES, Kind
+from placer.gazetteer.kinds import LANGUAGES, MAX_RANK, Category, Kind
 from placer.schemas import PHOTOS, conform
 from placer.text.senses import Letters, Special, Topic, load_senses
-from placer.training.typed.names import SPEAKERS
+from placer.training.typed.names import SPEAKERS, drawn_languages, typed_names
 from placer.training.typed.photos import labelled
 from placer.training.typed.places import (
     best_known,
@@ -29,7 +29,7 @@ _DATED, _AMID_WORDS = 0.3, 0.3
 # The Zipf frequency of a place's name is this, plus the logarithm of its share of the people in its
 # country. In a language that is not spoken there, so many people stand for the country.
 _ZIPF_OF_ALL, _PEOPLE_ABROAD, _PEOPLE_A_WEIGHT = 6.7, 1e9, 1000
-_MISLEADING_TAGS = 0.5
+_MISLEADING_TAGS, _SELDOM = 0.5, 0.015
 
 
 def word_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
@@ -89,6 +89,41 @@ def venue_photos(
     return conform(positions_near(place[is_new], larger, rng).with_columns(captions), PHOTOS)
 
 
+def borrowed_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
+    """PHOTOS whose label may borrow a place's name, as a band, a restaurant or a replica does.
+
+    Labels that look alike and mean the place stand beside them, so that only the wording tells.
+    """
+    weights, places = place_weights(gazetteer), gazetteer.places
+    towns, landmarks = weights["best-known town of its name"], weights["landmark"]
+    # Restaurants everywhere are named for famous towns and for the most famous monuments.
+    is_monument = (places["category"] == Category.BUILDING) & (places["rank"] == MAX_RANK)
+    famous = towns * (places["rank"] > FAMOUS_RANK) + landmarks * is_monument
+    # The places, the assumed chance that the label misleads, and its template.
+    kinds = [
+        (towns, 0.2, "{name} {pin} {word} {more}"),
+        (towns, _SELDOM, "{word} {more} in {name} {pin} {venue}"),
+        (famous, 0.45, "{food} {pin} {name} {more}"),
+        (famous, _SELDOM, "{food} in {name}"),
+        (famous, _SELDOM, "{word} {more} {pin} {name}"),
+        (landmarks * ~is_monument, _SELDOM, "{food} {pin} {name}"),
+        (landmarks, 0.6, "{name} {link} {more} {replica}"),
+    ]
+    foods, replicas = (_topic_words(topic) for topic in (Topic.FOOD, Topic.REPLICA))
+    writer, parts, each = Writer(gazetteer, rng), [], count // len(kinds) + 1
+    for known, chance, template in kinds:
+        place = drawn(each, known, rng)
+        languages = drawn_languages(place, gazetteer, rng)
+        fields = typed_names(place, gazetteer, rng, languages).select(
+            "name", food=rng.choice(foods, each), replica=rng.choice(replicas, each)
+        )
+        texts = pl.Series(map(writer.filled, [template] * each, languages, fields.to_dicts()))
+        anywhere = drawn(each, weights["well-known town"], rng)
+        place = np.where(rng.random(each) < chance, anywhere, place)
+        parts.append(labelled(texts, positions_near(place, gazetteer, rng), rng))
+    return pl.concat(parts)
+
+
 def tagged_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
     """PHOTOS whose tags often name a place where they were not taken, among ordinary tags.
 
@@ -101,7 +136,7 @@ def tagged_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) ->
     pairs = _of_ordinary_words(np.unique(drawn(20 * count, known, rng)), fillers, gazetteer)
     pairs = pairs[drawn(count // 3, known[pairs], rng)] if len(pairs) else pairs
     copied = drawn(count - len(pairs), 2 * landmarks / landmarks.sum() + towns / towns.sum(), rng)
-    replicas = rng.choice(_replica_words(), len(copied)).tolist()
+    replicas = rng.choice(_topic_words(Topic.REPLICA), len(copied)).tolist()
     tags = _names(pairs, gazetteer).str.split(" ").to_list()
     tags += zip(_names(copied, gazetteer), replicas, strict=True)
     tags = [
@@ -127,7 +162,7 @@ def _of_ordinary_words(place: Rows, words: pl.Series, gazetteer: Gazetteer) -> R
     return np.compress(spelt.list.all() & (spelt.list.len() == 2), place)
 
 
-def _replica_words() -> Array:
+def _topic_words(topic: Topic) -> Array:
     english, senses = pl.Series(top_n_list("en", _WORDS)), load_senses()
     (rows,) = find(Letters(english).whole_keys(), senses.words)
-    return english.filter(padded(senses.topics[len(Special) :], rows) == Topic.REPLICA).to_numpy()
+    return english.filter(padded(senses.topics[len(Special) :], rows) == topic).to_numpy()

@@ -13,6 +13,7 @@ from placer.training.typed.places import (
     compatriots,
     doubts,
     drawn,
+    is_generic,
     place_weights,
     positions_near,
     twin_town,
@@ -42,9 +43,10 @@ _FORMS: dict[str, dict[str, float]] = {
     },
     "namesake of a famous town": {"name country": 0.8, "name state": 0.3, "name code": 0.4},
     "town in a state that is named for a city": {"name state": 0.7, "name state country": 0.4},
-    "town that its state is named for": {"name state": 0.5},
+    "town that its state is named for": {"name state": 0.9},
     "landmark": {"name": 9, "name town": 1.5, "name country": 0.7, "name state": 0.4},
-    "listed area": {"name": 2.2, "name country": 0.2},
+    "wide landmark": {"name": 1.8},
+    "listed area": {"name": 2.8, "name country": 0.2},
 }  # fmt: skip
 _JOINTS = [", ", ", ", " "]
 _TRIP_JOINTS = [" and ", " and ", " & ", " - ", " to ", " und ", " et ", " y "]  # For two places.
@@ -57,6 +59,7 @@ _IN_OWN_ALBUM = 0.6  # The share of labels with no name that lie in the album of
 # area beside it often stands for something that the gazetteer lacks.
 _MISLEADING, _MISLEADING_IF_OBSCURE = 0.005, 0.08
 _MISLEADING_IF_WORD = 0.6  # For a name that is usually something else, with no cue such as "in".
+_MISLEADING_IF_GENERIC = 0.5  # With any cue.
 _IN_SIGHT_KM, _AWAY_KM = 45, 700  # How far off a writer is, for "towards X" and for "back from X".
 
 
@@ -87,6 +90,7 @@ def invented_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) 
     rank, population = (gazetteer.places[name][place] for name in ("rank", "population"))
     is_obscure = (rank == 0) & (population < CITY_PEOPLE)
     as_word = doubts(labels["name"]) ** 2 * _MISLEADING_IF_WORD * ~texts["has_cue"].to_numpy()
+    as_word = np.where(is_generic(labels["name"]), _MISLEADING_IF_GENERIC, as_word)
     chance = np.maximum(as_word, _MISLEADING_IF_OBSCURE * is_obscure)
     misleads = rng.random(count) < np.maximum(chance * is_alone, _MISLEADING)
     presence = texts["presence"].to_numpy()

@@ -8,11 +8,12 @@ from placer.core.store import Array, Rows, find
 from placer.evidence.toponyms.lookup import FAMOUS_RANK, is_usual, renown
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.kinds import AREAS, Form, Kind
-from placer.text.senses import Letters, load_senses
+from placer.text.senses import Letters, Topic, load_senses
 from placer.text.tokens import term
 
 _RANK_FACTOR = 1.8  # With each rank of the built-in list, a place is typed so much more often.
 CITY_PEOPLE = 200_000  # A town of so many is not little-known, even if no list has it.
+_WIDE_KM = 20  # Few landmarks are wider, so they are also drawn by themselves.
 _KM_PER_DEGREE = 111
 
 
@@ -39,7 +40,7 @@ def place_weights(gazetteer: Gazetteer) -> dict[str, Array]:
     is_namesake = np.isin(rows, bearer[is_main & is_chief & has_famous]) & (share < 0.5)
     states = np.flatnonzero(places["kind"] == Kind.STATE)
     twins = twin_town(states, gazetteer)
-    named_for_city = states[twins >= 0]
+    named_for_city, is_landmark = states[twins >= 0], places["kind"] == Kind.LANDMARK
     return {
         "town in a state that is named for a city": is_town
         * np.isin(places["state"], named_for_city)
@@ -51,7 +52,8 @@ def place_weights(gazetteer: Gazetteer) -> dict[str, Array]:
         "any town": is_town * weight**0.6,
         "lesser town of its name": is_town * weight * lesser,
         "namesake of a famous town": is_town * is_namesake * known**0.5,
-        "landmark": (places["kind"] == Kind.LANDMARK) * known * share,
+        "landmark": is_landmark * known * share,
+        "wide landmark": is_landmark * (places["extent_km"] > _WIDE_KM) * np.sqrt(known) * share,
         "listed area": (places["kind"] > Kind.LANDMARK) * places["rank"] ** 2,
     }
 
@@ -72,9 +74,16 @@ def best_known(names: pl.Series, gazetteer: Gazetteer, kind: Kind = Kind.COUNTRY
 
 def doubts(names: pl.Series) -> Array:
     """For each name: 1 if it is listed as usually something else when alone, a half if often."""
-    senses = load_senses(held_out=False)
-    (listed,) = find(Letters(terms_of(names)).whole_keys(), senses.names)
-    return padded(senses.doubts, listed)
+    return padded(load_senses(held_out=False).doubts, _listed(names))
+
+
+def is_generic(names: pl.Series) -> Array:
+    """Marks the names that also describe, or that places in many towns bear."""
+    return np.asarray(padded(load_senses(held_out=False).rivals, _listed(names)) == Topic.GENERIC)
+
+
+def _listed(names: pl.Series) -> Rows:
+    return find(Letters(terms_of(names)).whole_keys(), load_senses(held_out=False).names)[0]
 
 
 def terms_of(names: pl.Series) -> pl.Series:

@@ -21,7 +21,9 @@ PHRASES = Path(__file__).parents[1] / "phrases"
 # The shares of labels with a written phrase, an occasion or a sentence's wording around the names,
 # and of those that an app has pinned to a caption. The rest have ordinary words or none.
 _IN_PHRASE, _WITH_OCCASION, _IN_WORDING, _PINNED = np.cumsum([0.22, 0.18, 0.1, 0.08])
+_SAID_BEFORE_PIN = 0.25  # The share of those captions that also name the venue or its area.
 _CHATTER = 1500  # A caption is mostly made of so many of a language's commonest words.
+_LINKS = 30  # So many of the commonest words are mostly articles and prepositions.
 _WITH_YEAR = 0.2  # As albums are named.
 Row = tuple[Any, ...]
 _SLOT = re.compile("(?<![A-Za-z])[XP](?![A-Za-z])")
@@ -57,7 +59,8 @@ class Writer:
             text = _SLOT.sub(lambda slot: names if slot[0] == "X" else other, template)
             return Text(text, presence, has_cue=True)
         if names and _IN_WORDING <= draw < _PINNED:
-            return Text(self.pinned(names, language), has_cue=True)
+            said = str(rng.choice(names.split(", "))) * (rng.random() < _SAID_BEFORE_PIN)
+            return Text(self.pinned(names, language, said), has_cue=True)
         if draw < _WITH_OCCASION:
             pair = [self._one(self._occasions, language)[0], names][:: rng.choice([1, -1])]
             text, has_cue = (" " * (language not in UNSPACED)).join(pair), True
@@ -73,10 +76,20 @@ class Writer:
         others = self._rng.choice(self._words[language][:_CHATTER], self._rng.integers(1, 3))
         return " ".join([word, *others])
 
-    def pinned(self, venue: str, language: str = "en") -> str:
-        """A caption of random words, with its `venue` as apps add it."""
+    def pinned(self, venue: str, language: str = "en", said: str = "") -> str:
+        """A caption of random words and what is `said`, with its `venue` as apps add it."""
         chatter = self._rng.choice(self._words[language][:_CHATTER], self._rng.integers(12))
-        return " ".join([*chatter, PIN, venue])
+        return " ".join([*filter(None, self._rng.permutation([*chatter, said])), PIN, venue])
+
+    def filled(self, template: str, language: str, fields: dict[str, str]) -> str:
+        """The `template`, with its `fields` and a {pin}.
+
+        {word} and {venue} are ordinary words, {more} is one or none, and {link} one such as "of".
+        """
+        word, venue, more = map(str.title, self._rng.choice(self._words[language], 3))
+        link, more = self._rng.choice(top_n_list(language, _LINKS)), more * self._rng.integers(2)
+        text = template.format(word=word, venue=venue, more=more, link=link, pin=PIN, **fields)
+        return " ".join(text.split())
 
     def _one(self, rows: dict[str, list[Row]], language: str) -> Row:
         own = rows.get(language, rows["en"])

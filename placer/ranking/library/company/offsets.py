@@ -23,7 +23,7 @@ _EXACT = 0.4  # The share of clocks that are right to the minute.
 # sixth at night.
 _AWAKE = (0, 2, 5, 9, 19, 24), (0.3, 0.1, 0.1, 1, 1, 0.3)
 _SESSION_HOURS = 4  # Photos within this time count as one, since a party lasts.
-_NOTES = 5
+MOST_NOTED = 5
 _FEW = 5  # The clock of fewer photos is nearly always in doubt, which is no news.
 
 
@@ -93,8 +93,8 @@ def clock_notes(clocks: Sequence[Clock]) -> list[str]:
     """Lines on the clocks that are wrong, then on those in doubt, those of most photos first."""
     noted = [clock for clock in clocks if (clock.is_odd if clock.is_sure else clock.photos >= _FEW)]
     noted.sort(key=lambda clock: (not clock.is_sure, -clock.photos))
-    more = f"Clocks are wrong or in doubt in {len(noted) - _NOTES:,} more stretches of days"
-    return [*map(str, noted[:_NOTES]), *[more] * (len(noted) > _NOTES)]
+    more = f"Clocks are wrong or in doubt in {len(noted) - MOST_NOTED:,} more stretches of days"
+    return [*map(str, noted[:MOST_NOTED]), *[more] * (len(noted) > MOST_NOTED)]
 
 
 def _span(hours: float) -> str:

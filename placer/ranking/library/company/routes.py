@@ -113,9 +113,8 @@ def track_routes(fixes: pl.DataFrame, table: pl.DataFrame, inputs: Sequence[Path
     fixes, reading = fixes.with_columns(hours=hours_of(pl.col("time"))), pl.col("reading")
     folders = table.group_by("folder", "outing").agg(first=reading.min(), last=reading.max())
     filed_with = cache(partial(_filed_with, folders))
-    runs = fixes["track"].rle().struct.unnest().with_columns(end=pl.col("len").cum_sum())
-    routes = []
-    for count, name, end in runs.iter_rows():
+    runs, routes = fixes["track"].rle().struct.unnest(), []
+    for count, name, end in runs.with_columns(end=pl.col("len").cum_sum()).iter_rows():
         own = fixes[end - count : end].rename({"track": "id"})
         path = Path(name).absolute().parent
         is_inside = any(path.is_relative_to(each.absolute()) for each in inputs)
