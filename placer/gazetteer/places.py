@@ -169,14 +169,14 @@ def _cities(towns: pl.DataFrame, vectors: np.ndarray) -> np.ndarray:
 def _chief_towns(weight: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """For each town, itself or a large one nearby: whichever has most weight for its distance."""
     order, towns = np.argsort(-weight, kind="stable"), np.arange(len(weight), dtype=np.int32)
-    chief: np.ndarray = towns
-    most = weight
+    chief, most = towns, weight
     for share in _LARGE_SHARES:
         large = order[: int(len(order) * share)]
-        chords, near = KDTree(vectors[large]).query(vectors, _CHIEF_AMONG, workers=-1)
-        pull = weight[large[near]] / (1 + (chords / chord(_CHIEF_KM)) ** 2) ** 2
+        chords, found = KDTree(vectors[large]).query(vectors, _CHIEF_AMONG, workers=-1)
+        near = large[np.asarray(found)]
+        pull = weight[near] / (1 + (chords / chord(_CHIEF_KM)) ** 2) ** 2
         best = towns, pull.argmax(axis=1)
-        chief = np.where(pull[best] > most, large[near[best]], chief)
+        chief = np.where(pull[best] > most, near[best], chief)
         most = np.maximum(pull[best], most)
     return chief.astype(np.int32)
 

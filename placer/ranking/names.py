@@ -31,10 +31,10 @@ SURE = np.array([0.9, 0.9, 0.96, 0.91])
 # ring's radius; naming the place; naming a place in it. Last: either naming, at the position.
 WEIGHTS = np.array(
     [
-        [2.21, 1.54, 0.02, 0.21, 0.18, 0.87],  # country
-        [1.05, 1.49, 0.26, 0.0, 0.87, 0.48],  # state
-        [6.51, 0.0, 2.98, 0.09, 0.0, 5.66],  # city
-        [2.93, 2.56, 1.85, 0.0, 0.84, 0.17],  # location
+        [2.18, 1.36, 0.0, 0.12, 0.6, 0.09],  # country
+        [1.11, 1.6, 0.26, 0.0, 0.86, 0.53],  # state
+        [6.43, 0.0, 2.94, 0.41, 0.0, 5.77],  # city
+        [3.03, 2.6, 1.86, 0.01, 0.67, 0.59],  # location
     ]
 )
 

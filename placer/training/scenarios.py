@@ -31,7 +31,7 @@ _MAX_QUERIES = 60_000  # From one corpus.
 # Each sort of invented photo, with its share.
 _INVENTED = (
     (invented_photos, 1),
-    (word_photos, 0.18),
+    (word_photos, 0.22),
     (tagged_photos, 0.05),
     (borrowed_photos, 0.06),
 )

@@ -205,11 +205,16 @@ def test_a_town_that_is_only_spoken_of_is_not_written(title):
     [
         *("Berlin @ House of Blues", "Sushi @ Kyoto Garden", "Döner @ Istanbul Grill"),
         *("Tour Eiffel en allumettes", "Golden Gate Bridge poster"),
-        *("Hund im Zwinger", "Casa de campo", "Центральный парк"),
+        *("Hund im Zwinger", "Casa de campo", "Hôtel de ville", "Центральный парк"),
     ],
 )
 def test_a_band_a_restaurant_a_replica_or_a_generic_name_is_not_written(words, field):
     assert not answer({field: words if field == "caption" else [words]})["write"]
+
+
+@pytest.mark.parametrize("tags", [["Leiden", "Krankenhaus"], ["Gießen", "Blumen", "Sommer"]])
+def test_other_keywords_do_not_make_a_word_a_town(tags):
+    assert (answer({"tags": tags})["p_25km"] or 0) < 0.7
 
 
 @pytest.mark.parametrize("words", ["Zwinger, Dresden", "Dinner in Kyoto", "Beer @ Hofbräuhaus"])

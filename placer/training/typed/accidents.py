@@ -25,7 +25,7 @@ from placer.training.typed.places import (
 from placer.training.typed.texts import Writer, ordinary_words, sometimes_dated
 
 _WORDS = 30_000  # Of each language.
-_DATED, _AMID_WORDS = 0.3, 0.3
+_DATED, _AMID_WORDS = 0.3, 0.5
 # The Zipf frequency of a place's name is this, plus the logarithm of its share of the people in its
 # country. In a language that is not spoken there, so many people stand for the country.
 _ZIPF_OF_ALL, _PEOPLE_ABROAD, _PEOPLE_A_WEIGHT = 6.7, 1e9, 1000
@@ -33,11 +33,14 @@ _MISLEADING_TAGS, _SELDOM = 0.5, 0.015
 
 
 def word_photos(count: int, gazetteer: Gazetteer, rng: np.random.Generator) -> pl.DataFrame:
-    """PHOTOS taken anywhere, each with one word that also names a place, as "Wedding" does."""
+    """PHOTOS taken anywhere, each with one word that also names a place, as "Wedding" does.
+
+    It stands alone, in a phrase, or in a list of keywords.
+    """
     words = pl.concat(_homographs(language, gazetteer) for language in SPEAKERS)
     chosen, writer = words[drawn(count, words["weight"].to_numpy(), rng)], Writer(gazetteer, rng)
     texts = pl.Series(
-        writer.chatter(word.title(), language)
+        writer.chatter(word.title(), language, str(rng.choice([" ", ", "])))
         if rng.random() < _AMID_WORDS
         else sometimes_dated(word.title(), _DATED, rng)
         for word, language in chosen["word", "language"].rows()

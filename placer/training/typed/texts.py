@@ -71,10 +71,10 @@ class Writer:
             text, has_cue = filler + link + names, link not in ("", ", ")
         return Text(sometimes_dated(text, _WITH_YEAR, rng), has_cue=has_cue)
 
-    def chatter(self, word: str, language: str) -> str:
-        """The `word`, and then one or two common ones."""
+    def chatter(self, word: str, language: str, joint: str) -> str:
+        """The `word`, and then one or two common ones, with a `joint` between them."""
         others = self._rng.choice(self._words[language][:_CHATTER], self._rng.integers(1, 3))
-        return " ".join([word, *others])
+        return joint.join([word, *map(str.title if "," in joint else str, others)])
 
     def pinned(self, venue: str, language: str = "en", said: str = "") -> str:
         """A caption of random words and what is `said`, with its `venue` as apps add it."""
