@@ -19,7 +19,7 @@ from placer.core.store import Array, Rows
 from placer.evaluation.trial import without_positions
 from placer.gazetteer import Gazetteer, open_gazetteer
 from placer.gazetteer.borders import enclosing
-from placer.ranking.decide import choose
+from placer.ranking.decide import choose, levels_of
 from placer.ranking.library.anchors import curves_of
 from placer.ranking.names import LEVELS, TOWN_MARGIN_KM, WEIGHTS, Levels, reach_km
 from placer.readers.photos import read_photos
@@ -49,9 +49,8 @@ def placed_levels(photos: pl.DataFrame, asked: pl.DataFrame) -> tuple[Levels, pl
     estimator = placer.Best().prepare(None, POSTS.to_frame(), placer.Tally())
     ranked = estimator.score(without_positions(asked))
     rows = np.flatnonzero(choose(ranked).is_placed)
-    choice = choose(ranked.take(rows))
-    levels = Levels.of(choice.lat, choice.lon, choice.curves, open_gazetteer(), choice.reasons)
-    return levels, photos[rows]
+    ranked = ranked.take(rows)
+    return levels_of(ranked, choose(ranked), open_gazetteer()), photos[rows]
 
 
 def displaced_levels(photos: pl.DataFrame) -> Levels:

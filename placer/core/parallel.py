@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import cache
 from itertools import chain, islice
 from math import ceil
 from threading import RLock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -31,11 +32,9 @@ class _SerialBlas:
         self._pools, self._limit = 0, ExitStack()
 
     def __enter__(self) -> None:
-        from threadpoolctl import threadpool_limits
-
         with self._lock:
             if not self._pools:
-                self._limit.enter_context(threadpool_limits(1, "blas"))
+                self._limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
             self._pools += 1
 
     def __exit__(self, *_: object) -> None:
@@ -46,6 +45,14 @@ class _SerialBlas:
 
 
 _SERIAL_BLAS = _SerialBlas()
+
+
+@cache
+def _thread_pools() -> Any:
+    """Finding the loaded libraries takes milliseconds, and NumPy's is there from the start."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def worker_count() -> int:

@@ -24,7 +24,8 @@ Rows = npt.NDArray[np.integer[Any]]
 _LAYOUT = "layout.json"
 _CHECKED = 512
 _MOST_BISECTED = 200_000  # Keys. More repay the loading of numba.
-_GUESSES, _MISSED_BY = 4, 8  # So many guesses seldom miss a key by more rows.
+_CORRECTIONS, _MISSED_BY = 3, 8  # After so many, a guess seldom misses its key by more rows.
+_HALF = np.uint64(32)  # A key's high bits are enough for a guess.
 
 
 def keys(texts: pl.Series) -> pl.Series:
@@ -168,18 +169,20 @@ def _binary_search(stored: Array, wanted: Array) -> Rows:
 
 def _interpolation_search(stored: Array, wanted: Array) -> Rows:
     """The same, and quicker still for keys that are evenly spread."""
-    rows, last, density = np.zeros(len(wanted), np.int64), len(stored) - 1, len(stored) / 2.0**64
-    # Each guess is a pass of its own, so that the reads from memory overlap.
-    for _ in range(_GUESSES):
-        for at, key in enumerate(wanted):
-            step = int((float(key) - float(stored[rows[at]])) * density)
-            rows[at] = min(max(rows[at] + step, 0), last)
+    count, highs, width = len(stored), (wanted >> _HALF).view(np.int64), 2 * _MISSED_BY
+    rows = highs * count >> 32
+    # Each correction is a pass of its own, so that the reads from memory overlap.
+    for _ in range(_CORRECTIONS):
+        for at, high in enumerate(highs):
+            step = (high - np.int64(stored[np.uint64(rows[at])] >> _HALF)) * count >> 32
+            rows[at] = min(max(rows[at] + step, 0), count - 1)
     for at, key in enumerate(wanted):
-        low, high = max(rows[at] - _MISSED_BY, 0), min(rows[at] + _MISSED_BY, last)
-        if stored[low] < key <= stored[high]:
-            rows[at] = low
-            for other in stored[low:high]:
-                rows[at] += other < key
+        low = max(rows[at] - _MISSED_BY, 0)
+        if low + width < count and stored[low] < key <= stored[low + width]:
+            below = 0
+            for offset in range(width):
+                below += stored[np.uint64(low + offset)] < key
+            rows[at] = low + below
         else:
             rows[at] = np.searchsorted(stored, key)
     return rows

@@ -22,11 +22,10 @@ from placer.gazetteer.records import built_in_records
 from placer.text.tokens import words
 
 _SAME_DEGREES = 0.3  # Between a row of the list and the place that it became.
+_GAP = re.compile("[ -]")
 _RARE_ZIPF = 2.5  # It stands for a word that a language's list lacks.
-_LEAD, _TIE = (
-    0.5,
-    0.3,
-)  # In Zipf units: over English, and behind the language that uses a name most.
+# In Zipf units: over English or the usual name, and behind the language that uses a name most.
+_LEAD, _TIE = 0.5, 0.3
 # In these languages the script tells.
 _SCRIPTS = {
     "ar": r"\p{Arabic}",
@@ -80,7 +79,14 @@ def _names_in(country: str, language: str) -> dict[str, str]:
     """The names that differ in `language`, of the places in a country, by their usual names."""
     code, locale = _codes()[country], locale_of(language)
     own = {country: locale.territories.get(code, country)}
-    return _of_listed(code, locale.language) | _of_states(code, locale) | own
+    towns = set(_listed().filter(country=code, kind=int(Kind.TOWN))["name"])
+    # The area around a town may have a longer name, which does not suit the town: "Prague-East".
+    states = {
+        name: spelt
+        for name, spelt in _of_states(code, locale).items()
+        if name not in towns or len(_GAP.findall(spelt)) <= len(_GAP.findall(name))
+    }
+    return _of_listed(code, locale.language) | states | own
 
 
 @cache
@@ -127,7 +133,7 @@ def _of_listed(code: str, language: str) -> dict[str, str]:
     if script := _SCRIPTS.get("zh" if (language, code) == ("ja", "JP") else language):
         names = names.filter(pl.col("other").str.contains(script))
     elif language != "en":
-        leads = pl.Series(_leads(names["other"], language))
+        leads = pl.Series(_leads(names["other"], names["name"], language))
         is_short_form = pl.col("other").str.contains(r"\p{Lu}{2}")
         names = names.with_columns(lead=leads).filter(pl.col("lead") >= _LEAD, ~is_short_form)
         names = names.sort(pl.col("name") != pl.col("other"), -pl.col("lead"), maintain_order=True)
@@ -139,12 +145,22 @@ def _listed() -> pl.DataFrame:
     return pl.concat(built_in_records())
 
 
-def _leads(names: pl.Series, language: str) -> Array:
-    """How much more `language` uses each name's words than English does, or 0 if another does."""
-    zipfs = np.zeros((len(names), len(LANGUAGES)))
+def _leads(names: pl.Series, usual: pl.Series, language: str) -> Array:
+    """How much more `language` uses each name's words than English does.
+
+    It is 0 for a name that is another language's, unless this one prefers it to the `usual` name.
+    """
     if language not in LANGUAGES:
-        return zipfs[:, 0]
-    gazetteer = open_gazetteer(downloaded=False)
+        return np.zeros(len(names))
+    zipfs, column = _zipfs(names), LANGUAGES.index(language)
+    own, is_word = zipfs[:, column], ~(names + usual).str.contains(r"\W").to_numpy()
+    is_preferred = is_word & (own >= _zipfs(usual)[:, column] + _LEAD)
+    return np.where(is_preferred | (own >= zipfs.max(axis=1) - _TIE), own - zipfs[:, 0], 0)
+
+
+def _zipfs(names: pl.Series) -> Array:
+    """By name and language: the sum of its words' Zipf frequencies."""
+    zipfs, gazetteer = np.zeros((len(names), len(LANGUAGES))), open_gazetteer(downloaded=False)
     each = names.to_frame("word").select(words(pl.col("word"))).with_row_index("name")
     each = each.explode("word", empty_as_null=False)
     np.add.at(
@@ -152,5 +168,4 @@ def _leads(names: pl.Series, language: str) -> Array:
         each["name"].to_numpy(),
         gazetteer.zipfs(gazetteer.find(each["word"])[1]).clip(_RARE_ZIPF),
     )
-    own = zipfs[:, LANGUAGES.index(language)]
-    return np.where(own >= zipfs.max(axis=1) - _TIE, own - zipfs[:, 0], 0)
+    return zipfs

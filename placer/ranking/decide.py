@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from placer.core.arrays import points_km, sigmoid, squared_km
+from placer.core.arrays import best_rows, points_km, sigmoid, squared_km
 from placer.core.columns import Columns, as_frame, as_series, gathered, text_array
 from placer.core.features import taken
+from placer.core.geo.distance import haversine_km
 from placer.core.store import Array, Rows
 from placer.evidence.contract import Role
 from placer.gazetteer import Gazetteer
 from placer.gazetteer.lookup import DISTRICT_KM, TOWN_KM
 from placer.ranking.chances import ERRORS_KM, chance_within, error_curves, radius_km
-from placer.ranking.names import Levels, name_columns, reach_km
+from placer.ranking.names import RIVAL_KM, Levels, Rivals, name_columns, reach_km
 from placer.ranking.ranked import Ranked
 from placer.schemas import ANSWERS, CHANCE_KM, absent, assembled
 
@@ -77,7 +78,7 @@ def _shown(reasons: Columns) -> Columns:
 def decide(ranked: Ranked, gazetteer: Gazetteer, min_chance: float, top: int) -> pl.DataFrame:
     """ANSWERS, one for each photo, with up to `top` alternatives."""
     choice = choose(ranked, min_chance)
-    levels = Levels.of(choice.lat, choice.lon, choice.curves, gazetteer, choice.reasons)
+    levels = levels_of(ranked, choice, gazetteer)
     columns = estimates(choice.lat, choice.lon, choice.curves, gazetteer, levels)
     columns |= name_columns(np.where(choice.is_placed, levels.sure(), -1), gazetteer)
     columns["term_count"] = ranked.term_counts.astype(np.uint32)
@@ -88,6 +89,18 @@ def decide(ranked: Ranked, gazetteer: Gazetteer, min_chance: float, top: int) ->
         others = _alternatives(ranked, choice, gazetteer, top)
         answers["alternatives"] = _listed(others, len(ranked), top, "alternatives")
     return assembled(answers, ANSWERS, len(ranked))
+
+
+def levels_of(ranked: Ranked, choice: Choice, gazetteer: Gazetteer) -> Levels:
+    """The places that may name each choice, in view of its likeliest rival."""
+    logits = np.where(ranked.scores > -np.inf, chance_within(ranked.logits, RIVAL_KM), -np.inf)
+    photo, slot = np.nonzero(sigmoid(logits) > _FAINTEST)
+    lat, lon, chance = ranked.lat[photo, slot], ranked.lon[photo, slot], logits[photo, slot]
+    km = haversine_km(lat, lon, choice.lat[photo], choice.lon[photo])
+    rows, chance = np.flatnonzero(km > 2 * RIVAL_KM), sigmoid(chance)
+    best = best_rows(rows, photo[rows], chance[rows], len(ranked))
+    rivals = Rivals(*(each[best[best >= 0]] for each in (photo, lat, lon, chance)))
+    return Levels.of(choice.lat, choice.lon, choice.curves, gazetteer, choice.reasons, rivals)
 
 
 def _listed(rows: Columns, count: int, most: int, name: str) -> pl.Series:

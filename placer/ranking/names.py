@@ -6,11 +6,12 @@ An error curve spreads a photo over rings around its position. For each level,
 
 Both unknowns are logistic in a few features, with the WEIGHTS that `tools.fit_names` gives. Rings
 say little of an area as wide as Canada, so a state or country is also at least as likely as the
-words that name it are right.
+words that name it are right. Nor do they say in which direction an error lies, so no place has
+more than the chance that a rival candidate outside it leaves.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -31,10 +32,10 @@ SURE = np.array([0.9, 0.9, 0.96, 0.91])
 # ring's radius; naming the place; naming a place in it. Last: either naming, at the position.
 WEIGHTS = np.array(
     [
-        [2.18, 1.36, 0.0, 0.12, 0.6, 0.09],  # country
-        [1.11, 1.6, 0.26, 0.0, 0.86, 0.53],  # state
-        [6.43, 0.0, 2.94, 0.41, 0.0, 5.77],  # city
-        [3.03, 2.6, 1.86, 0.01, 0.67, 0.59],  # location
+        [2.17, 1.37, 0.0, 0.13, 0.61, 0.08],  # country
+        [1.1, 1.59, 0.27, 0.0, 0.86, 0.53],  # state
+        [6.58, 0.0, 3.0, 0.65, 0.0, 5.5],  # city
+        [3.08, 2.43, 1.92, 0.0, 0.66, 0.42],  # location
     ]
 )
 
@@ -42,12 +43,22 @@ _EDGES_KM = np.array([0.02, *ERRORS_KM, 20_000])
 _RINGS_KM = np.sqrt(_EDGES_KM[:-1] * _EDGES_KM[1:]).astype(np.float32)
 _EXACT_CHANCE = 0.9  # Of lying within 1 km.
 TOWN_MARGIN_KM = 3  # A town's extent is a guess from its population.
+RIVAL_KM = 10
 _CITY_POPULATION = 50_000  # A smaller town has no districts.
 
 
 def reach_km(extent_km: Array) -> Array:
     """How far from a town or landmark a photo still bears its name, as a view of it would."""
     return 1.5 * extent_km + 1
+
+
+class Rivals(NamedTuple):
+    """For some results, the likeliest candidate that lies apart from the chosen one."""
+
+    photo: Rows
+    lat: Array
+    lon: Array
+    chance: Array  # That the photo is within RIVAL_KM of it.
 
 
 @dataclass(frozen=True)
@@ -61,6 +72,7 @@ class Levels:
     named: Array  # The support of the words that name the place.
     named_within: Array  # That of the words that name a smaller place in it.
     least: Array  # The least chance: the support of words for a state or country, or an area in it.
+    most: Array  # The most chance: what the rival leaves, if it lies outside the place.
     rings: Array  # By ring and result: the chance that the photo is there.
     town: Rows  # By result: the town whose state and country these are.
     named_town: Rows  # By result: a town that the words name and that holds the position, or -1.
@@ -73,6 +85,7 @@ class Levels:
         curves: Array,
         gazetteer: Gazetteer,
         reasons: Columns | None = None,
+        rivals: Rivals | None = None,
     ) -> Self:
         """Finds the places for positions, their error curves, and the REASONS that back them."""
         places, count = gazetteer.places, len(lat)
@@ -117,6 +130,7 @@ class Levels:
             named,
             named_within,
             area,
+            _left_by(rivals, rows, gazetteer),
             np.diff(curves.T, axis=0, prepend=0, append=1).astype(np.float32),
             around.town,
             town,
@@ -131,7 +145,7 @@ class Levels:
         stays = sigmoid(fixed.astype(np.float32)[:, None] - by_ring.astype(np.float32))
         there = sigmoid(self.log_odds + at_position * np.maximum(self.named, self.named_within))
         by_curve = there * (stays * self.rings).sum(axis=1)
-        return np.asarray(np.maximum(by_curve, self.least) * (self.rows >= 0))
+        return np.asarray(np.maximum(by_curve, self.least).clip(max=self.most) * (self.rows >= 0))
 
     def sure(self) -> Rows:
         """The rows, with -1 where a level is not sure.
@@ -144,6 +158,18 @@ class Levels:
         is_sure[2] &= is_sure[0] & (is_sure[1] | (self.rows[1] < 0) | (self.named_town >= 0))
         is_sure[3] &= ~is_sure[2] | (self.extent_km[3] < reach_km(self.extent_km[2]))
         return np.where(is_sure, self.rows, -1)
+
+
+def _left_by(rivals: Rivals | None, rows: Rows, gazetteer: Gazetteer) -> Array:
+    """For the `rows` of LEVELS: the chance that the photo is not at a rival outside the place."""
+    left, places = np.ones(rows.shape), gazetteer.places
+    if rivals and len(rivals.photo):
+        own, town = rows[:, rivals.photo], gazetteer.nearest_towns(rivals.lat, rivals.lon)
+        away_km = haversine_km(places["lat"][own], places["lon"][own], rivals.lat, rivals.lon)
+        is_outside = away_km > reach_km(places["extent_km"][own]) + RIVAL_KM
+        is_outside[:2] = own[:2] != [places[level][town] for level in LEVELS[:2]]
+        left[:, rivals.photo] -= is_outside * rivals.chance
+    return left
 
 
 def _places_in(reasons: Columns) -> list[Array]:

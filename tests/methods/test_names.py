@@ -56,6 +56,19 @@ def test_a_place_keeps_the_name_that_the_photo_used(opened, words, stranger):
     assert stranger not in place
 
 
+def test_a_folder_does_not_name_the_country_of_a_day_trip_across_the_border(opened):
+    photos = pl.DataFrame(
+        {
+            "albums": [["2020 Munich"]] * 12,
+            "caption": [None] * 4 + ["Day trip to Salzburg"] * 4 + [None] * 4,
+            "taken": [f"2020-09-0{day} {hour}:00" for day in (4, 5, 6) for hour in range(11, 15)],
+        }
+    )
+    countries = opened.place(photos, library=True)["country"].to_list()
+    assert countries[:4] == ["Germany"] * 4
+    assert "Germany" not in countries[4:8]
+
+
 def test_a_pin_near_a_border_is_sure_of_its_country_only_if_it_is_narrow():
     kehl = {"lat": 48.572, "lon": 7.835, "radius_km": [0.2, 20], "place": None}
     stuttgart = kehl | {"lat": 48.78, "lon": 9.18}
@@ -144,6 +157,20 @@ def test_a_language_changes_the_names_that_it_has(language, names):
     photos = pl.DataFrame({"lat": [43.7731, None], "lon": [11.256, None], "title": "cake"})
     results = placer.place(photos, method=placer.Best(language=language), top=2)
     assert results.select("place", *NAMES).drop("location").rows() == [names, (None,) * 5]
+
+
+@pytest.mark.parametrize(
+    ("town", "language", "name"),
+    [
+        ("Prague", "it", "Praga"),
+        ("Zadar", "de", "Zadar"),
+        ("Rome", "de", "Rom"),
+        ("Lisbon", "es", "Lisboa"),
+    ],
+)
+def test_a_town_has_its_own_name_in_a_language_and_not_that_of_its_area(town, language, name):
+    result = placer.place(town, method=placer.Best(language=language))
+    assert result["place"][0].split(", ")[0] == name
 
 
 def test_an_unknown_language_is_refused(cli):

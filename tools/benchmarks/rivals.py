@@ -1,12 +1,14 @@
 """The timed jobs of the benchmark, one a process. Each imports only what it needs."""
 
 import csv
+import gc
 import shutil
 import time
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from timeit import timeit
+from statistics import median
+from timeit import repeat, timeit
 from typing import TYPE_CHECKING
 
 import typer
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 SMOOTHING = 10_000.0
 TANTIVY_HEAP_BYTES = 1 << 30
+TIMED_PASSES = 5
 WARM_PASSES = 6  # A server is warm once so many passes in a row have gained under 3%.
 
 app = typer.Typer(pretty_exceptions_enable=False)
@@ -86,9 +89,9 @@ def place(index: str, queries: Path, method: str) -> None:
     """The whole verb, from a table in memory to named results."""
     import placer
 
-    # Placer remembers the terms of its last photos, so the warm-up gets them in another order.
+    # Placer remembers the terms of its last photos, so each pass gets them in another order.
     photos = _photos(queries)
-    turns = iter([photos.reverse(), photos])
+    turns = iter([photos.sample(fraction=1, shuffle=True, seed=n) for n in range(1 + TIMED_PASSES)])
     _report(lambda: placer.place(next(turns), index=index, method=method), photos.height)
 
 
@@ -180,9 +183,7 @@ def _bags(index: str, queries: Path) -> "tuple[pl.DataFrame, int]":
 
 def _report(work: Callable[[], object], units: int) -> None:
     work()  # Loads compiled code and warms caches, for placer and peer alike.
-    started = time.perf_counter()
-    work()
-    print(REPORT, (time.perf_counter() - started) / units)
+    print(REPORT, median(repeat(work, number=1, repeat=TIMED_PASSES, setup=gc.enable)) / units)
 
 
 if __name__ == "__main__":
