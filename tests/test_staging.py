@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from placer.core.geo.distance import haversine_km
-from placer.training.staging.positions import with_day_trips
+from placer.training.staging.positions import days_amid_stays, with_day_trips
 from tests.corpora import photo_table
 
 DAYS = 600
@@ -30,3 +30,8 @@ def test_an_owner_who_never_leaves_town_is_given_day_trips_with_no_words():
 def test_real_day_trips_get_no_more():
     photos = stay(lambda day: day % 6 == 3)
     assert with_day_trips(photos, np.random.default_rng(0)).equals(photos)
+
+
+def test_a_day_is_amid_a_stay_by_its_neighbours_alone():
+    photos = stay(lambda day: day == 2)[[0, 1, 2, 3, 4, 5, 9, 10]]
+    assert days_amid_stays(photos).dt.day().to_list() == [3, 5]

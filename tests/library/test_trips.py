@@ -173,6 +173,20 @@ def test_a_folders_town_is_not_written_on_a_day_trip_from_it():
     assert not is_written_at(placed(*away, camera("?", 0, "Oslo, Norway"))["?"], OSLO)
 
 
+@pytest.mark.parametrize("folder", ["Oslo 2021", "Oslo, Norway", "Norway 2021"])
+@pytest.mark.parametrize("days", [1, 3])
+def test_a_folders_name_does_not_vouch_for_a_day_with_no_gps_amid_a_stay(folder, days):
+    stay = [
+        camera(f"{day} {hour}", DAY * day + hour, folder, **north_of(OSLO, hour / 2) if day else {})
+        for day in range(-days, days + 1)
+        for hour in (-1, 1, 3)
+    ]
+    results = placed(*stay)
+    for hour in -1, 1, 3:
+        assert is_at(results[f"0 {hour}"], OSLO)
+        assert not results[f"0 {hour}"]["write"]
+
+
 def test_a_photo_between_two_distant_gps_photos_is_only_a_suggestion():
     result = placed(camera("a", 0, **LEEDS), camera("?", 2, None), camera("b", 6, **LISBON))["?"]
     assert not result["write"]

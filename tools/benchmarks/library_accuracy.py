@@ -26,6 +26,8 @@ from placer.ranking.model import load_model, save_model
 from placer.schemas import POSTS
 from placer.training.descent import train
 from placer.training.library import LIBRARY, library_examples
+from placer.training.staging.positions import STAY_DAYS, days_amid_stays
+from placer.training.staging.stage import DAY, NO_WORDS
 
 TABLES = "libraries/libraries", "local/train", "world/train"
 FOLDS = 4
@@ -73,6 +75,25 @@ SCENES = {
 }
 
 
+def stays(photos: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Each day amid a stay with the days around it, as a user's folder that is named for the town.
+
+    The column `is_shown` marks the days around it.
+    """
+    photos = photos.drop_nulls("lat").filter(_HAS_CLOCK).sort("taken").with_columns(**NO_WORDS)
+    for own in photos.partition_by("user"):
+        for day in days_amid_stays(own):
+            stay = own.filter((day - DAY).abs() <= timedelta(STAY_DAYS))
+            town = open_gazetteer().describe(*stay.filter(day != DAY)["lat", "lon"].median())
+            yield stay.with_columns(
+                id=pl.format("{} {}", "id", day),
+                user=pl.format("{} {}", "user", day),
+                albums=pl.lit(town.to_list()),
+                is_shown=day != DAY,
+                owner="user",
+            )
+
+
 def fitted(tables: list[pl.DataFrame], folds: dict[str, int]) -> Iterator[Network]:
     """The library's network as `placer fit` makes it, without each fold's owners in turn."""
     rng, words = np.random.default_rng(0), Best().prepare(None, POSTS.to_frame(), Tally()).score
@@ -89,11 +110,13 @@ def fitted(tables: list[pl.DataFrame], folds: dict[str, int]) -> Iterator[Networ
 
 def scored(placer: Placer, photos: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """For each scene, the results of the photos whose positions it hides, with their `error`."""
-    for name, scene in SCENES.items():
-        results = placer.place(scene(photos), library=True, always=True)
-        km = haversine_km(*results["lat", "lon"].to_numpy().T, *photos["lat", "lon"].to_numpy().T)
-        results = results.with_columns(photos["user"], scene=pl.lit(name), error=km)
-        yield results.filter(photos["lat"].is_not_null(), pl.col("status") != "known")
+    runs = [(name, scene, photos.with_columns(owner="user")) for name, scene in SCENES.items()]
+    runs += [("A day amid a stay", _showing(pl.col("is_shown")), pl.concat(stays(photos)))]
+    for name, scene, truth in runs:
+        results = placer.place(scene(truth), library=True, always=True)
+        km = haversine_km(*results["lat", "lon"].to_numpy().T, *truth["lat", "lon"].to_numpy().T)
+        results = results.with_columns(user=truth["owner"], scene=pl.lit(name), error=km)
+        yield results.filter(truth["lat"].is_not_null(), pl.col("status") != "known")
 
 
 def measures(results: pl.DataFrame) -> pl.DataFrame:

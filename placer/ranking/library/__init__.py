@@ -2,9 +2,8 @@
 
     photos, fixes -> clocks and company -> anchors -> candidates -> features -> error curves
 
-An anchor is a position at a time, with an error curve of its own: a GPS photo, a point on a
-companion's route, the owner's decision, or a photo that its own words place. A photo that borrows
-is never an anchor.
+An anchor is a position at a time, with an error curve of its own: a GPS photo, a point on a route,
+the owner's decision, or a photo that its own words place. A photo that borrows is never an anchor.
 
 Each photo has the 16 candidates of `candidates.SLOTS`: its own, and anchors near it in time. At
 each of the 11 distances r of ERRORS_KM, the chance that candidate k is within r is

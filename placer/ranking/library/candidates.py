@@ -15,7 +15,7 @@ from placer.ranking.library import anchors, devices, stated
 from placer.ranking.library.anchors import FIX_KM, SAME_TOWN_KM, Anchors, curves_of
 from placer.ranking.library.company import routes
 from placer.ranking.library.homes import IS_EVENT, home_priors
-from placer.ranking.library.journeys import updated
+from placer.ranking.library.journeys import NIGHT_HOURS, updated
 from placer.ranking.library.survey import Survey
 
 # A slot holds the nearest anchor in time of its kind, and `_far` that on the photo's other side.
@@ -31,7 +31,7 @@ SLOTS = (
 OWN = 3
 
 _SPOT_CHANCE = 0.3  # Of being within 25 km. Words with less name an area, or are in doubt.
-_ANY_ALBUM_KM, _NIGHT_HOURS = 1000, 8  # The radius of an unknown album; a gap between two days.
+_ANY_ALBUM_KM = 1000  # The radius of an unknown album.
 _OUTING_HOURS = 3  # So soon before or after an outing, an everyday photo may be from it.
 
 
@@ -71,7 +71,7 @@ class Candidates:
         slots = [*own, *by_fix, _between(*by_fix), *by_route, *by_spot, *nearest(~is_spot)]
         lat, lon = survey.gazetteer.chief_towns((near := nearest(is_spot)[0]).lat, near.lon)
         km = 1 + radius_km(near.curves) + (town := replace(near, lat=lat, lon=lon)).km_from(near)
-        slots += [replace(town, curves=curves_of(km)).where(np.abs(near.lag) > _NIGHT_HOURS)]
+        slots += [replace(town, curves=curves_of(km)).where(np.abs(near.lag) > NIGHT_HOURS)]
         slots += [nearest(is_spot, "owners_time", "device")[0].where(~by_route[0].exists)]
         slots += [_album_centres(table, lent)[rows], home_priors(table, survey.homes)[rows]]
         # Any town would outscore a vast country's pin, so other occasions count only inside it.

@@ -74,8 +74,7 @@ def _towns(days: pl.DataFrame) -> Iterator[tuple[float, float, Array]]:
     (lat, lon), is_left = days["lat", "lon"].to_numpy().T, np.ones(days.height, bool)
     weeks = pl.col("day").dt.truncate("1w").n_unique()
     town, spot = (weeks.over(pl.struct((pl.col("lat", "lon") * it).round())) for it in (5, 100))
-    order = days.select(pl.arg_sort_by(town, spot, descending=True, maintain_order=True))
-    rows = order.to_series().to_numpy()
+    rows = np.lexsort(-days.select(spot=spot, town=town).to_numpy().T.astype(int))
     for _ in range(_TOWNS):
         if not len(rows := rows[is_left[rows]]):
             return

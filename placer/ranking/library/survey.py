@@ -61,8 +61,7 @@ class Survey:
             again = people.with_people(table, named).with_columns(_HOME)
             ranked = ranked.with_rows(asked.searchsorted(rows), score(again[rows]))
             table, words = with_words(again, choose(ranked))
-        places = [located(each, gazetteer) for each in stated.places]
-        table, words = with_own_places(table, words, places)
+        table, words = with_own_places(table, words, [located(p, gazetteer) for p in stated.places])
         routes = [*track_routes(library.fixes, table, library.inputs), *device_routes(table)]
         beside, clocks = company(with_claims(table, words), routes, stated)
         spelt = people.as_written(photos, named)

@@ -1,6 +1,7 @@
 """Stages whole libraries, each from a part of one owner's photos."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,9 @@ from placer.ranking.library.homes import OwnersHome, inferred_homes
 from placer.readers.library_file import Home, LibraryFile
 from placer.readers.tracks.fixes import FIXES
 from placer.training.staging.positions import (
+    STAY_DAYS,
     coarse,
+    days_amid_stays,
     moved,
     roughly_dated,
     shown,
@@ -22,10 +25,11 @@ from placer.training.staging.positions import (
     with_flight,
 )
 from placer.training.staging.routes import tracked, with_phone
-from placer.training.staging.stage import IN_OUTING, Stage
-from placer.training.staging.words import worded
+from placer.training.staging.stage import DAY, IN_OUTING, Stage
+from placer.training.staging.words import stay_folder, worded
 
 _LIBRARIES_AT_ONCE = 200
+_STAYS = 0.5  # For each other library. An owner who has none gives none.
 
 
 def staged(owners: list[pl.DataFrame], draws: Array, rng: np.random.Generator) -> Iterator[Library]:
@@ -34,16 +38,15 @@ def staged(owners: list[pl.DataFrame], draws: Array, rng: np.random.Generator) -
         stage = Stage(owners, rng)
         for owner in part:
             _add(stage, owner, is_tracked=number % 10 == 1)
+            if stage.draws(_STAYS):
+                _add_stay(stage, owner)
         yield stage.library()
 
 
 def _add(stage: Stage, owner: int, *, is_tracked: bool) -> None:
     """Stages one library from a part of an owner's photos."""
-    whole = stage.owners[owner].with_columns(owner="user", user=pl.lit(str(len(stage.photos))))
-    photos = _part(stage, whole)
-    # These owners' devices were nearly always together, as those of a family are not.
-    camera = pl.col("camera").fill_null("Camera") if stage.draws(0.3) else pl.lit("Camera")
-    photos = worded(stage, photos.with_columns(camera=camera))
+    photos = _part(stage, whole := _renamed(stage, owner))
+    photos = worded(stage, photos)
     if stage.draws(0.5) and not is_tracked:
         blind = described(whole, Anchors.at(whole.height), LibraryFile())
         stage.homes += inferred_homes(blind, FIXES.to_frame()) or _left_home(stage, photos)
@@ -56,6 +59,42 @@ def _add(stage: Stage, owner: int, *, is_tracked: bool) -> None:
     else:
         photos = shown(stale(stage, photos), some_shown(stage, photos))
         photos = roughly_dated(stage, coarse(stage, photos))
+    _keep(stage, photos)
+
+
+def _add_stay(stage: Stage, owner: int) -> None:
+    """Stages a day with no GPS between two in one town, mostly all in one folder.
+
+    Other libraries seldom hold such a day, so they would not teach how often it is a day trip.
+    """
+    photos = _renamed(stage, owner)
+    if not len(middles := days_amid_stays(photos)):
+        return
+    day = middles[int(stage.rng.integers(len(middles)))]
+    since, until = (timedelta(STAY_DAYS * stage.between(1, 8)) for _ in range(2))
+    photos = photos.filter(DAY.is_between(day - since, day + until))
+    draw = pl.lit(pl.Series(stage.each(photos)))
+    photos = photos.with_columns(draw=draw).filter(
+        pl.col("draw").rank().over(DAY) <= stage.between(2, 100)
+    )
+    photos = worded(stage, photos.drop("draw"))
+    is_shown = photos.select(day != DAY).to_series().to_numpy()
+    if stage.draws(0.75):
+        # People name a folder for where they stayed, however many photos a day trip gave.
+        photos = photos.with_columns(albums=stay_folder(stage, photos.filter(is_shown)))
+    _keep(stage, shown(photos, is_shown))
+
+
+def _renamed(stage: Stage, owner: int) -> pl.DataFrame:
+    """An owner's photos, as those of a new user."""
+    # These owners' devices were nearly always together, as those of a family are not.
+    camera = pl.col("camera").fill_null("Camera") if stage.draws(0.3) else pl.lit("Camera")
+    user = pl.lit(str(len(stage.photos)))
+    return stage.owners[owner].with_columns(owner="user", user=user, camera=camera)
+
+
+def _keep(stage: Stage, photos: pl.DataFrame) -> None:
+    """Adds a library. A burst, or a large library, counts for less than its photos would."""
     hour = pl.col("taken").dt.truncate("1h")
     weight = pl.len().over(hour) ** -0.3
     stage.photos.append(photos.with_columns(weight=weight / weight.sum() ** 0.6))

@@ -12,6 +12,8 @@ from placer.training.staging.stage import DAY, NO_ALBUMS, NO_WORDS, Stage
 
 KM_A_DEGREE = 111.2
 
+STAY_DAYS = 2  # A day is amid a stay if photos from so near on both sides are from one town.
+
 _STALE_HOURS = 0.5, 24
 # Of the days between two in one town, the share that is spent elsewhere. Real libraries, random
 # Flickr owners and picture posts all give 10 to 15%.
@@ -42,6 +44,18 @@ def with_day_trips(photos: pl.DataFrame, rng: np.random.Generator) -> pl.DataFra
         pl.when(pl.Series(is_moved)).then(none).otherwise(name).alias(name)
         for name, none in (NO_WORDS | {"albums": NO_ALBUMS}).items()
     )
+
+
+def days_amid_stays(photos: pl.DataFrame) -> pl.Series:
+    """One owner's days whose neighbours were spent in one town, wherever they themselves were."""
+    days = photos.drop_nulls("lat").group_by(day=DAY, maintain_order=True)
+    days = days.agg(pl.col("lat", "lon").median())
+    (before, *start), (after, *end) = (
+        days.with_columns(pl.col("day").to_physical()).shift(by).to_numpy().T for by in (1, -1)
+    )
+    day = days["day"].to_physical().to_numpy()
+    is_close = np.maximum(day - before, after - day) <= STAY_DAYS
+    return days["day"].filter(is_close & (haversine_km(*start, *end) <= SAME_TOWN_KM / 2))
 
 
 def some_shown(stage: Stage, photos: pl.DataFrame) -> Array:

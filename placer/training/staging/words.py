@@ -61,6 +61,12 @@ def worded(stage: Stage, photos: pl.DataFrame) -> pl.DataFrame:
     return _with_own_place(stage, photos) if stage.draws(0.1) else photos
 
 
+def stay_folder(stage: Stage, stay: pl.DataFrame) -> pl.Expr:
+    """One album, named for where the photos of a `stay` lie, or for nothing."""
+    names = _name(stage, stay, 0.3, stay) if stage.draws(0.8) else []
+    return pl.lit(names or ["Roll"])
+
+
 def _filed(stage: Stage, photos: pl.DataFrame) -> pl.DataFrame:
     """Cuts the days into trips, and names each for where most of it lies, or for nothing."""
     days = photos.group_by(day=DAY, maintain_order=True).agg(pl.col("lat", "lon").median())
