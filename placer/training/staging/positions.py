@@ -48,8 +48,8 @@ def with_day_trips(photos: pl.DataFrame, rng: np.random.Generator) -> pl.DataFra
 
 def days_amid_stays(photos: pl.DataFrame) -> pl.Series:
     """One owner's days whose neighbours were spent in one town, wherever they themselves were."""
-    days = photos.drop_nulls("lat").group_by(day=DAY, maintain_order=True)
-    days = days.agg(pl.col("lat", "lon").median())
+    known = photos.drop_nulls("lat")
+    days = known.group_by(day=DAY, maintain_order=True).agg(pl.col("lat", "lon").median())
     (before, *start), (after, *end) = (
         days.with_columns(pl.col("day").to_physical()).shift(by).to_numpy().T for by in (1, -1)
     )
