@@ -57,7 +57,8 @@ def index(
     if not (photos or remove or erase or readmit):
         raise UsageError("there is nothing to do: name photos, or give --remove or --erase")
     # An update inherits the settings that are not given, and refuses other values.
-    inherited = updatable(location).manifest.settings if add or not photos else {}
+    before = updatable(location).manifest if add or not photos else None
+    inherited = before.settings if before else {}
     with reporting() as tally:
         idle = settings.options.keys() & {*Cluster.names()} - {"keep_previous"}
         if idle and not is_url(location):
@@ -76,8 +77,9 @@ def index(
             shared=shared,
             tally=tally,
         )
+        change = f" ({built.photos - before.photos:+,})" if before else ""
         tally.note(
-            f"Indexed {counted(built.photos, 'photo')}; owners: {built.owners:,}, "
+            f"Indexed {counted(built.photos, 'photo')}{change}; owners: {built.owners:,}, "
             f"distinct terms: {built.terms:,}, regions: {built.partitions[QUADTREE]:,}"
         )
     if set(erasure_keys(erase or [])) - set(built.erased_owners):

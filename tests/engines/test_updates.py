@@ -91,7 +91,8 @@ def test_the_command_adds_replaces_and_removes(location, cli, tmp_path):
     photos(bob=1, cyd=2).write_csv(tmp_path / "new.csv")
     add = "index", tmp_path / "new.csv", "--index", location, "--add"
     code, _, messages = cli(*add, "--split", 2)
-    assert (code, "replace 1 photo with" in messages, "Indexed 7" in messages) == (0, True, True)
+    assert (code, "replace 1 photo with" in messages) == (0, True)
+    assert "Indexed 7 photos (+2);" in messages
     ids = [f"--remove={each}" for each in ("ann-photo-0", "ann-photo-1", "tpyo")]
     code, _, messages = cli("index", "--index", location, *ids)
     assert (code, "does not have (tpyo)" in messages, owners(location)) == (0, True, {"bob", "cyd"})
