@@ -1,6 +1,9 @@
 import pytest
 
-from placer import Placer
+from placer import Best, Placer
+from placer.evidence.kinds import KINDS
+from placer.ranking.model import load_model, save_model
+from tests.corpora import photo_table
 from tests.library.scenes import (
     BERLIN,
     DAY,
@@ -175,13 +178,15 @@ def test_a_folders_town_is_not_written_on_a_day_trip_from_it():
 
 @pytest.mark.parametrize("folder", ["Oslo 2021", "Oslo, Norway", "Norway 2021"])
 @pytest.mark.parametrize("days", [1, 3])
-def test_a_folders_name_does_not_vouch_for_a_day_with_no_gps_amid_a_stay(folder, days):
+@pytest.mark.parametrize("has_phone", [False, True])
+def test_a_folders_name_does_not_vouch_for_a_day_with_no_gps_amid_a_stay(folder, days, has_phone):
     stay = [
         camera(f"{day} {hour}", DAY * day + hour, folder, **north_of(OSLO, hour / 2) if day else {})
         for day in range(-days, days + 1)
         for hour in (-1, 1, 3)
     ]
-    results = placed(*stay)
+    phones = [phone(DAY * day + 1, OSLO, folder) for day in range(-days, days + 1) if day]
+    results = placed(*stay, *phones * has_phone)
     for hour in -1, 1, 3:
         assert is_at(results[f"0 {hour}"], OSLO)
         assert not results[f"0 {hour}"]["write"]
@@ -238,6 +243,18 @@ def test_two_captions_that_no_journey_joins_are_not_written():
     assert not hasty["c"]["write"]
     assert all(leisurely[each]["p_25km"] > 0.9 for each in "bc")
     assert hasty["later"]["write"]
+
+
+def test_no_fit_can_make_a_doubtful_name_sure_by_its_repeats_alone(tmp_path):
+    model = load_model(None, KINDS)
+    for *_, last in model["library"].members:
+        last.bias[:] = 50
+    save_model(model, path := tmp_path / "bold.json")
+    rows = [camera(f"{n}", n / 20, "Roll", tags=["Bath"]) for n in range(8)]
+    with Placer(method=Best(ranker=path)) as placer:
+        alone, together = placer.place(photo_table(rows)), placer.place(library_of(*rows))
+    assert alone["p_100km"][0] < together["p_100km"].max() < alone["p_100km"][0] + 0.06
+    assert not together["write"].any()
 
 
 def test_a_received_picture_is_less_sure_to_be_from_its_folders_town():

@@ -10,7 +10,7 @@ each of the 11 distances r of ERRORS_KM, the chance that candidate k is within r
 
     anchor[k, r] * sigmoid(logit prior[k, r] + network(features)[k, r])
 
-`anchor` is the curve of the photo that lends, or the chance of company with a route. The prior is
-how far people get in the time between, or the photo's own curve. Features have the shape (photos,
-16). The candidate with the best expected accuracy is the answer. Nothing changes a chance after.
+`anchor` is the lender's curve, or the chance that the words, route or home hold at all. The prior
+is how far people get in the time between, or the photo's own curve. Features have the shape
+(photos, 16). The best expected accuracy picks the answer. Nothing changes a chance after.
 """

@@ -9,13 +9,13 @@ import polars as pl
 from placer.core.arrays import points_km, squared_km
 from placer.core.store import Array, Rows
 from placer.evidence.contract import Role
-from placer.ranking.chances import error_curves, radius_km
+from placer.ranking.chances import ERRORS_KM, error_curves, radius_km
 from placer.ranking.decide import MIN_CHANCE
 from placer.ranking.library import anchors, devices, stated
 from placer.ranking.library.anchors import FIX_KM, SAME_TOWN_KM, Anchors, curves_of
 from placer.ranking.library.company import routes
 from placer.ranking.library.homes import IS_EVENT, home_priors
-from placer.ranking.library.journeys import NIGHT_HOURS, updated
+from placer.ranking.library.journeys import DAY_TRIP_KM, DAY_TRIPS, NIGHT_HOURS, updated
 from placer.ranking.library.survey import Survey
 
 # A slot holds the nearest anchor in time of its kind, and `_far` that on the photo's other side.
@@ -31,7 +31,9 @@ SLOTS = (
 OWN = 3
 
 _SPOT_CHANCE = 0.3  # Of being within 25 km. Words with less name an area, or are in doubt.
+_ONE_DAY = 0.5  # Chosen: the trips in one day's folder, as a share of those in a stay's.
 _ANY_ALBUM_KM = 1000  # The radius of an unknown album.
+_BEYOND = np.interp(np.log(ERRORS_KM), np.log(DAY_TRIP_KM), (DAY_TRIPS, 0))  # Of a stay's days.
 _OUTING_HOURS = 3  # So soon before or after an outing, an everyday photo may be from it.
 
 
@@ -101,9 +103,13 @@ def _own(survey: Survey, rows: Rows) -> tuple[list[Anchors], Rows]:
     ranked, photo = survey.ranked, np.arange(len(rows))
     is_backed = ranked.backed_by(Role.WORDS, Role.CONTEXT)
     scores, points, found, slots = ranked.scores, points_km(ranked.lat, ranked.lon), [], []
+    # A folder of several days holds the trips from its place, and a town's for one day holds some.
+    days = pl.col("day").drop_nulls().n_unique().over("user", "albums")
+    share = pl.max_horizontal(days > 1, pl.Series(_ONE_DAY * (survey.words.chance(1) < 0.5)))
+    trips = survey.table.select(share * pl.col("source").eq_missing("album")).to_numpy()[rows]
     for _ in range(OWN):
         slots.append((best := (photo, scores.argmax(axis=1)))[1])
-        curves = error_curves(ranked.logits[best]).astype(np.float32)
+        curves = (error_curves(ranked.logits[best]) * (1 - trips * _BEYOND)).astype(np.float32)
         each = Anchors(ranked.lat[best], ranked.lon[best], curves, rows, rows * np.nan)
         found.append(each.where(scores[best] > -np.inf))
         is_apart = squared_km(points, points[:, *best, None]) > (2 * SAME_TOWN_KM) ** 2

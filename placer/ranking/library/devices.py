@@ -159,17 +159,15 @@ def _whereabouts(table: pl.DataFrame, words: Anchors) -> pl.DataFrame:
     throughout, so that a wrong word cannot change the order of its photos: that of its surest
     words, or else that of the owner's nearest geotagged photo.
     """
-    dated = table["row", "device", "reading", "offset", "lat", "lon", "user"].fill_null("")
-    dated = dated.with_columns(said_lat=words.lat, said_lon=words.lon, chance=words.chance(1000))
-    dated = dated.fill_nan(None).drop_nulls("reading").sort("device", "reading")
-    dated = dated.with_columns(occasion=occasions()).sort("reading", "row")
-    known = dated.drop_nulls("lat")
+    rows = table["row", "device", "reading", "offset", "lat", "lon", "user"].fill_null("")
+    rows = rows.with_columns(said_lat=words.lat, said_lon=words.lon, chance=words.chance(1000))
+    rows = rows.fill_nan(None).drop_nulls("reading").sort("device", "reading")
+    rows = rows.with_columns(occasion=occasions()).sort("reading", "row")
+    known = rows.drop_nulls("lat")
     for by in "occasion", "user":
         near = known.select(by, "reading", pl.col("lat", "lon").name.prefix(f"{by}_"))
-        dated = dated.join_asof(
-            near, on="reading", by=by, strategy="nearest", check_sortedness=False
-        )
+        rows = rows.join_asof(near, on="reading", by=by, strategy="nearest", check_sortedness=False)
     surest = pl.col("said_lat", "said_lon").get(pl.col("chance").arg_max()).over("occasion")
-    dated = dated.with_columns(surest, pl.col("user_lat", "user_lon").first().over("occasion"))
+    rows = rows.with_columns(surest, pl.col("user_lat", "user_lon").first().over("occasion"))
     sources = "", "occasion_", "said_", "user_"
-    return dated.with_columns(pl.coalesce(by + axis for by in sources) for axis in ("lat", "lon"))
+    return rows.with_columns(pl.coalesce(by + axis for by in sources) for axis in ("lat", "lon"))

@@ -12,7 +12,7 @@ from placer.ranking.library.candidates import OWN, SLOTS, Candidates
 from placer.ranking.library.company.routes import travel_hours
 from placer.ranking.library.devices import ALL_HOURS, OUTING_HOURS, occasions
 
-SUREST = 0.9995
+SUREST, _TOWN = 0.9995, ERRORS_KM.index(25)
 _TIMED = "fix,fix_far,route,route_far,spot,spot_far,label,label_far,other"
 _NEAREST, _SURE = "fix,route,spot,label", "own,own_2,fix,spot,spot_far,label,album,home"
 _SHORT_PAUSE_HOURS = 0.15  # Nobody leaves town between two photos so close in time.
@@ -60,17 +60,17 @@ class Context:
 )
 def _priors(found: Candidates, logits: Array) -> Features:
     """Each candidate's slot, its prior and its anchor's error, and how sure the others are."""
-    lenders = log_odds(padded(found.anchors.curves, found.priors.row, 0.5), SUREST)
+    lenders = padded(found.anchors.curves, found.priors.row, 0.5)
     features = {f"is_{name}": np.arange(len(SLOTS)) == slot for slot, name in enumerate(SLOTS)}
     for name, values, distances in [
         ("prior", logits, (0.3, 3, 25, 300)),
-        ("anchor", lenders, (3, 25, 300)),
+        ("anchor", log_odds(lenders, SUREST), (3, 25, 300)),
         ("own", log_odds(found.by_words, SUREST)[:, None], (1, 10, 100, 1000)),
     ]:
         features |= {f"{name}_{km}km": values[..., ERRORS_KM.index(km)] for km in distances}
     for name in _SURE.split(","):
-        values = logits if name in ("own", "own_2", "album", "home") else lenders
-        features[f"{name}_sureness"] = values[:, SLOTS.index(name), ERRORS_KM.index(25), None]
+        curves = found.priors.curves if name in ("own", "own_2", "album", "home") else lenders
+        features[f"{name}_sureness"] = log_odds(curves[:, [SLOTS.index(name)], _TOWN], SUREST)
     return features | {"is_stated": found.ranked_slots[:, :1] < 0}
 
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from placer.core.arrays import padded
 from placer.ranking.chances import ERRORS_KM, radius_km
-from placer.ranking.library.anchors import Anchors
+from placer.ranking.library.anchors import SAME_TOWN_KM, Anchors
 from placer.ranking.library.company.routes import WANDER_KMH, travel_hours
 
 _RINGS_KM = np.array([*ERRORS_KM, 20_000]) * 0.6  # Where the mass up to each distance lies.
 _LEAST_MASSES = np.where(_RINGS_KM > 300, 0.002, 0.0002)
-NIGHT_HOURS, _DAY_TRIP_KM, _WRONG_TIME = 8, 150, 0.0005
+NIGHT_HOURS, _WRONG_TIME = 8, 0.0005
+DAY_TRIPS, DAY_TRIP_KM = 0.12, (SAME_TOWN_KM, 150)  # Of a stay's days. Real tables give 10 to 15%.
 _SCALES = np.array([0.2, 1])[:, None, None]  # Of the drift, for a stay and for a tour.
 _JOURNEY_HOURS, _LAND_KM2 = 100, 3e7  # After this time, half of all people may be anywhere.
 
@@ -31,7 +32,7 @@ def updated(own: Anchors, witnesses: list[Anchors], lenders: Anchors) -> Anchors
         total = scale + _RINGS_KM**2 + km**2
         density = (scale * total / np.pi / (total**2 - (2 * _RINGS_KM * km) ** 2) ** 1.5).mean(0)
         # People come back at night, so another day's witness says nothing against a day trip.
-        is_trip = (hours > NIGHT_HOURS) & (_RINGS_KM < _DAY_TRIP_KM)
+        is_trip = (hours > NIGHT_HOURS) & (max(DAY_TRIP_KM) > _RINGS_KM)
         density = np.where(is_trip, np.maximum.accumulate(density, axis=1), density)
         has_left = hours / (hours + _JOURNEY_HOURS) * (travel_hours(km - 2 * _RINGS_KM) <= hours)
         is_true = (1 - _WRONG_TIME) * curves[:, -1:]

@@ -15,7 +15,8 @@ from placer.ranking.library.features import SUREST, Context
 GAINS = np.array([0.3, 0.3, 1, 0.5, 1.5, 1.5, 1, 0.3, 0.5, 0.2, 0.1], np.float32)
 
 _PHOTOS_AT_ONCE, _APART_KM = 1000, 30
-_FAR_ENDS = [ERRORS_KM.index(100 if slot == "home" else 1000) for slot in SLOTS]
+_IS_OWN = np.arange(len(SLOTS)) < OWN
+_TRUST_KM = np.select([_IS_OWN, np.equal(SLOTS, "home")], [25, 100], 1000)
 
 
 def library_curves(found: Candidates, context: Context, network: Network) -> Array:
@@ -33,10 +34,10 @@ def library_curves(found: Candidates, context: Context, network: Network) -> Arr
 
 def factors(found: Candidates) -> tuple[Array, Array]:
     """By photo, slot and ERRORS_KM: the anchor's factor, and the logit of the prior."""
-    row, priors = found.priors.row[..., None], found.priors.curves
-    # Whether the camera was with a route or at home at all shows in the far end of its curve.
-    trust = np.maximum(priors, priors[:, np.arange(len(SLOTS)), _FAR_ENDS, None]) / SURE
-    trust = np.where(row < 0, trust, 1).clip(1e-3, 1)
+    row, priors = np.where(_IS_OWN, -1, found.priors.row)[..., None], found.priors.curves
+    # Whether words are true, or the camera was with a route or at home, shows at these distances.
+    held = priors[:, np.arange(len(SLOTS)), np.searchsorted(ERRORS_KM, _TRUST_KM), None]
+    trust = np.where(row < 0, np.maximum(priors, held) / SURE, 1).clip(1e-3, 1)
     lenders, priors = padded(found.anchors.curves, row[..., 0], 1) * trust, priors / trust
     for own in (found.priors[:, [slot]] for slot in range(OWN)):
         # An anchor is right only so far as the photo's words for a distant place are not.
@@ -44,5 +45,4 @@ def factors(found: Candidates) -> tuple[Array, Array]:
         apart = km[photo, slot, None]
         ring = np.searchsorted(ERRORS_KM, np.minimum(apart / 2, apart - ERRORS_KM)) - 1
         priors[photo, OWN + slot] *= 1 - own.curves[photo[:, None], 0, ring] * (ring >= 0)
-    lenders[:, :OWN] = 1
     return lenders, log_odds(priors, SUREST)

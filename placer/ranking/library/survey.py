@@ -24,8 +24,6 @@ from placer.ranking.library.stated import located, with_own_places
 from placer.ranking.ranked import Ranked, Score
 from placer.readers.library_file import Home
 
-_HOME = pl.coalesce("home", home_at(pl.col("home_lat"), pl.col("home_lon")))
-
 
 @dataclass(frozen=True)
 class Survey:
@@ -58,7 +56,8 @@ class Survey:
         km = np.where(ranked.backed_by(Role.WORDS), km, np.inf).min(axis=1)
         has_namesake = 2 * km + AWAY_KM < words.km_from(homes)[asked]
         if len(rows := np.union1d(named["row"], asked[has_namesake])):
-            again = people.with_people(table, named).with_columns(_HOME)
+            dwelling = pl.coalesce("home", home_at(pl.col("home_lat"), pl.col("home_lon")))
+            again = people.with_people(table, named).with_columns(dwelling)
             ranked = ranked.with_rows(asked.searchsorted(rows), score(again[rows]))
             table, words = with_words(again, choose(ranked))
         table, words = with_own_places(table, words, [located(p, gazetteer) for p in stated.places])

@@ -82,6 +82,12 @@ def _add_stay(stage: Stage, owner: int) -> None:
     if stage.draws(0.75):
         # People name a folder for where they stayed, however many photos a day trip gave.
         photos = photos.with_columns(albums=stay_folder(stage, photos.filter(is_shown)))
+    if stage.draws(0.4):
+        # A second device that was there on the other days says no more of this one.
+        is_phone = stage.each(photos) < stage.rng.uniform(0.2, 0.8)
+        camera = pl.when(pl.Series(is_phone)).then(pl.lit("Phone")).otherwise("camera")
+        photos = photos.with_columns(camera=camera)
+        is_shown = is_shown & (is_phone | stage.draws(0.6))
     _keep(stage, shown(photos, is_shown))
 
 

@@ -8,6 +8,7 @@ from placer.core.geo.distance import haversine_km
 from placer.core.store import Array
 from placer.ranking.library.anchors import SAME_TOWN_KM
 from placer.ranking.library.company.routes import degrees, points_at, travel_hours
+from placer.ranking.library.journeys import DAY_TRIP_KM, DAY_TRIPS
 from placer.training.staging.stage import DAY, NO_ALBUMS, NO_WORDS, Stage
 
 KM_A_DEGREE = 111.2
@@ -15,10 +16,7 @@ KM_A_DEGREE = 111.2
 STAY_DAYS = 2  # A day is amid a stay if photos from so near on both sides are from one town.
 
 _STALE_HOURS = 0.5, 24
-# Of the days between two in one town, the share that is spent elsewhere. Real libraries, random
-# Flickr owners and picture posts all give 10 to 15%.
-_DAY_TRIPS = 0.12
-_DAY_TRIP_KM, _DAY_TRIP_HOURS = (SAME_TOWN_KM, 150), (8, 18)
+_DAY_TRIP_HOURS = 8, 18
 
 
 def with_day_trips(photos: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
@@ -36,10 +34,10 @@ def with_day_trips(photos: pl.DataFrame, rng: np.random.Generator) -> pl.DataFra
     is_trip = is_stay & (haversine_km(*before, *during) > SAME_TOWN_KM)
     number = photos.select(day.rle_id()).to_series().to_numpy()
     draw, far, turn = rng.random((3, photos.height))[:, number]
-    is_moved = draw < _DAY_TRIPS - is_trip.sum() / max(is_stay.sum(), 1)
+    is_moved = draw < DAY_TRIPS - is_trip.sum() / max(is_stay.sum(), 1)
     is_out = pl.col("taken").dt.hour().is_between(*_DAY_TRIP_HOURS) | (pl.col("precision") == "day")
     is_moved &= photos.select(is_out.fill_null(False)).to_series().to_numpy()
-    km = np.exp(np.interp(far, (0, 1), np.log(_DAY_TRIP_KM))) * is_moved
+    km = np.exp(np.interp(far, (0, 1), np.log(DAY_TRIP_KM))) * is_moved
     return moved(photos, km * np.cos(2 * np.pi * turn), km * np.sin(2 * np.pi * turn)).with_columns(
         pl.when(pl.Series(is_moved)).then(none).otherwise(name).alias(name)
         for name, none in (NO_WORDS | {"albums": NO_ALBUMS}).items()

@@ -36,12 +36,9 @@ _BURSTS_A_DAY, _STOPS_A_DAY, _CHECKS_A_DAY = 40, 8, 3
 
 @dataclass(frozen=True)
 class Stretch:
-    """One device's photos of some days, in order of time, and the offsets that its clock may have.
+    """One device's photos of some days, in order of time, and its clock's possible offsets."""
 
-    `photos` has the columns of `stretches.with_claims`.
-    """
-
-    photos: pl.DataFrame
+    photos: pl.DataFrame  # With the columns of `stretches.with_claims`.
     offsets: Array
 
     def __getitem__(self, column: str) -> Array:

@@ -19,8 +19,7 @@ _AS_LAST_TIME = 0.6  # Added for an odd offset that the stretch before has shown
 _AS_STATED = 20  # Added for the offset that the files state, which makes it 95% likely.
 _DRIFT_HOURS = 4 / 60  # The mean error of a clock that is set by hand.
 _EXACT = 0.4  # The share of clocks that are right to the minute.
-# Local hours, and how often photos are taken then. Flickr's, which include wrong clocks, fall to a
-# sixth at night.
+# Local hours, and the rate of photos then. Flickr's, with wrong clocks, fall to a sixth at night.
 _AWAKE = (0, 2, 5, 9, 19, 24), (0.3, 0.1, 0.1, 1, 1, 0.3)
 _SESSION_HOURS = 4  # Photos within this time count as one, since a party lasts.
 MOST_NOTED = 5
