@@ -75,11 +75,13 @@ def test_both_commands_tell_of_the_pin_whose_lender_was_rejected(tmp_path, cli):
     library, table = tmp_path / "Pictures", tmp_path / "placed.csv"
     shot(library / "lender.jpg", "01-05 12:00", "Brandenburg Gate", "Berlin")
     borrower = shot(library / "next.jpg", "01-05 12:01")
+    # Two others, since a photo that loses its only neighbour gets a new radius.
     shot(library / "other.jpg", "05-05 12:00", "Eiffel Tower", "Paris")
+    shot(library / "third.jpg", "09-05 12:00", "Colosseum", "Rome")
     apply(placed := placer.place(library), write=True)
     apply(placed[:1].with_columns(decision=pl.lit("rejected")), write=True)
     said = cli("place", "--input", library, "--output", table)[2]
-    assert "would write 0; 0 wait for review\nIn the files already: 1\nStale: 1 pin " in said
+    assert "would write 0; 0 wait for review\nIn the files already: 2\nStale: 1 pin " in said
     assert f"`placer apply {table} --remove-stale`" in said
     assert "Stale: 1 pin " in cli("apply", table, "--write")[2]
     assert has_pin(borrower)

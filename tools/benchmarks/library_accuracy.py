@@ -95,17 +95,17 @@ def stays(photos: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 
 def fitted(tables: list[pl.DataFrame], folds: dict[str, int]) -> Iterator[Network]:
-    """The library's network as `placer fit` makes it, without each fold's owners in turn."""
+    """A library's network of one member, as is shipped, without each fold's owners in turn."""
     rng, words = np.random.default_rng(0), Best().prepare(None, POSTS.to_frame(), Tally()).score
 
     def fold_of(owners: pl.Series) -> pl.Series:
         return owners.replace_strict(folds, default=-1)
 
     examples = list(library_examples(tables, words, open_gazetteer(), rng, fold_of=fold_of))
-    hidden = [(fold,) for fold in range(FOLDS) for _ in range(LIBRARY.members)]
-    network = train(examples, LIBRARY_FEATURES, LIBRARY, rng, hidden)
-    for first in range(0, len(hidden), LIBRARY.members):
-        yield replace(network, members=network.members[first : first + LIBRARY.members])
+    hidden = [(fold,) for fold in range(FOLDS)]
+    network = train(examples, LIBRARY_FEATURES, LIBRARY, np.random.default_rng(0), hidden)
+    for member in network.members:
+        yield replace(network, members=[member])
 
 
 def scored(placer: Placer, photos: pl.DataFrame) -> Iterator[pl.DataFrame]:
