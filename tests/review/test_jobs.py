@@ -100,11 +100,13 @@ def test_the_album_takes_only_a_finger_at_800_px(browser, library, week):
 
 
 def test_a_day_that_was_left_out_never_gets_the_album_s_pin(user, library, week):
+    for name, time in ("2-20", "02 23:58"), ("3-00", "03 00:01"), ("3-20", "03 00:02"):
+        shot(library / f"Lisbon/{name}.jpg", f"06-{time}")
     with reviewing(library) as client:
         page = user.open(str(client.base_url))
         page.uncheck(DAY_TRIP)
         page.click("#answer")
-        # The days around it make placer sure of Lisbon, which the page then rejects.
+        # The minutes before it make placer sure of Lisbon, which the page then rejects.
         expect(page.locator("#clear")).to_be_enabled(timeout=30_000)
         expect(page.locator("#question h2")).to_contain_text("Where were the selected")
         user.press("u")

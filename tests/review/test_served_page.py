@@ -64,7 +64,7 @@ def at(position, degrees=0.1):
 def test_writing_is_summed_up_first_and_undoing_names_the_files_that_it_left(user, library):
     shot(library / "wide.jpg", "01-05 12:00", "United States")
     shot(library / "blank.jpg", "03-05 12:00")
-    shot(library / "Spring/tower.jpg", "05-05 12:00", "Eiffel Tower")
+    shot(library / "Spring/tower.jpg", "05-05 12:00", "Eiffel Tower", "France")
     shot(library / "Summer/gate.jpg", "07-05 12:00", *GATE)
     with opened(user, library) as page:
         page.get_by_role("button", name="2 will be written").click()
