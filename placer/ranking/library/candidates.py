@@ -29,6 +29,7 @@ SLOTS = (
     *("other", "album", "home"),  # Another device's fix or spot; the album's most visited spot.
 )
 OWN = 3
+IS_OWN = np.arange(len(SLOTS)) < OWN
 
 _SPOT_CHANCE = 0.3  # Of being within 25 km. Words with less name an area, or are in doubt.
 _ONE_DAY = 0.5  # Chosen: the trips in one day's folder, as a share of those in a stay's.

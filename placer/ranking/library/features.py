@@ -8,7 +8,7 @@ from placer.core.features import Features, feature_group, prefixed, taken
 from placer.core.store import Array
 from placer.ranking.chances import ERRORS_KM, logits_within, radius_km
 from placer.ranking.library.anchors import IS_LABEL
-from placer.ranking.library.candidates import OWN, SLOTS, Candidates
+from placer.ranking.library.candidates import IS_OWN, OWN, SLOTS, Candidates
 from placer.ranking.library.company.routes import travel_hours
 from placer.ranking.library.devices import ALL_HOURS, OUTING_HOURS, occasions
 
@@ -91,7 +91,7 @@ def _gaps(context: Context, found: Candidates, points: Array) -> Features:
     hours = np.abs(priors.lag) + doubt
     idle = np.abs(np.interp(times + priors.lag, *context.clock) - np.interp(times, *context.clock))
     recency, idle = np.nan_to_num(_FAR - np.log([hours + 0.01, idle + doubt + 0.03])).clip(0)
-    widths = padded(context.widths_km, priors.row) * (np.arange(len(SLOTS)) >= OWN)
+    widths = padded(context.widths_km, priors.row) * ~IS_OWN
     in_album = (priors.row >= 0) & (album[priors.row] == album[rows])
     features = {"recency": recency, "idle": idle, "is_later": priors.lag > 0, "in_album": in_album}
     apart = [np.sqrt(squared_km(points, points[..., slot, None])) for slot in range(len(SLOTS))]

@@ -7,7 +7,7 @@ from placer.core.network import Network
 from placer.core.parallel import ordered_map
 from placer.core.store import Array
 from placer.ranking.chances import ERRORS_KM
-from placer.ranking.library.candidates import OWN, SLOTS, Candidates
+from placer.ranking.library.candidates import IS_OWN, OWN, SLOTS, Candidates
 from placer.ranking.library.company.companions import SURE
 from placer.ranking.library.features import SUREST, Context
 
@@ -15,8 +15,7 @@ from placer.ranking.library.features import SUREST, Context
 GAINS = np.array([0.3, 0.3, 1, 0.5, 1.5, 1.5, 1, 0.3, 0.5, 0.2, 0.1], np.float32)
 
 _PHOTOS_AT_ONCE, _APART_KM = 1000, 30
-_IS_OWN = np.arange(len(SLOTS)) < OWN
-_TRUST_KM = np.select([_IS_OWN, np.equal(SLOTS, "home")], [25, 100], 1000)
+_TRUST_KM = np.select([IS_OWN, np.equal(SLOTS, "home")], [25, 100], 1000)
 
 
 def library_curves(found: Candidates, context: Context, network: Network) -> Array:
@@ -34,7 +33,7 @@ def library_curves(found: Candidates, context: Context, network: Network) -> Arr
 
 def factors(found: Candidates) -> tuple[Array, Array]:
     """By photo, slot and ERRORS_KM: the anchor's factor, and the logit of the prior."""
-    row, priors = np.where(_IS_OWN, -1, found.priors.row)[..., None], found.priors.curves
+    row, priors = np.where(IS_OWN, -1, found.priors.row)[..., None], found.priors.curves
     # Whether words are true, or the camera was with a route or at home, shows at these distances.
     held = priors[:, np.arange(len(SLOTS)), np.searchsorted(ERRORS_KM, _TRUST_KM), None]
     trust = np.where(row < 0, np.maximum(priors, held) / SURE, 1).clip(1e-3, 1)
